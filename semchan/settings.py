@@ -1,0 +1,54 @@
+"""The resolved settings that a workspace runs with, and the limits that nobody can set."""
+
+import os
+from typing import NamedTuple
+
+# Tracked code is always searched. Each of these widens that.
+ALSO_KINDS = ("config", "docs", "styles", "vendored", "untracked", "other")
+
+# A pasted function or stack trace fits; an endpoint's model would cut anything longer.
+MAX_QUERY_CHARS = 10_000
+MAX_QUERIES = 10_000
+# Far more than anyone reads, and few enough to rank in a few hundred megabytes.
+MAX_RESULTS = 20_000
+# SQLite's amalgamation, about the largest source file in common use, is 9 MB.
+DEFAULT_MAX_FILESIZE = 16 * 1024 * 1024
+
+
+class Secret(str):
+    """A string that stays out of reprs, and so out of tracebacks and logs."""
+
+    def __repr__(self) -> str:
+        return "'***'"
+
+
+class Endpoint(NamedTuple):
+    url: str
+    model: str = ""
+    key: Secret = Secret()
+    key_header: str = "Authorization"
+    query_prefix: str | None = None
+    """None picks the prefix that the model's family expects."""
+    document_prefix: str | None = None
+    dimensions: int | None = None
+    batch: int = 32
+    concurrency: int = 4
+    timeout: float = 120.0
+    retries: int = 5
+
+
+class Settings(NamedTuple):
+    home: str
+    also: frozenset[str] = frozenset()
+    max_filesize: int = DEFAULT_MAX_FILESIZE
+    chunk_lines: int | None = None
+    """None keeps what the index was built with."""
+    chunk_overlap: int | None = None
+    endpoint: Endpoint | None = None
+
+
+def config_path() -> str:
+    # A relative value would resolve inside the searched tree; the XDG specification ignores it too.
+    folder = os.environ.get("XDG_CONFIG_HOME", "")
+    folder = folder if os.path.isabs(folder) else os.path.expanduser("~/.config")
+    return os.path.join("/", folder, "semchan", "config.toml")

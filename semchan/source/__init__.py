@@ -1,0 +1,1 @@
+"""The searched tree: listing, classifying, reading and chunking it. All of it is untrusted."""

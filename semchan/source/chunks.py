@@ -1,0 +1,91 @@
+"""Cut a file's text into overlapping runs of lines, at the seams that its layout suggests."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from semchan.source.definitions import Definition, find_definitions
+
+# About 1,000 tokens: dense lines end a chunk early, and a longer line is cut into pieces.
+MAX_CHUNK_CHARS = 4000
+PIECE_CHARS = 2000
+PIECE_OVERLAP = 256
+_NO_SEAM = 1000
+
+
+class Chunking(NamedTuple):
+    lines: int = 32
+    overlap: int = 2
+
+
+class Chunk(NamedTuple):
+    start_line: int
+    end_line: int
+    text: str
+    names: str = ""
+    """The names defined in these lines, space separated."""
+    scope: str = ""
+    """The names of the definitions that enclose them."""
+    column: int = -1
+    """Where a piece of an over-long line starts in it; -1 for whole lines."""
+
+
+def split_lines(text: str) -> list[str]:
+    """Only a line feed ends a line, as in grep; `str.splitlines` also breaks at form feeds."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def chunk_text(text: str, chunking: Chunking) -> Iterator[Chunk]:
+    lines = split_lines(text)
+    definitions = find_definitions(text)
+    enclosing: list[Definition] = []
+    passed = 0
+    for start, own_start, end in _spans(lines, chunking):
+        indent = _indent(lines[own_start])
+        scope = " ".join([outer.name for outer in enclosing if outer.indent < indent][-2:])
+        names = []
+        while passed < len(definitions) and definitions[passed].line <= end:
+            definition = definitions[passed]
+            while enclosing and enclosing[-1].indent >= definition.indent:
+                enclosing.pop()
+            enclosing.append(definition)
+            names.append(definition.name)
+            passed += 1
+        body = "\n".join(lines[start:end])
+        if len(body) > MAX_CHUNK_CHARS:
+            for column in range(0, len(body) - PIECE_OVERLAP, PIECE_CHARS - PIECE_OVERLAP):
+                yield Chunk(end, end, body[column : column + PIECE_CHARS], column=column)
+        elif body.strip():
+            yield Chunk(start + 1, end, body, " ".join(names), scope)
+
+
+def _spans(lines: list[str], chunking: Chunking) -> Iterator[tuple[int, int, int]]:
+    """Yield each chunk's start, the start of the lines that are new in it, and its end."""
+    offsets = [0, *accumulate(map(len, lines))]
+    budget = MAX_CHUNK_CHARS - min(chunking.lines, MAX_CHUNK_CHARS // 2)  # less the line feeds
+    start = own_start = 0
+    while own_start < len(lines):
+        if offsets[own_start + 1] - offsets[start] > budget:
+            start = own_start
+        fitting = bisect_right(offsets, offsets[start] + budget, start) - 1
+        end = max(own_start + 1, min(fitting, start + chunking.lines))
+        if end < len(lines):
+            end = _best_seam(lines, own_start + max(1, (end - own_start) // 3), end)
+        yield start, own_start, end
+        start, own_start = max(start + 1, end - chunking.overlap), end
+
+
+def _best_seam(lines: list[str], first: int, last: int) -> int:
+    """The least indented line that follows a blank one; of equals, the last."""
+    best, best_indent = last, _NO_SEAM
+    for index in range(first, last + 1):
+        if not lines[index - 1].strip() and lines[index].strip():
+            indent = _indent(lines[index])
+            if indent <= best_indent:
+                best, best_indent = index, indent
+    return best
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,74 @@
+"""Put into words what a search left out, and how to bring it in."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from semchan.source.survey import Skip
+
+REMEDIES = {
+    "too-large": "raise --max-filesize",
+    "unreadable": "check its permissions",
+    "submodule": "run `git submodule update --init`",
+    "sparse": "run `git sparse-checkout disable`",
+    "nested-repository": "search it on its own",
+    "missing": "deleted from the work tree",
+    "symlink": "links are never followed",
+    "not-a-file": "not a regular file",
+    "unsafe-path": "the path leads out of the tree or into .git",
+    "binary": "not text",
+    "empty": "nothing to search",
+}
+# Nobody expects these gaps, so every search that they touch mentions them.
+_SURPRISES = ("too-large", "unreadable", "submodule", "sparse", "nested-repository", "unsafe-path")
+_NAMED_PATHS = 3
+
+
+def remedy(skip: Skip) -> str:
+    return f"--also {','.join(sorted(skip.also))}" if skip.also else REMEDIES[skip.reason]
+
+
+def count_reasons(skipped: Mapping[str, Skip]) -> dict[str, int]:
+    return dict(sorted(Counter(skip.reason for skip in skipped.values()).items()))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(paths: Iterable[str]) -> str:
+    ordered = sorted(paths)
+    rest = len(ordered) - _NAMED_PATHS
+    return ", ".join(ordered[:_NAMED_PATHS]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def gap_notes(skipped: Mapping[str, Skip]) -> list[str]:
+    """Code that the user would take for searched, but is not."""
+    gaps: dict[Skip, list[str]] = {}
+    for path, skip in skipped.items():
+        if skip.reason in _SURPRISES or skip.also == {"untracked"}:
+            gaps.setdefault(skip, []).append(path)
+    return [
+        f"{plural(len(paths), 'untracked code file')} not searched: {some_of(paths)}; "
+        "use --also untracked, or git add"
+        if skip.also
+        else f"not searched ({skip.reason}): {some_of(paths)}; {remedy(skip)}"
+        for skip, paths in sorted(gaps.items(), key=lambda gap: gap[0].reason)
+    ]
+
+
+def left_out(skipped: Mapping[str, Skip]) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in count_reasons(skipped).items())
+    kinds = sorted({kind for skip in skipped.values() for kind in skip.also})
+    widen = f"--also {','.join(kinds)} widens the search, and " if kinds else ""
+    return f"skipped {reasons}; {widen}`semchan status --skipped` lists them"
+
+
+def nothing_found_note(searched: int, skipped: Mapping[str, Skip]) -> str:
+    note = f"no match in {plural(searched, 'file')}"
+    return f"{note}; {left_out(skipped)}" if skipped else note
+
+
+def nothing_to_search_note(what: str, skipped: Mapping[str, Skip]) -> str:
+    if skipped:
+        return f"no file was searched {what}: {left_out(skipped)}"
+    return f"no file was searched {what}: there is none, or git ignores it"

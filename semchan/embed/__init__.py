@@ -1,0 +1,1 @@
+"""Text to vectors: the built-in table and the endpoint client, behind `base.Embedder`."""

@@ -1,0 +1,39 @@
+"""The interface that the index and the workspace know a model by."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semchan.embed.identity import ModelIdentity
+
+Vectors = NDArray[np.float32]
+"""One row for each text: of length 1, or all zero where the model can make nothing of the text."""
+
+
+class Document(NamedTuple):
+    text: str
+    context: str
+    """Its path and the names around it. A model may ignore this."""
+
+
+class Embedder(Protocol):
+    def identify(self, known: ModelIdentity | None) -> ModelIdentity:
+        """Who is answering now. Returns `known` itself if that is still the model."""
+
+    def embed_queries(self, queries: Sequence[str]) -> Vectors: ...
+
+    def embed_code(self, texts: Sequence[str]) -> Vectors:
+        """Code that serves as a query."""
+
+    def embed_documents(
+        self, documents: Sequence[Document], on_progress: Callable[[float], None]
+    ) -> Vectors:
+        """Call `identify` first. Progress is the share of these documents that is done."""
+
+
+def normalise(vectors: Vectors) -> Vectors:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    unit: Vectors = vectors / np.maximum(lengths, np.float32(1e-12))
+    return unit

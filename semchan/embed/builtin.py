@@ -1,0 +1,63 @@
+"""The built-in embedder: a text's vector is the normalised sum of its distinct words' rows."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from semchan.embed.base import Document, Vectors, normalise
+from semchan.embed.features import Vocabulary
+from semchan.embed.identity import BUILT_IN, ModelIdentity
+from semchan.embed.table import Table, read_table
+
+# Set on labelled against off-topic queries; docs/quality.md has the figures.
+CUTOFF = 0.62
+RELAXED_CUTOFF = 0.72
+# Names and paths say more about a chunk than its average word does.
+CONTEXT_WEIGHT = 0.55
+
+
+class BuiltinEmbedder:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._vocabulary = Vocabulary(dict(zip(table.names, range(len(table.names)), strict=True)))
+        dimensions = table.values.shape[1]
+        self._identity = ModelIdentity(
+            BUILT_IN, dimensions, table.checksum, CUTOFF, RELAXED_CUTOFF, 1.0
+        )
+
+    def identify(self, known: ModelIdentity | None) -> ModelIdentity:
+        return known if known and known.fingerprint == self._table.checksum else self._identity
+
+    def embed_queries(self, queries: Sequence[str]) -> Vectors:
+        return self.embed_code(queries)
+
+    def embed_code(self, texts: Sequence[str]) -> Vectors:
+        return normalise(self._sums([self._vocabulary.rows_of(text) for text in texts]))
+
+    def embed_documents(
+        self, documents: Sequence[Document], on_progress: Callable[[float], None]
+    ) -> Vectors:
+        bodies = self.embed_code([document.text for document in documents])
+        contexts = self.embed_code([document.context for document in documents])
+        return normalise(bodies + np.float32(CONTEXT_WEIGHT) * contexts)
+
+    def _sums(self, selections: list[set[int]]) -> Vectors:
+        scales, values = self._table.scales, self._table.values
+        sums = np.zeros((len(selections), values.shape[1]), np.float32)
+        by_size: dict[int, list[int]] = {}
+        for place, rows in enumerate(selections):
+            by_size.setdefault(len(rows), []).append(place)
+        # Texts with equally many rows make one array operation, in blocks that fit the cache.
+        for size, places in by_size.items():
+            step = 1 + 1024 // (size + 1)
+            for start in range(0, len(places) if size else 0, step):
+                block = places[start : start + step]
+                picked = np.array([sorted(selections[place]) for place in block])
+                sums[block] = (scales[picked][:, None] @ values[picked].astype(np.float32))[:, 0]
+        return sums
+
+
+@cache
+def builtin_embedder() -> BuiltinEmbedder:
+    return BuiltinEmbedder(read_table())

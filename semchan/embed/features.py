@@ -1,0 +1,39 @@
+"""Which rows of the built-in table a text selects. Training and search share these rules."""
+
+from collections.abc import Mapping
+
+from semchan.words import Memo, stem, token_words, tokens
+
+_SHORTEST_PART = 3
+_LONGEST_COMPOUND = 24
+
+
+class Vocabulary:
+    def __init__(self, rows: Mapping[str, int]) -> None:
+        self._rows = rows
+        self._of_token = Memo(self._rows_of_token)
+
+    def rows_of(self, text: str) -> set[int]:
+        return set().union(*map(self._of_token.__getitem__, set(tokens(text))))
+
+    def _rows_of_token(self, token: bytes) -> tuple[int, ...]:
+        found = []
+        for word in token_words(token):
+            found += [self._rows[word]] if word in self._rows else self._stand_ins(word)
+        return tuple(found)
+
+    def _stand_ins(self, word: str) -> list[int]:
+        """For an unknown word: another form of it, or the two words that it runs together."""
+        rows = self._rows
+        if not word.isalpha() or not _SHORTEST_PART < len(word) <= _LONGEST_COMPOUND:
+            return []
+        root = stem(word)
+        for form in (word.removesuffix("s"), root, root + "e"):
+            if form in rows:
+                return [rows[form]]
+        splits = [
+            [rows[word[:cut]], rows[word[cut:]]]
+            for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)
+            if word[:cut] in rows and word[cut:] in rows
+        ]
+        return min(splits, key=max, default=[])  # rows run from common words to rare ones

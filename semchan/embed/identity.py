@@ -1,0 +1,54 @@
+"""Which model made an index. Free of numpy, so that `status` and `clean` stay quick."""
+
+import hashlib
+import re
+from typing import NamedTuple
+
+from semchan.settings import Endpoint
+
+BUILT_IN = "built-in"
+
+_CODE_SEARCH = "Represent this query for searching relevant code: "
+# By pattern of the model's name: the prefixes for a query and a document that it was trained with.
+_PREFIXES = (
+    (r"coderankembed|nomic-embed-code", _CODE_SEARCH, ""),
+    (r"nomic-embed-text", "search_query: ", "search_document: "),
+    (r"\be5-(small|base|large)(?!.*instruct)", "query: ", "passage: "),
+    (r"bge-\w+-en", "Represent this sentence for searching relevant passages: ", ""),
+    (r"embeddinggemma", "task: code retrieval | query: ", "title: none | text: "),
+    (r"qwen3-embedding", "Instruct: Find the source code that answers the question\nQuery:", ""),
+)
+
+
+class ModelIdentity(NamedTuple):
+    name: str
+    dimensions: int
+    fingerprint: str
+    """The table's checksum, or the endpoint's vector for a fixed text in base64."""
+    cutoff: float
+    """The distance beyond which this model's texts have little to do with each other."""
+    relaxed_cutoff: float
+    unrelated: float
+    """The usual distance between texts that have nothing in common."""
+
+
+def prefixes(endpoint: Endpoint) -> tuple[str, str]:
+    name = endpoint.model.lower()
+    query, document = next((p[1:] for p in _PREFIXES if re.search(p[0], name)), ("", ""))
+    return (
+        query if endpoint.query_prefix is None else endpoint.query_prefix,
+        document if endpoint.document_prefix is None else endpoint.document_prefix,
+    )
+
+
+def model_name(endpoint: Endpoint | None) -> str:
+    return BUILT_IN if endpoint is None else endpoint.model or "endpoint"
+
+
+def model_key(endpoint: Endpoint | None) -> str:
+    """Names the index's folder. The URL is no part of it: a model may move to another port."""
+    if endpoint is None:
+        return BUILT_IN
+    settings = ascii((endpoint.model, prefixes(endpoint), endpoint.dimensions))
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", model_name(endpoint))[-40:].strip("-")
+    return f"{readable}-{hashlib.sha256(settings.encode()).hexdigest()[:10]}"

@@ -1,0 +1,161 @@
+"""The embedder for an OpenAI-compatible endpoint: batches in flight, and no text sent twice."""
+
+import base64
+import glob
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from semchan.embed import calibration
+from semchan.embed.base import Document, Vectors
+from semchan.embed.client import Client
+from semchan.embed.identity import ModelIdentity, model_name, prefixes
+from semchan.embed.ledger import LEDGER_PATTERN, Ledger, text_key
+from semchan.settings import Endpoint
+
+_PROBE = "def is_allowed(user, action): return action in user.role.permissions"
+# Batching and hardware move a vector far less than this; another model moves it far more.
+_SAME_MODEL_COSINE = 0.99
+# Code can cost a token a character, and OpenAI takes 300,000 tokens in a request.
+_BATCH_CHARS = 100_000
+
+
+def _batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    chars = 0
+    for text in texts:
+        if batch and (len(batch) == size or chars + len(text) > _BATCH_CHARS):
+            yield batch
+            batch, chars = [], 0
+        batch.append(text)
+        chars += len(text)
+    if batch:
+        yield batch
+
+
+class RemoteEmbedder:
+    def __init__(self, endpoint: Endpoint, folder: str, notify: Callable[[str], None]) -> None:
+        self._endpoint = endpoint
+        self._folder = folder
+        self._notify = notify
+        self._query_prefix, self._document_prefix = prefixes(endpoint)
+        self._text_was_cut = threading.Event()
+        self._client = Client(endpoint, self._text_was_cut.set)
+        self._probe: Vectors = np.zeros(0, np.float32)
+        self._ledger: Ledger | None = None
+
+    def identify(self, known: ModelIdentity | None) -> ModelIdentity:
+        # A name proves nothing: some servers echo any name back.
+        self._probe = self._client.embed([self._document_prefix + _PROBE])[0]
+        self._ledger = None
+        if known and self._is_probe(np.frombuffer(base64.b64decode(known.fingerprint), "<f2")):
+            return known
+        queries = self.embed_queries(calibration.QUERIES)
+        documents = self.embed_code(calibration.DOCUMENTS)
+        self._client.join([self._probe[None], queries, documents])
+        return ModelIdentity(
+            model_name(self._endpoint),
+            len(self._probe),
+            base64.b64encode(self._probe.astype("<f2").tobytes()).decode(),
+            *calibration.cutoffs(queries, documents),
+        )
+
+    def embed_queries(self, queries: Sequence[str]) -> Vectors:
+        return self._embed([self._query_prefix + query for query in queries])
+
+    def embed_code(self, texts: Sequence[str]) -> Vectors:
+        return self._embed([self._document_prefix + _squeezed(text) for text in texts])
+
+    def embed_documents(
+        self, documents: Sequence[Document], on_progress: Callable[[float], None]
+    ) -> Vectors:
+        ledger = self._ledger = self._ledger or self._open_ledger()
+        # Without the path, a renamed file costs nothing.
+        texts = [self._document_prefix + _squeezed(document.text) for document in documents]
+        keys = {text: text_key(text) for text in texts}
+        vectors = ledger.find(list(keys.values()))
+        unpaid = [text for text, key in keys.items() if key not in vectors]
+        for batch, result in self._in_flight(unpaid):
+            self._client.join([self._probe[None], result])
+            batch_keys = [keys[text] for text in batch]
+            ledger.add(batch_keys, result)
+            vectors.update(zip(batch_keys, result, strict=True))
+            on_progress(len(vectors) / len(keys))
+        rows = [vectors[keys[text]] for text in texts]
+        return np.array(rows, np.float32).reshape(len(texts), len(self._probe))
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        answers = {
+            text: result[place : place + 1]
+            for batch, result in self._in_flight(list(dict.fromkeys(texts)))
+            for place, text in enumerate(batch)
+        }
+        return self._client.join([answers[text] for text in texts])
+
+    def _is_probe(self, vector: Vectors) -> bool:
+        same_length = len(vector) == len(self._probe)
+        return same_length and float(vector @ self._probe) > _SAME_MODEL_COSINE
+
+    def _open_ledger(self) -> Ledger:
+        """Each model that has answered under this name keeps a ledger, known by its probe."""
+        dimensions, key = len(self._probe), text_key(_PROBE + "\0")
+        for path in sorted(glob.glob(os.path.join(glob.escape(self._folder), LEDGER_PATTERN))):
+            ledger = Ledger(path, dimensions)
+            if any(map(self._is_probe, ledger.find([key]).values())):
+                return ledger
+        name = LEDGER_PATTERN.replace("*", os.urandom(4).hex())
+        ledger = Ledger(os.path.join(self._folder, name), dimensions)
+        ledger.add([key], self._probe[None])
+        return ledger
+
+    def _in_flight(self, texts: Sequence[str]) -> Iterator[tuple[list[str], Vectors]]:
+        """Yield batches as they finish. After a failure, those already sent are still yielded."""
+        waiting = list(_batches(texts, self._endpoint.batch))[::-1]
+        finished: queue.Queue[tuple[list[str], Vectors] | Exception | None] = queue.Queue()
+        stop = threading.Event()
+
+        def work() -> None:
+            try:
+                while not stop.is_set():
+                    try:
+                        batch = waiting.pop()
+                    except IndexError:
+                        break
+                    finished.put((batch, self._client.embed(batch, stop)))
+            except Exception as error:
+                finished.put(error)
+                stop.set()
+            finished.put(None)
+
+        working = min(self._endpoint.concurrency, len(waiting))
+        for _ in range(working):
+            # Daemons, so that Ctrl-C does not wait for a slow server.
+            threading.Thread(target=work, daemon=True).start()
+        failure = None
+        try:
+            while working:
+                item = finished.get()
+                if item is None:
+                    working -= 1
+                elif isinstance(item, Exception):
+                    failure = failure or item
+                else:
+                    yield item
+        finally:
+            stop.set()
+        if failure:
+            raise failure
+        if self._text_was_cut.is_set():
+            self._text_was_cut.clear()
+            self._notify(
+                "some text was too long for the model and was embedded by its start (keywords "
+                "still cover all of it); lower --chunk-lines, or raise the server's limit"
+            )
+
+
+def _squeezed(text: str) -> str:
+    """Indentation costs tokens and says little."""
+    return "\n".join(filter(None, map(str.strip, text.split("\n")))) or "(blank)"

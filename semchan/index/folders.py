@@ -1,0 +1,90 @@
+"""Where indexes live, and the locks that let processes share them."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from semchan.embed.identity import model_key
+from semchan.launcher import make_private
+from semchan.settings import Settings
+
+TABLE_SUFFIX = ".lance"
+
+
+def indexes_folder(home: str) -> str:
+    return os.path.join(home, "indexes")
+
+
+def repository_folder(home: str, root: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(root))[:40].strip("-") or "root"
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+    return os.path.join(indexes_folder(home), f"{name}-{digest}")
+
+
+def index_folder(settings: Settings, root: str) -> str:
+    return os.path.join(repository_folder(settings.home, root), model_key(settings.endpoint))
+
+
+def folder_bytes(folder: str) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total
+
+
+def _is_still(descriptor: int, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+    except FileNotFoundError:
+        return False
+
+
+@contextmanager
+def writer_lock(folder: str, on_wait: Callable[[], None]) -> Iterator[None]:
+    path = os.path.join(folder, "lock")
+    while True:
+        make_private(folder)  # an index holds the source text
+        with open(path, "ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                on_wait()
+                fcntl.flock(file, fcntl.LOCK_EX)
+            if _is_still(file.fileno(), path):  # else `clean` held the lock, and removed it
+                yield
+                return
+
+
+def pin_table(folder: str, name: str) -> int | None:
+    """Keep a table from being removed until the descriptor is closed. None if it is gone."""
+    path = os.path.join(folder, name + TABLE_SUFFIX)
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    if _is_still(descriptor, path):
+        return descriptor
+    os.close(descriptor)
+    return None
+
+
+def remove_other_tables(folder: str, current: str) -> None:
+    """Needs the writer lock. A table that a reader has pinned is left for the next writer."""
+    for name in os.listdir(folder):
+        if name.endswith(TABLE_SUFFIX) and name != current + TABLE_SUFFIX:
+            path = os.path.join(folder, name)
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(path, ignore_errors=True)
+            except BlockingIOError:
+                pass
+            finally:
+                os.close(descriptor)

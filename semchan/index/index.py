@@ -1,0 +1,165 @@
+"""One repository's index for one model: bring it up to date, and hand out a version to search."""
+
+import glob
+import os
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Literal, NamedTuple
+
+from semchan.embed.base import Embedder
+from semchan.embed.builtin import builtin_embedder
+from semchan.embed.ledger import LEDGER_PATTERN
+from semchan.errors import DamagedIndexError, UsageError
+from semchan.index import folders
+from semchan.index.meta import Meta, TableState, meta_signature, read_meta
+from semchan.index.plan import choose_chunking, plan_update
+from semchan.index.store import Store
+from semchan.index.update import Changes, Progress, Update
+from semchan.settings import Settings
+from semchan.source.files import Files
+from semchan.source.survey import Survey, survey_tree
+
+Redo = Literal["nothing", "table", "everything"]
+"""What to make again regardless. Redoing the table keeps an endpoint's paid vectors."""
+
+
+class Observer(NamedTuple):
+    """How a front end hears of slow work while it happens."""
+
+    notify: Callable[[str], None] = lambda note: None
+    progress: Callable[[Progress], None] = lambda progress: None
+
+
+class ModelChangedError(DamagedIndexError):
+    def __init__(self) -> None:
+        super().__init__("another model now answers under this name")
+
+
+class Snapshot:
+    """A committed version. Its table stays on disk until `close`, whatever writers do."""
+
+    def __init__(self, meta: Meta, survey: Survey, store: Store, pin: int) -> None:
+        self.meta = meta
+        self.survey = survey
+        self.store = store
+        self.changes = Changes()
+        self._pin = pin
+
+    def close(self) -> None:
+        os.close(self._pin)
+
+
+class Index:
+    """Not thread-safe. Between processes, the locks in `folders` keep order."""
+
+    def __init__(self, root: str, settings: Settings, observer: Observer) -> None:
+        self.folder = folders.index_folder(settings, root)
+        self._root = root
+        self._settings = settings
+        self._observer = observer
+        self._cached_meta: tuple[object, Meta | None] = (None, None)
+        self._cached_store: tuple[object, Store] | None = None
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        if self._settings.endpoint is None:
+            return builtin_embedder()
+        from semchan.embed.remote import RemoteEmbedder  # urllib and ssl are slow to import
+
+        return RemoteEmbedder(self._settings.endpoint, self.folder, self._observer.notify)
+
+    def as_stored(self, survey: Survey) -> Snapshot:
+        while True:
+            meta = self._meta()
+            if meta is None or not self._suits_model(meta):
+                raise UsageError("there is no index yet; run `semchan index`, or drop --no-update")
+            if snapshot := self._snapshot(meta, survey):
+                return snapshot
+            if self._meta() is meta:
+                raise DamagedIndexError("the table is missing")
+
+    def refreshed(self, survey: Survey, redo: Redo = "nothing") -> Snapshot:
+        meta = self._usable_meta(redo)
+        is_current = (
+            meta and meta.table.has_text_index and plan_update(meta.files, survey).is_empty()
+        )
+        if meta and is_current and (snapshot := self._snapshot(meta, survey)):
+            return snapshot
+        waits: list[None] = []
+
+        def on_wait() -> None:
+            waits.append(None)
+            self._observer.notify("waiting for another semchan to finish updating this index")
+
+        with folders.writer_lock(self.folder, on_wait):
+            if waits:
+                survey = survey_tree(self._root, self._settings)
+            meta, changes = self._update(survey, redo)
+            self._cached_meta = meta_signature(self.folder), meta
+            snapshot = self._snapshot(meta, survey)
+        if snapshot is None:
+            raise DamagedIndexError("the table is missing")
+        snapshot.changes = changes
+        return snapshot
+
+    def _update(self, survey: Survey, redo: Redo) -> tuple[Meta, Changes]:
+        stored = self._usable_meta(redo)
+        if redo == "everything":
+            for path in glob.glob(os.path.join(glob.escape(self.folder), LEDGER_PATTERN)):
+                os.remove(path)
+        meta = stored or self._empty_meta()
+
+        @cache
+        def verified_embedder() -> Embedder:
+            if stored and self.embedder.identify(stored.model) is not stored.model:
+                raise ModelChangedError
+            return self.embedder
+
+        with Files(self._root, self._settings.max_filesize) as files:
+            update = Update(self.folder, meta, verified_embedder)
+            return update.run(plan_update(meta.files, survey), files, self._observer.progress)
+
+    def _empty_meta(self) -> Meta:
+        previous = self._meta_if_whole()
+        chunking = choose_chunking(self._settings, previous.chunking if previous else None)
+        model = self.embedder.identify(previous.model if previous else None)
+        return Meta(self._root, model, chunking, TableState(""), {})
+
+    def _usable_meta(self, redo: Redo) -> Meta | None:
+        if redo != "nothing":
+            self._meta_if_whole()  # a newer format is refused, not overwritten
+            return None
+        meta = self._meta()
+        if meta and choose_chunking(self._settings, meta.chunking) == meta.chunking:
+            return meta if self._suits_model(meta) else None
+        return None
+
+    def _suits_model(self, meta: Meta) -> bool:
+        # Asking an endpoint costs a request, so that waits until there is a reason.
+        return bool(self._settings.endpoint) or self.embedder.identify(meta.model) is meta.model
+
+    def _meta(self) -> Meta | None:
+        signature = meta_signature(self.folder)
+        if signature != self._cached_meta[0]:
+            self._cached_meta = signature, read_meta(self.folder)
+        return self._cached_meta[1]
+
+    def _meta_if_whole(self) -> Meta | None:
+        try:
+            return self._meta()
+        except DamagedIndexError:
+            return None
+
+    def _snapshot(self, meta: Meta, survey: Survey) -> Snapshot | None:
+        name, version = key = meta.table[:2]
+        pin = folders.pin_table(self.folder, name)
+        if pin is None:
+            return None
+        try:
+            if self._cached_store is None or self._cached_store[0] != key:
+                store = Store.open(self.folder, name, version, meta.chunk_count(), writable=False)
+                self._cached_store = key, store
+        except BaseException:
+            os.close(pin)
+            raise
+        return Snapshot(meta, survey, self._cached_store[1], pin)

@@ -1,0 +1,101 @@
+"""meta.json: what the index holds. Replacing this file is the commit."""
+
+import json
+import os
+import zlib
+from typing import Any, NamedTuple
+
+from semchan.embed.identity import ModelIdentity
+from semchan.errors import DamagedIndexError, StorageError
+from semchan.source.chunks import Chunking
+
+FORMAT_VERSION = 1
+META_NAME = "meta.json"
+_SEAL = b', "checksum": "%08x"}\n'
+_SEAL_BYTES = len(_SEAL % 0)
+
+
+class FileRecord(NamedTuple):
+    id: int
+    sha1: str
+    """The git blob id of the bytes that were indexed."""
+    stamp: str
+    chunks: int
+    skipped: str = ""
+    """Why a file that was opened has no chunks."""
+
+
+class TableState(NamedTuple):
+    name: str
+    version: int = 0
+    has_text_index: bool = False
+    fresh_bytes: int = 0
+    """The size on disk when the full-text index was built."""
+    edits: int = 0
+    """Writes since then."""
+    churn: int = 0
+    """Rows added and deleted since then."""
+
+
+class Meta(NamedTuple):
+    root: str
+    model: ModelIdentity
+    chunking: Chunking
+    table: TableState
+    files: dict[str, FileRecord]
+
+    def chunk_count(self) -> int:
+        return sum([record.chunks for record in self.files.values()])
+
+
+def meta_signature(folder: str) -> tuple[int, ...] | None:
+    """Differs after every commit."""
+    try:
+        status = os.stat(os.path.join(folder, META_NAME))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
+def read_meta(folder: str) -> Meta | None:
+    try:
+        with open(os.path.join(folder, META_NAME), "rb") as file:
+            content = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        fields = json.loads(content)
+        if fields["format_version"] > FORMAT_VERSION:
+            raise StorageError(
+                f"the index in {folder} has format {fields['format_version']}, from a newer "
+                "semchan; upgrade, or set SEMCHAN_HOME to another folder"
+            )
+        if content[-_SEAL_BYTES:] != _SEAL % zlib.crc32(content[:-_SEAL_BYTES]):
+            raise ValueError("wrong checksum")
+        return Meta(
+            fields["root"],
+            ModelIdentity(**fields["model"]),
+            Chunking(**fields["chunking"]),
+            TableState(**fields["table"]),
+            dict(
+                zip(fields["files"], map(FileRecord._make, fields["files"].values()), strict=True)
+            ),
+        )
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise DamagedIndexError("meta.json is damaged") from error
+
+
+def write_meta(folder: str, meta: Meta) -> None:
+    fields: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "root": meta.root,
+        "model": meta.model._asdict(),
+        "chunking": meta.chunking._asdict(),
+        "table": meta.table._asdict(),
+        "files": meta.files,
+    }
+    content = json.dumps(fields).encode().removesuffix(b"}")
+    path = os.path.join(folder, META_NAME)
+    with open(path + ".new", "wb") as file:
+        file.write(content + _SEAL % zlib.crc32(content))
+    os.replace(path + ".new", path)

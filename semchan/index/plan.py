@@ -1,0 +1,56 @@
+"""Decide what an update must do, from meta.json and a survey of the tree."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from semchan.errors import UsageError
+from semchan.index.meta import FileRecord, TableState
+from semchan.settings import Settings
+from semchan.source.chunks import Chunking
+from semchan.source.survey import Survey
+
+
+class Plan(NamedTuple):
+    suspects: list[str]
+    """New files, and files whose stamp has changed. Their hash will tell."""
+    gone: list[str]
+
+    def is_empty(self) -> bool:
+        return not self.suspects and not self.gone
+
+
+def plan_update(records: Mapping[str, FileRecord], survey: Survey) -> Plan:
+    suspects = [
+        path
+        for path, file in survey.files.items()
+        if (record := records.get(path)) is None or record.stamp != file.stamp
+    ]
+    # Files of a kind that this search leaves out keep their rows, for the next one that wants them.
+    gone = [
+        path
+        for path in records.keys() - survey.files.keys()
+        if path not in survey.skipped or not survey.skipped[path].also
+    ]
+    return Plan(suspects, gone)
+
+
+def choose_chunking(settings: Settings, stored: Chunking | None) -> Chunking:
+    base = stored or Chunking()
+    lines = settings.chunk_lines or base.lines
+    if settings.chunk_overlap is None:
+        return Chunking(lines, min(base.overlap, lines - 1))
+    if settings.chunk_overlap >= lines:
+        raise UsageError(f"--chunk-overlap must be less than --chunk-lines ({lines})")
+    return Chunking(lines, settings.chunk_overlap)
+
+
+def needs_compaction(table: TableState, rows: int, bytes_on_disk: int) -> bool:
+    """Every search pays for each edit and each row outside the full-text index.
+
+    A larger table takes longer to rewrite and to search, so it tolerates more of both.
+    """
+    return (
+        table.edits > max(16, rows // 2000)
+        or table.churn > max(600, rows // 50)
+        or bytes_on_disk > 1.6 * table.fresh_bytes
+    )

@@ -1,0 +1,57 @@
+"""What is stored for a chunk, and what a search gets back."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from semchan.embed.base import Document
+from semchan.source.chunks import Chunk
+from semchan.words import stem, terms, words
+
+_PATH_PARTS = 3
+
+
+class Row(NamedTuple):
+    file_id: int
+    start_line: int
+    end_line: int
+    column: int
+    text: str
+    names: str
+    terms: str
+
+
+class Found(NamedTuple):
+    row: Row
+    distance: float
+    bm25: float
+    """Zero for a row that the full-text search did not return."""
+
+
+def path_label(path: str) -> str:
+    """The telling end of a path: the last folders, and the name without its extension."""
+    return re.sub(r"(?<=[^/])\.[^./]*$", "", "/".join(path.split("/")[-_PATH_PARTS:]))
+
+
+def definition_term(name: str) -> str:
+    """A term that only the chunks defining this name have, however many others use it."""
+    return "=" + stem("".join(words(name)))
+
+
+def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Row, Document]]:
+    label = path_label(path)
+    made = []
+    for chunk in chunks:
+        searchable = [terms(f"{label} {chunk.scope} {chunk.text}")]
+        searchable += map(definition_term, chunk.names.split())
+        row = Row(
+            file_id,
+            chunk.start_line,
+            chunk.end_line,
+            chunk.column,
+            chunk.text,
+            chunk.names,
+            " ".join(searchable),
+        )
+        made.append((row, Document(chunk.text, f"{label} {chunk.scope} {chunk.names}")))
+    return made

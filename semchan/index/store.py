@@ -1,0 +1,210 @@
+"""One LanceDB table of chunks: writing it, and running both searches on it.
+
+A table is never pruned in place, so each version stays readable for as long as the table exists.
+Compaction copies the live rows into a new table.
+"""
+
+import asyncio
+import os
+import re
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from semchan.display import valid_unicode
+from semchan.embed.base import Vectors
+from semchan.errors import DamagedIndexError, UsageError
+from semchan.index import lance, predicates
+from semchan.index.rows import Found, Row
+
+_CACHE_BYTES = 64 * 1024 * 1024
+_COPY_ROWS = 8192
+
+
+class Probe(NamedTuple):
+    """One query, as the store sees it."""
+
+    vector: Vectors
+    by_vector: bool
+    terms: str
+    """Empty for no full-text search."""
+
+
+class Catch(NamedTuple):
+    found: list[Found]
+    is_complete: bool
+    """No search stopped at the limit."""
+    farthest: float
+    """Rows that were not returned are at least this distant."""
+
+
+def _schema(dimensions: int) -> pa.Schema:
+    return pa.schema(
+        [(name, pa.int32()) for name in Row._fields[:4]]
+        + [(name, pa.string()) for name in (*Row._fields[4:], "path")]
+        + [("vector", pa.list_(pa.float16(), dimensions))]
+    )
+
+
+async def _connect(folder: str) -> Any:
+    extension = lance.extension()
+    session = extension.Session(_CACHE_BYTES, _CACHE_BYTES)
+    return await extension.connect(os.path.abspath(folder), session=session)
+
+
+class Store:
+    def __init__(self, folder: str, name: str, table: Any) -> None:
+        self.name = name
+        self._folder = folder
+        self._table = table
+
+    @classmethod
+    def _create(cls, folder: str, reader: pa.RecordBatchReader) -> Self:
+        name = f"chunks-{os.urandom(6).hex()}"
+
+        async def create() -> Any:
+            return await (await _connect(folder)).create_table(name, "create", reader)
+
+        return cls(folder, name, lance.run(create))
+
+    @classmethod
+    def create(cls, folder: str, dimensions: int) -> Self:
+        return cls._create(folder, pa.RecordBatchReader.from_batches(_schema(dimensions), []))
+
+    @classmethod
+    def open(cls, folder: str, name: str, version: int, rows: int, writable: bool) -> Self:
+        """Open the committed version. A writer first undoes whatever a killed one left after it."""
+
+        async def open_version() -> Any:
+            table = await (await _connect(folder)).open_table(name)
+            if not writable or await table.version() != version:
+                await table.checkout(version)
+                if writable:
+                    await table.restore(None)
+            if await table.count_rows(None) != rows:
+                raise DamagedIndexError("the table does not match meta.json")
+            return table
+
+        return cls(folder, name, lance.run(open_version))
+
+    def version(self) -> int:
+        version: int = lance.run(self._table.version)
+        return version
+
+    def delete(self, file_ids: Collection[int]) -> None:
+        lance.run(lambda: self._table.delete(predicates.among(file_ids)))
+
+    def add(self, rows: Sequence[Row], paths: Sequence[str], vectors: Vectors) -> None:
+        schema = _schema(vectors.shape[1])
+        legible_paths = [path.encode(errors="replace").decode() for path in paths]
+        columns = [
+            pa.array(values, field.type)
+            for values, field in zip(
+                [*zip(*rows, strict=True), legible_paths], schema, strict=False
+            )
+        ]
+        flat = pa.array(vectors.astype(np.float16).ravel())
+        columns.append(pa.FixedSizeListArray.from_arrays(flat, vectors.shape[1]))
+        data = lance.Scannable(pa.Table.from_arrays(columns, schema=schema))
+        lance.run(lambda: self._table.add(data, "append"))
+
+    def build_text_index(self) -> None:
+        options = {"replace": True, "wait_timeout": None, "name": None, "train": True}
+        lance.run(lambda: self._table.create_index("terms", index=lance.FTS(), **options))
+
+    def copy(self) -> Self:
+        """A new table of the live rows, streamed so that memory stays flat."""
+        reader = lance.run(lambda: self._table.query().execute_to_reader(_COPY_ROWS, None))
+        return self._create(self._folder, reader)
+
+    def check_pattern(self, pattern: str) -> None:
+        """Tell a pattern that LanceDB refuses from a damaged table."""
+        refusal = UsageError(
+            f"the regular expression {pattern} is not valid; write it as for ripgrep, "
+            "without look-around or backreferences"
+        )
+        if valid_unicode(pattern) != pattern:
+            raise refusal
+        query = self._table.query()
+        query.where(predicates.text_matches(pattern))
+        query.select_columns(["file_id"])
+        query.limit(1)
+        try:
+            lance.run(lambda: lance.read_batches(query))
+        except DamagedIndexError as error:
+            if re.search("regex|regular expression", str(error.__cause__), re.IGNORECASE):
+                raise refusal from error
+            raise
+
+    def search(self, probes: Sequence[Probe], where: str | None, limit: int) -> list[Catch]:
+        return lance.run(lambda: self._search(probes, where, limit))
+
+    async def _search(self, probes: Sequence[Probe], where: str | None, limit: int) -> list[Catch]:
+        nearest, matching = await asyncio.gather(
+            asyncio.gather(*(self._nearest(probe, where, limit) for probe in probes)),
+            asyncio.gather(*(self._matching(probe, where, limit) for probe in probes)),
+        )
+        # Queries share many rows, so the rows are fetched once, after all the searches.
+        places, rows, vectors = await self._take(set().union(*nearest, *matching))
+        catches = []
+        for probe, distances, scores in zip(probes, nearest, matching, strict=True):
+            ids = list(distances.keys() | scores.keys())
+            picked = [places[row_id] for row_id in ids]
+            exact = np.clip(1 - vectors[picked] @ probe.vector, 0, 2).tolist() if ids else []
+            found = [
+                Found(rows[place], distance, scores.get(row_id, 0.0))
+                for row_id, place, distance in zip(ids, picked, exact, strict=True)
+            ]
+            is_complete = max(len(distances), len(scores)) < limit
+            catches.append(Catch(found, is_complete, max(distances.values(), default=2.0)))
+        return catches
+
+    async def _nearest(self, probe: Probe, where: str | None, limit: int) -> dict[int, float]:
+        if not probe.by_vector:
+            return {}
+        query = self._table.query().nearest_to(pa.array(probe.vector))
+        query.column("vector")
+        query.distance_type("dot")  # under "cosine", a zero vector would never be returned
+        return await _scores(query, "_distance", where, limit)
+
+    async def _matching(self, probe: Probe, where: str | None, limit: int) -> dict[int, float]:
+        if not probe.terms:
+            return {}
+        match = lance.MatchQuery(probe.terms, "terms")
+        query = self._table.query().nearest_to_text({"query": match})
+        return await _scores(query, "_score", where, limit)
+
+    async def _take(self, row_ids: set[int]) -> tuple[dict[int, int], list[Row], Vectors]:
+        places: dict[int, int] = {}
+        rows: list[Row] = []
+        vectors = []
+        if row_ids:
+            query = self._table.take_row_ids(sorted(row_ids))
+            query.select_columns([*Row._fields, "vector"])
+            query.with_row_id()
+            for batch in await lance.read_batches(query):
+                ids = batch["_rowid"].to_pylist()
+                places.update(zip(ids, range(len(rows), len(rows) + len(ids)), strict=True))
+                rows += map(Row, *(batch[name].to_pylist() for name in Row._fields))
+                vectors.append(_matrix(batch["vector"]))
+        return places, rows, np.concatenate(vectors or [[]], dtype=np.float32)
+
+
+def _matrix(column: pa.FixedSizeListArray) -> np.ndarray:
+    # Not `flatten`, which imports pyarrow.compute.
+    values: np.ndarray = column.values.to_numpy().reshape(-1, column.type.list_size)
+    return values[column.offset : column.offset + len(column)]
+
+
+async def _scores(query: Any, column: str, where: str | None, limit: int) -> dict[int, float]:
+    if where:
+        query.where(where)
+    query.select_columns([column])
+    query.with_row_id()
+    query.limit(limit)
+    scores: dict[int, float] = {}
+    for batch in await lance.read_batches(query):
+        scores.update(zip(batch["_rowid"].to_pylist(), batch[column].to_pylist(), strict=True))
+    return scores

@@ -1,0 +1,60 @@
+"""Decide which candidates are close enough to show."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from semchan.embed.identity import ModelIdentity
+from semchan.index.rows import Found
+from semchan.search.request import Options
+from semchan.search.wording import Wording
+from semchan.words import words
+
+# The right place is often not the nearest. Once something passes the model's own cutoff,
+# candidates that are this share as close as the nearest one come along.
+COMPANION_SHARE = 0.5
+_NO_CUTOFF = 2.0
+
+
+class Verdict(NamedTuple):
+    kept: list[Found]
+    bound: float
+    """No farther candidate passes on its distance alone."""
+    relaxed: tuple[float, float] | None = None
+    """The cutoff before and after, if nothing passed until it was relaxed."""
+
+
+def apply_cutoff(
+    found: Sequence[Found], wording: Wording, model: ModelIdentity, options: Options
+) -> Verdict:
+    is_default = options.max_distance is None
+    if is_default and (options.regex is not None or options.mode == "keyword"):
+        return Verdict(list(found), _NO_CUTOFF)
+    strict = model.cutoff if options.max_distance is None else options.max_distance
+    loose = strict + model.relaxed_cutoff - model.cutoff
+    nearest = min((each.distance for each in found), default=_NO_CUTOFF)
+    has_the_words = _word_test(wording, options)
+
+    bound, relaxed = strict, None
+    if strict < nearest <= loose and options.relax and not any(map(has_the_words, found)):
+        bound, relaxed = loose, (strict, loose)
+    if is_default and nearest <= bound:
+        bound = max(bound, model.unrelated - COMPANION_SHARE * (model.unrelated - nearest))
+    kept = [each for each in found if each.distance <= bound or has_the_words(each)]
+    return Verdict(kept, bound, relaxed)
+
+
+def _word_test(wording: Wording, options: Options) -> Callable[[Found], bool]:
+    """An exact identifier passes at any distance, and by default so do all the query's words."""
+    if options.mode == "vector":
+        return lambda _: False
+    compounds = [re.escape(name) for name in wording.identifiers if len(words(name)) > 1]
+    exact = re.compile(rf"\b(?:{'|'.join(compounds)})\b") if compounds else None
+    needed = [f" {term} " for term in wording.terms] if options.max_distance is None else []
+
+    def has_the_words(candidate: Found) -> bool:
+        if exact and exact.search(candidate.row.text):
+            return True
+        return bool(needed) and all(map(f" {candidate.row.terms} ".__contains__, needed))
+
+    return has_the_words

@@ -1,0 +1,180 @@
+"""Score candidates: a weighted sum of signals, each from 0 to 1, then a few discounts.
+
+Every weight is here. docs/quality.md shows what each one is worth.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from semchan.index.rows import Found, Row
+from semchan.search.request import Mode
+from semchan.search.roles import ASKED_FOR_BY, role_of
+from semchan.search.wording import Wording
+from semchan.words import stem, terms, words
+
+WEIGHTS = {
+    "meaning": 1.8,  # closeness of the vectors
+    "words": 0.45,  # BM25
+    "names": 0.15,  # the query's words in the names that the chunk defines
+    "definition": 1.0,  # it defines an identifier that the query spells out
+    "file_name": 0.3,  # how much of the file's name the query says
+    "file_words": 0.3,  # the query's words across all of the file's candidates
+    "file_support": 0.2,  # how many good candidates the file has
+    "file_size": 0.25,  # the core of a project tends to be in its larger files
+    "substance": 0.35,  # it is more than a stub, and it decides or refuses something
+}
+DISCOUNTS = {
+    "test": 0.4,
+    "sideline": 0.3,
+    "interface": 0.35,
+    "imports": 0.6,  # times the share of its lines that are imports
+}
+REPEAT_FACTOR = 0.87  # for each better snippet in the same file
+
+_SIGNALS_OF_MODE = {
+    "hybrid": tuple(WEIGHTS),
+    "vector": ("meaning", "file_support", "file_size", "substance"),
+    "keyword": tuple(name for name in WEIGHTS if name != "meaning"),
+}
+IMPORT_LINE = re.compile(r"\n[ \t]*+(?:import|from|use|using|require|package|namespace|#include)\b")
+_DECISIONS = (" if ", " unless ", " rais ", " throw ", " return ")  # as terms
+
+
+class FileFacts(NamedTuple):
+    path: str
+    chunks: int
+
+
+class Ranked(NamedTuple):
+    path: str
+    row: Row
+    distance: float
+    score: float
+    signals: dict[str, float]
+    """Already weighted."""
+    discounts: dict[str, float]
+
+    def shares(self) -> dict[str, float]:
+        """They add up to the score."""
+        shares, remaining = dict(self.signals), sum(self.signals.values())
+        for name, discount in self.discounts.items():
+            shares[name] = -remaining * discount
+            remaining += shares[name]
+        return shares
+
+
+def rank(
+    wording: Wording,
+    found: Sequence[Found],
+    files: Mapping[int, FileFacts],
+    mode: Mode,
+    unrelated: float,
+) -> list[Ranked]:
+    """`unrelated` is the model's usual distance between texts that have nothing in common."""
+    if not found:
+        return []
+    signals = _signals(wording, found, files, mode, unrelated)
+    # Without a symbol to define, that weight would only squeeze the scores' range.
+    names = [n for n in _SIGNALS_OF_MODE[mode] if n != "definition" or wording.identifiers]
+    total = sum(WEIGHTS[name] for name in names)
+    columns = [[WEIGHTS[name] / total * value for value in signals[name]] for name in names]
+    asked_for = {role for role, cues in ASKED_FOR_BY.items() if not cues.isdisjoint(wording.terms)}
+    ranked = []
+    for (row, distance, _), values in zip(found, zip(*columns, strict=True), strict=True):
+        path = files[row.file_id].path
+        discounts = {}
+        if (role := role_of(path)) and role not in asked_for:
+            discounts[role] = DISCOUNTS[role]
+        if imports := _import_share(row.text):
+            discounts["imports"] = DISCOUNTS["imports"] * imports
+        score = sum(values) * math.prod([1 - discount for discount in discounts.values()])
+        weighted = dict(zip(names, values, strict=True))
+        ranked.append(Ranked(path, row, distance, score, weighted, discounts))
+    return ranked
+
+
+def _signals(
+    wording: Wording,
+    found: Sequence[Found],
+    files: Mapping[int, FileFacts],
+    mode: Mode,
+    unrelated: float,
+) -> dict[str, list[float]]:
+    rows = [each.row for each in found]
+    wanted, count = frozenset(wording.terms), max(1, len(wording.terms))
+    meaning = _scaled([max(0.0, unrelated - each.distance) for each in found])
+    bm25 = _scaled([each.bm25 for each in found])
+    nearness = _spread(meaning) if mode != "keyword" else [0.0] * len(found)
+
+    support = dict.fromkeys((row.file_id for row in rows), 0.0)
+    file_terms = dict.fromkeys(support, " ")
+    for row, near, matching in zip(rows, nearness, bm25, strict=True):
+        support[row.file_id] += (near + matching) ** 2
+        file_terms[row.file_id] += row.terms + " "
+    padded = [f" {term} " for term in wanted]
+    covered = {key: sum(map(text.__contains__, padded)) / count for key, text in file_terms.items()}
+    said = frozenset(wording.full_text.split())
+    named = {key: _share_of_name(files[key].path, said) for key in support}
+    return {
+        "meaning": meaning,
+        "words": bm25,
+        "names": [len(wanted.intersection(terms(row.names).split())) / count for row in rows],
+        "definition": [_defines(row, wording) if wording.identifiers else 0.0 for row in rows],
+        "file_name": [named[row.file_id] for row in rows],
+        "file_words": [covered[row.file_id] for row in rows],
+        "file_support": _scaled([math.sqrt(support[row.file_id]) for row in rows]),
+        "file_size": [min(1.0, math.log(files[row.file_id].chunks) / 4) for row in rows],
+        "substance": [_substance(row.terms) for row in rows],
+    }
+
+
+def _scaled(values: list[float]) -> list[float]:
+    top = max(*values, 1e-9)
+    return [value / top for value in values]
+
+
+def _spread(values: list[float]) -> list[float]:
+    """Stretched so that the middle candidate is at 0: nearly all of them are somewhat close."""
+    middle = sorted(values)[(len(values) - 1) // 2]
+    return _scaled([max(0.0, value - middle) for value in values])
+
+
+def _defines(row: Row, wording: Wording) -> float:
+    # In Session.close, the thing asked for is close.
+    asked = wording.identifiers[-1:] if wording.is_symbol else wording.identifiers
+    names, folded = row.names.split(), row.names.lower().split()
+    match = max(1.0 if name in names else 0.5 * (name.lower() in folded) for name in asked)
+    return match if wording.is_symbol else 0.4 * match
+
+
+@lru_cache(maxsize=8192)
+def _name_stems(path: str) -> tuple[str, ...]:
+    return tuple(map(stem, words(path.rpartition("/")[2].partition(".")[0])))
+
+
+def _share_of_name(path: str, said: frozenset[str]) -> float:
+    """A name may abbreviate the query's word, as auth does authentication."""
+    stems = _name_stems(path)
+    longer = tuple(term for term in said if len(term) > 2)
+    matched = sum(
+        part in said
+        or (len(part) > 2 and (part.startswith(longer) or any(t.startswith(part) for t in longer)))
+        for part in stems
+    )
+    return matched / max(1, len(stems))
+
+
+@lru_cache(maxsize=8192)
+def _substance(row_terms: str) -> float:
+    size = min(1.0, row_terms.count(" ") / 100)
+    decisions = min(1.0, sum(map(row_terms.count, _DECISIONS)) / 3)
+    return 0.6 * size + 0.4 * decisions
+
+
+@lru_cache(maxsize=8192)
+def _import_share(text: str) -> float:
+    imports = len(IMPORT_LINE.findall("\n" + text))
+    return imports and imports / sum(map(bool, map(str.strip, text.split("\n"))))

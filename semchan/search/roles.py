@@ -1,0 +1,38 @@
+"""Guess what a file is for. An auditor wants the code that enforces a thing before the code that
+displays, tests or illustrates it."""
+
+import re
+from functools import lru_cache
+
+from semchan.source.kinds import is_test
+from semchan.words import stem
+
+_INTERFACE = re.compile(
+    r"\.(?:[jt]sx|vue|svelte|html?|erb|haml|slim|twig|hbs|ejs|pug|blade\.php|cshtml|heex|s?css|less)$"
+    r"|(?:^|/)(?:client|frontend|components|assets|static|resources|public|ui)/.*\.[jt]s$"
+)
+_SIDELINE = re.compile(
+    r"(?:^|/)(?:examples?|samples?|demos?|benchmarks?|benches|docs?|migrations?|migrate|seeds?"
+    r"|seeders|factories|mocks?|stories|locales?|i18n|translations)/"
+    r"|(?:^|/)lang/[a-z]{2}(?:[-_]\w+)?/|\.(?:d\.ts|stories\.\w+|pb\.go)$|_pb2\.py$",
+    re.IGNORECASE,
+)
+
+# A query with one of these words is asking for such files.
+ASKED_FOR_BY = {
+    role: frozenset(map(stem, words.split()))
+    for role, words in {
+        "test": "test spec fixture mock",
+        "interface": "ui button component template widget css style frontend dialog",
+        "sideline": "example sample demo benchmark migration seed translation documentation",
+    }.items()
+}
+
+
+@lru_cache(maxsize=8192)
+def role_of(path: str) -> str | None:
+    if is_test(path):
+        return "test"
+    if _SIDELINE.search(path):
+        return "sideline"
+    return "interface" if _INTERFACE.search(path) else None

@@ -1,0 +1,42 @@
+"""What a query's words are, as the full-text index and the ranker see them."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from semchan.index.rows import definition_term
+from semchan.search.request import Query
+from semchan.words import STOP_WORDS, stem, token_words, tokens
+
+# Pasted code has hundreds of terms, and each costs the full-text search a posting list.
+_MOST_TERMS = 64
+_SYMBOL = re.compile(r"[\w$@]+(?:(?:\.|::|->|#|\\)[\w$]+)*(?:\(\))?[?!]?")
+
+
+class Wording(NamedTuple):
+    terms: tuple[str, ...]
+    """The stems of the words that carry meaning."""
+    identifiers: tuple[str, ...]
+    """Tokens to take literally: compounds such as `check_token`, or a query that is one symbol."""
+    is_symbol: bool
+    full_text: str
+
+
+def wording_of(query: Query) -> Wording:
+    is_symbol = _SYMBOL.fullmatch(query.text.strip().strip("`'\"")) is not None
+    split = {token: token_words(token) for token in tokens(query.text)}
+    every = [word for parts in split.values() for word in parts]
+    telling = [word for word in every if word not in STOP_WORDS] or every
+    terms = tuple(dict.fromkeys(map(stem, telling)))[:_MOST_TERMS]
+    if query.like:
+        return Wording(terms, (), False, " ".join(terms))
+    identifiers = tuple(
+        token.decode()
+        for token, parts in split.items()
+        if parts and (is_symbol or (len(parts) > 1 and token.isascii()))
+    )[:_MOST_TERMS]
+    defined = [definition_term(identifier) for identifier in identifiers]
+    # "log in" also finds login, and "rate limit" prefers rateLimit to the two words apart.
+    joined = [stem(first + second) for first, second in pairwise(every[:_MOST_TERMS])]
+    full_text = dict.fromkeys([*terms, *(term[1:] for term in defined), *defined, *joined])
+    return Wording(terms, identifiers, is_symbol, " ".join(full_text))

@@ -1,0 +1,1 @@
+"""One module for each form of report. Each has `render(report) -> str`."""

@@ -1,0 +1,30 @@
+"""The report as one JSON document. docs/audit.md specifies the fields."""
+
+import json
+from typing import Any
+
+from semchan.audit.report import PURPOSE, Report
+from semchan.display import valid_unicode
+from semchan.search.as_json import hit_as_json
+
+
+def provenance(report: Report) -> dict[str, Any]:
+    return {
+        "purpose": PURPOSE,
+        "repository": valid_unicode(report.repository),
+        "commit": report.commit,
+        "dirty": report.dirty,
+        "model": report.model,
+        "version": report.version,
+        "scope": list(map(valid_unicode, report.scope)),
+        "coverage": {"searched": report.searched, "skipped": report.skipped},
+        "notes": list(map(valid_unicode, report.notes)),
+    }
+
+
+def render(report: Report) -> str:
+    topics = [
+        section.topic._asdict() | {"results": list(map(hit_as_json, section.places))}
+        for section in report.sections
+    ]
+    return json.dumps(provenance(report) | {"topics": topics}, indent=2) + "\n"

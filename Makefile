@@ -1,0 +1,93 @@
+PYTHON ?= python3
+QUERY ?= where are retries and time-outs handled
+DIR ?= .
+CLONES ?= build/clones
+CHECKOUTS ?= build/checkouts
+LABELS ?= tools/quality/audit
+export QUERY DIR
+
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/ready
+SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
+
+.PHONY: run test lint test-endpoint test-dist conformance soak bench-quality bench-speed model lock clean
+
+run: semchan.pyz
+	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
+
+$(READY): requirements/dev.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --require-hashes -r requirements/dev.txt
+	touch $@
+
+semchan.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt
+	$(BIN)/python build_zipapp.py
+
+# The same build for one Python, uncompressed: ready in seconds.
+build/test.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt
+	$(BIN)/python build_zipapp.py --output $@ --no-compress \
+		--python $$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+
+test: build/test.pyz
+	$(BIN)/pytest -q -n 2
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-endpoint: build/test.pyz build/llama/bin/llama-server build/minilm.gguf
+	$(BIN)/pytest -q -m endpoint
+
+test-dist: semchan.pyz
+	SEMCHAN_PYZ=semchan.pyz $(BIN)/pytest -q -rs -m dist
+
+conformance: build/test.pyz build/node/ready
+	$(BIN)/pytest -q -m conformance
+
+soak: build/test.pyz
+	$(BIN)/pytest -q -s -m soak
+
+bench-quality: semchan.pyz
+	$(BIN)/python -m tools.quality --labels $(LABELS) --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
+
+bench-speed: semchan.pyz build/semble/ready
+	$(BIN)/python -m tools.speed --clones $(CLONES) --checkouts $(CHECKOUTS) --semble build/semble $(FLAGS)
+
+model: build/training/ready
+	OPENBLAS_NUM_THREADS=1 build/training/bin/python -m tools.model --packages build/packages
+
+build/training/ready: requirements/model.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@
+
+build/semble/ready: requirements/semble.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	$(@D)/bin/python -m tools.speed.semble_model $(@D)/model
+	touch $@
+
+build/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/llama -c conda-forge 'llama.cpp=*=cpu*'
+
+build/minilm.gguf: requirements/gguf.txt
+	$(PYTHON) -m venv build/gguf
+	build/gguf/bin/pip install --quiet -r $<
+	build/gguf/bin/python -m tools.minilm_gguf $@
+
+# The conformance suite needs Node.js 22, which npm can supply too.
+build/node/ready:
+	mkdir -p $(@D)
+	npm install --silent --prefix $(@D) node@22 @modelcontextprotocol/sdk@1.32.3 \
+		@modelcontextprotocol/conformance@0.2.0-alpha.12
+	touch $@
+
+COMPILE := uv pip compile --quiet --generate-hashes --universal --python-version 3.11 --no-header --no-annotate
+lock:
+	$(COMPILE) --no-deps requirements/bundle.in -o requirements/bundle.txt
+	$(COMPILE) requirements/dev.in -o requirements/dev.txt
+
+clean:
+	rm -rf build semchan.pyz semchan.pyz.sha256

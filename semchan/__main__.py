@@ -1,0 +1,3 @@
+from semchan.cli.main import run
+
+run()

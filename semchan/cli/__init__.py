@@ -1,0 +1,1 @@
+"""The command line: parse, call the workspace, present. Heavy imports wait until needed."""

@@ -1,0 +1,78 @@
+"""The command clean. It removes only what semchan made, whatever else is in the home."""
+
+import glob
+import os
+import shutil
+from contextlib import suppress
+
+from semchan import launcher
+from semchan.cli import console
+from semchan.cli.arguments import Invocation
+from semchan.display import visible
+from semchan.errors import StorageError, UsageError
+from semchan.index import folders
+from semchan.index.meta import read_meta
+from semchan.source.coverage import plural
+from semchan.source.tree import locate
+
+
+def clean(invocation: Invocation) -> bool:
+    flags, home = invocation.flags, invocation.settings.home
+    if invocation.operands and (flags.get("all") or flags.get("orphans")):
+        raise UsageError("--all and --orphans take no PATH; leave out one or the other")
+    if flags.get("all"):
+        # An earlier run may have fallen back to another home.
+        for candidate in dict.fromkeys([home, *launcher.candidate_homes()]):
+            if os.path.isdir(candidate) and not launcher.trust_problem(candidate):
+                _clean_home(candidate)
+    elif flags.get("orphans"):
+        _remove_indexes(
+            list(filter(_is_orphan, _indexes_in(home))), "of repositories that are gone"
+        )
+    else:
+        root, _ = locate(invocation.one_path())
+        _remove_indexes(_subfolders(folders.repository_folder(home, root), "*"), f"of {root}")
+    return True
+
+
+def _subfolders(folder: str, pattern: str) -> list[str]:
+    return sorted(filter(os.path.isdir, glob.glob(os.path.join(glob.escape(folder), pattern))))
+
+
+def _indexes_in(home: str) -> list[str]:
+    return _subfolders(folders.indexes_folder(home), "*-" + "[0-9a-f]" * 16 + "/*")
+
+
+def _is_orphan(index: str) -> bool:
+    try:
+        meta = read_meta(index)
+    except StorageError:
+        return False  # whose it is cannot be told
+    return meta is not None and not os.path.isdir(meta.root)
+
+
+def _remove_indexes(indexes: list[str], whose: str) -> None:
+    freed = sum(map(folders.folder_bytes, indexes))
+    for index in indexes:
+        with folders.writer_lock(index, lambda: console.note("waiting for an update to finish")):
+            shutil.rmtree(index)
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(index))
+    count = plural(len(indexes), "index").replace("indexs", "indexes")
+    print(visible(f"removed {count} {whose} ({freed / 1e6:.1f} MB)"))
+
+
+def _clean_home(home: str) -> None:
+    _remove_indexes(_indexes_in(home), f"in {home}")
+    runtimes = os.path.join(home, launcher.RUNTIMES)
+    if os.path.isdir(runtimes):
+        spared = launcher.remove_runtimes(runtimes)
+        for runtime in spared:
+            console.note(f"kept {runtime}, which a running semchan uses; stop it and clean again")
+        if not spared:
+            shutil.rmtree(runtimes)
+    parent = os.path.dirname(home)
+    made_for_us = [parent] if os.path.basename(parent) == ".cache" else []
+    for folder in (folders.indexes_folder(home), home, *made_for_us):
+        with suppress(OSError):
+            os.rmdir(folder)

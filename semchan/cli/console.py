@@ -1,0 +1,63 @@
+"""Notes and progress on stderr, and whether to use colour."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+from semchan.display import visible
+
+_CLEAR_LINE = "\r\x1b[K"
+_REDRAW_SECONDS = 0.1
+# In a log, a line now and then shows that a long build is alive.
+_LOG_SECONDS = 15.0
+
+
+def _write(text: str) -> None:
+    with suppress(OSError):
+        sys.stderr.write(text)
+        sys.stderr.flush()
+
+
+def _can_redraw() -> bool:
+    return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def note(message: str) -> None:
+    _write(f"{_CLEAR_LINE * _can_redraw()}semchan: {visible(message)}\n")
+
+
+def wants_colour(choice: str, is_terminal: bool) -> bool:
+    is_welcome = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return choice == "always" or (choice == "auto" and is_terminal and is_welcome)
+
+
+def describe_progress(done: float, total: int, seconds: float) -> str:
+    text = f"indexing {int(done):,}/{total:,} files"
+    if done and seconds:
+        rate = done / seconds
+        minutes, left = divmod(round((total - done) / rate), 60)
+        text += f", {rate:,.{int(rate < 10)}f} files/s, {minutes}:{left:02} left"
+    return text
+
+
+class ProgressLine:
+    def __init__(self) -> None:
+        self._redraws = _can_redraw()
+        self._started = self._shown = time.monotonic()
+        self._is_drawn = False
+
+    def __enter__(self) -> "ProgressLine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_drawn:
+            _write(_CLEAR_LINE)
+
+    def update(self, progress: tuple[float, int]) -> None:
+        now = time.monotonic()
+        if now - self._shown >= (_REDRAW_SECONDS if self._redraws else _LOG_SECONDS):
+            self._shown = now
+            text = describe_progress(*progress, now - self._started)
+            self._is_drawn = self._redraws
+            _write(_CLEAR_LINE + text if self._redraws else f"semchan: {text}\n")

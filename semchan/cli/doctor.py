@@ -1,0 +1,103 @@
+"""The command doctor: try each thing that a search depends on, and say what to do if it fails."""
+
+import importlib.metadata
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+
+from semchan.cli.arguments import Invocation
+from semchan.display import visible
+from semchan.errors import SemchanError, SourceError, StorageError, UsageError
+from semchan.source.git import find_git
+
+_LITTLE_ROOM_BYTES = 200_000_000
+_OLDEST_GIT = (2, 30)
+
+
+def describe_packages() -> list[str]:
+    described = []
+    for name in ("lancedb", "numpy", "pyarrow"):
+        package = importlib.metadata.distribution(name)
+        fields = package.metadata.json
+        licence = fields.get("license_expression") or "see its dist-info folder"
+        described.append(f"{name} {package.version} ({licence})")
+    return described
+
+
+def _python(_: Invocation) -> str:
+    return f"{platform.python_version()} on {sys.platform} {platform.machine()}"
+
+
+def _git(_: Invocation) -> str:
+    program = find_git(os.getcwd())
+    if program is None:
+        raise SourceError("not on PATH; install it, or folders are walked with ignored files too")
+    answer = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    version = answer.stdout.strip().removeprefix("git version ")
+    if tuple(int(part) for part in version.split(".")[:2] if part.isdigit()) < _OLDEST_GIT:
+        raise SourceError(
+            "{} is too old or broken; install {}.{} or later".format(program, *_OLDEST_GIT)
+        )
+    return f"{version} at {program}"
+
+
+def _cache(invocation: Invocation) -> str:
+    import numpy as np
+
+    from semchan.index.rows import Row
+    from semchan.index.store import Store
+
+    home = invocation.settings.home
+    remedy = "set SEMCHAN_HOME to a folder on a local disk with room"
+    try:
+        with tempfile.TemporaryDirectory(dir=home) as folder:
+            row = Row(1, 1, 1, -1, "text", "", "text")
+            Store.create(folder, 2).add([row], ["path"], np.ones((1, 2), np.float32))
+    except (OSError, StorageError) as error:
+        raise StorageError(f"LanceDB cannot write in {home} ({error}); {remedy}") from error
+    free = shutil.disk_usage(home).free
+    if free < _LITTLE_ROOM_BYTES:
+        raise StorageError(f"only {free / 1e6:.0f} MB are free in {home}; {remedy}")
+    return f"{home}, {free / 1e9:.1f} GB free"
+
+
+def _model(invocation: Invocation) -> str:
+    from semchan.embed.builtin import builtin_embedder
+    from semchan.embed.client import Client
+
+    model = builtin_embedder().identify(None)
+    if (endpoint := invocation.settings.endpoint) is None:
+        return f"built-in {model.fingerprint}; no endpoint is set, so no code leaves this machine"
+    client = Client(endpoint._replace(retries=0))
+    started = time.monotonic()
+    dimensions = client.embed(["a short text"]).shape[1]
+    return f"{client.shown_url} gave {dimensions} dimensions in {time.monotonic() - started:.2f} s"
+
+
+_CHECKS: dict[str, Callable[[Invocation], str]] = {
+    "python": _python,
+    "git": _git,
+    "cache": _cache,
+    "model": _model,
+}
+
+
+def doctor(invocation: Invocation) -> bool:
+    if invocation.operands:
+        raise UsageError("doctor takes no PATH")
+    failed = []
+    for name, check in _CHECKS.items():
+        try:
+            verdict, detail = "ok", check(invocation)
+        except (SemchanError, OSError, ImportError) as error:
+            verdict, detail = "FAIL", str(error)
+            failed.append(name)
+        print(f"{verdict:5}{name:7}{visible(detail)}", flush=True)
+    if failed:
+        raise SemchanError(f"failed: {', '.join(failed)}; the lines above say what to do")
+    return True

@@ -1,0 +1,42 @@
+"""One printer for each shape of output. Each turns an answer into lines of text."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from semchan.cli.console import wants_colour
+from semchan.cli.printers.brief import FilesPrinter, KeyLinePrinter
+from semchan.cli.printers.json_lines import JsonPrinter
+from semchan.cli.printers.snippets import SnippetPrinter
+from semchan.cli.printers.style import Style
+from semchan.search.request import Answer
+
+
+class Printer(Protocol):
+    def lines(self, answer: Answer) -> Iterator[str]: ...
+
+
+def printer_for(
+    flags: dict[str, Any], root: str, here: str, regex: str | None, query_count: int
+) -> Printer:
+    shape = flags.get("shape")
+    if shape == "json":
+        return JsonPrinter(flags.get("explain", False))
+    is_terminal = sys.stdout.isatty()
+    style = Style(
+        root,
+        here,
+        is_terminal,
+        wants_colour(flags.get("color", "auto"), is_terminal),
+        flags.get("null", False),
+        regex,
+        flags.get("explain", False),
+        names_queries=query_count > 1,
+    )
+    if shape == "files":
+        return FilesPrinter(style)
+    if shape:
+        return KeyLinePrinter(style, with_column=shape == "vimgrep")
+    wants_context = any(key.endswith("context") for key in flags)
+    folds = is_terminal and not flags.get("full") and not wants_context
+    return SnippetPrinter(style, flags.get("heading", is_terminal), folds)

@@ -1,0 +1,68 @@
+"""The commands index and status."""
+
+import json
+import time
+
+from semchan.cli import console
+from semchan.cli.arguments import Invocation
+from semchan.cli.searching import open_workspace
+from semchan.display import visible
+from semchan.search.as_json import path_as_json
+from semchan.search.filters import is_under
+from semchan.source import coverage
+from semchan.source.tree import locate
+from semchan.status import read_status
+
+
+def index(invocation: Invocation) -> bool:
+    root, _ = locate(invocation.one_path())
+    started = time.monotonic()
+    with open_workspace(invocation, root) as workspace:
+        changes = workspace.refresh(invocation.flags.get("rebuild", False))
+    now = read_status(root, invocation.settings)
+    print(
+        f"{coverage.plural(now.files, 'file')} in {coverage.plural(now.chunks, 'chunk')}: "
+        f"{changes.indexed:,} indexed, {changes.removed:,} removed, {len(now.skipped):,} skipped "
+        f"({time.monotonic() - started:.1f} s)",
+        flush=True,
+    )
+    for note in now.notes + coverage.gap_notes(now.skipped):
+        console.note(note)
+    return True
+
+
+def status(invocation: Invocation) -> bool:
+    root, (prefix,) = locate(invocation.one_path())
+    now = read_status(root, invocation.settings)
+    scope = prefix if invocation.operands else ""
+    listed = sorted(item for item in now.skipped.items() if is_under(item[0], scope))
+    wants_list = invocation.flags.get("skipped")
+    if invocation.flags.get("shape") == "json":
+        fields = now.as_json()
+        if wants_list:
+            fields["skipped_files"] = [
+                path_as_json(path) | {"reason": skip.reason, "remedy": coverage.remedy(skip)}
+                for path, skip in listed
+            ]
+        print(json.dumps(fields))
+        return True
+    if wants_list:
+        for path, skip in listed:
+            print(
+                visible(path).replace("\t", "\\x09"), skip.reason, coverage.remedy(skip), sep="\t"
+            )
+    else:
+        reasons = coverage.count_reasons(now.skipped)
+        rows = {
+            "root": now.root,
+            "index": f"{now.index_dir} ({now.state})",
+            "model": now.model,
+            "files": f"{now.files:,} in {coverage.plural(now.chunks, 'chunk')}",
+            "stale": f"{now.stale:,}" + " (the next search will index them)" * bool(now.stale),
+            "skipped": ", ".join(f"{count:,} {why}" for why, count in reasons.items()) or "0",
+        }
+        for label, value in rows.items():
+            print(f"{label:9}{visible(value)}")
+    for note in now.notes:
+        console.note(note)
+    return True

@@ -1,0 +1,59 @@
+"""Check and convert the values of flags."""
+
+import re
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+
+from semchan.settings import ALSO_KINDS, MAX_QUERY_CHARS
+
+
+def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,12}", text) or not lowest <= int(text) <= highest:
+            raise ArgumentTypeError(f"{text} is not a whole number from {lowest} to {highest}")
+        return int(text)
+
+    return convert
+
+
+def number(lowest: float, highest: float) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            if lowest <= float(text) <= highest:
+                return float(text)
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"{text} is not a number from {lowest:g} to {highest:g}")
+
+    return convert
+
+
+def file_size(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,12})([KMG]?)B?", text.upper())
+    size = int(match[1]) * 1024 ** " KMG".index(match[2] or " ") if match else 0
+    if not 0 < size <= 1024**3:
+        raise ArgumentTypeError(f"{text} is not a size such as 500K or 32M, up to 1G")
+    return int(size)
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def kinds(text: str) -> list[str]:
+    for name in names(text):
+        if name not in (*ALSO_KINDS, "all"):
+            raise ArgumentTypeError(f"{name} is not one of {', '.join(ALSO_KINDS)}, all")
+    return list(ALSO_KINDS) if "all" in names(text) else names(text)
+
+
+def header_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", text):
+        raise ArgumentTypeError("give only the header's name, such as api-key")
+    return text
+
+
+def pattern(text: str) -> str:
+    if len(text) > MAX_QUERY_CHARS:
+        raise ArgumentTypeError(f"it is over {MAX_QUERY_CHARS:,} characters")
+    return text

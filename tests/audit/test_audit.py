@@ -1,0 +1,141 @@
+import json
+import os
+import re
+from html.parser import HTMLParser
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from semchan.audit.checklist import BUILT_IN, read_checklist
+from semchan.cli.flags import REPORT_FORMATS
+from semchan.errors import UsageError
+from tests.support.repos import SAMPLE, Repo, assert_refused
+
+HOSTILE_NAME = "<img src=x>`[a](b)\x1b[2J\n#.py"
+HOSTILE_CODE = SAMPLE["app/accounts.py"] + "```\n</pre><script>password()</script>\u202e\n"
+
+
+def report(repo, *flags):
+    return json.loads(repo.run("audit", "--format=json", *flags).stdout)
+
+
+def places(document):
+    return {t["id"]: [hit["path"] for hit in t["results"]] for t in document["topics"]}
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    return Repo(tmp_path_factory.mktemp("hostile"), {HOSTILE_NAME: HOSTILE_CODE})
+
+
+def test_the_built_in_checklist_maps_what_is_there_and_pads_nothing(shared_repo):
+    found = places(report(shared_repo))
+    assert list(found) == [topic.id for topic in read_checklist(BUILT_IN)]
+    assert found["passwords"][0] == "app/accounts.py"
+    assert found["sql"] == ["store/orders.go"]
+    assert found["rate-limits"] == ["app/throttle.py"]
+    assert found["xml"] == found["commands"] == found["archives"] == []
+    result = shared_repo.run("audit", "--topic=xml")
+    assert result.returncode == 1
+    assert "No good match" in result.stdout
+
+
+@pytest.mark.parametrize("form", REPORT_FORMATS)
+def test_each_format_records_its_origin_and_repeats_exactly(repo, form):
+    first = repo.run("audit", "--format", form).stdout
+    for fact in (
+        repo.git("rev-parse", "HEAD").decode().strip(),
+        "built-in",
+        "0.1.0",
+        "not findings",
+    ):
+        assert fact in first
+    assert str(repo.root) not in first
+    repo.run("index", "--rebuild")
+    assert repo.run("audit", "--format", form).stdout == first
+
+
+def test_dirt_scope_and_coverage(repo):
+    repo.write({"notes.txt": "untracked"})
+    clean = report(repo, "app")
+    assert (clean["dirty"], clean["scope"], clean["coverage"]["searched"]) == (False, ["app"], 3)
+    repo.write({"README.md": "not searched, but changed"})
+    assert report(repo)["dirty"] is True
+    repo.write({"store/orders.go": SAMPLE["store/orders.go"] + "// edited\n"})
+    changed = places(report(repo, "--changed=HEAD"))
+    assert (changed["sql"], changed["passwords"]) == (["store/orders.go"], [])
+
+
+def test_html_keeps_names_and_code_as_text(hostile, tmp_path):
+    hostile.run("audit", "--output", tmp_path / "report.html")
+    tags, texts, parser = set(), [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.update([tag, *dict(attributes)])
+    parser.handle_data = texts.append
+    parser.feed((tmp_path / "report.html").read_text())
+    assert "table" in tags
+    assert not tags & {"script", "img", "src", "link"}
+    assert "</pre><script>password()</script>\\u202e" in "".join(texts)
+
+
+def test_markdown_and_text_keep_names_and_code_as_text(hostile):
+    markdown = hostile.run("audit", "--format=markdown").stdout
+    outside_code = re.sub(r"(`+)(?!`).*?(?<!`)\1(?!`)", "", markdown, flags=re.S)
+    assert "<script>" in markdown
+    assert not set("<[`") & set(outside_code)
+    assert "\x1b" not in markdown + hostile.run("audit").stdout
+
+
+def test_sarif_results_are_informational(hostile):
+    [run] = json.loads(hostile.run("audit", "--format=sarif").stdout)["runs"]
+    assert {(r["kind"], r["level"]) for r in run["results"]} == {("informational", "none")}
+    for result in run["results"]:
+        assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"]
+        uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+        assert re.fullmatch(r"[\w%./-]+", uri)
+
+
+@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no schema file")
+def test_sarif_fits_the_official_schema(hostile):
+    schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text())
+    jsonschema.validate(json.loads(hostile.run("audit", "--format=sarif").stdout), schema)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# mine\r\nResize images\r\n",
+        '[[topic]]\ntitle = "Resize images"\nqueries = "thumbnail"\ncwe = "CWE-400"',
+    ],
+)
+def test_a_checklist_of_ones_own(shared_repo, tmp_path, text):
+    (tmp_path / "list").write_text(text, encoding="utf-8-sig")
+    found = places(report(shared_repo, "--checklist", tmp_path / "list"))
+    assert found == {"resize-images": ["app/images.py"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[[topic]",
+        "topic = 1",
+        "[[topic]]",
+        "[[topic]]\nquery = 'a'",
+        "[[topic]]\nqueries = ['']",
+        "[[topic]]\nqueries = ['a']\ncwe = 'x'",
+        "[[topic]]\nqueries = ['a']\n" * 2,
+    ],
+)
+def test_a_bad_checklist_is_named(tmp_path, text):
+    (tmp_path / "list.toml").write_text(text)
+    with pytest.raises(UsageError, match=r"list\.toml"):
+        read_checklist(str(tmp_path / "list.toml"))
+
+
+def test_bad_flags_are_refused_before_the_search(repo, tmp_path):
+    (repo.root / "audit.html").symlink_to(tmp_path / "victim")
+    assert_refused(repo.run("audit", "--output=audit.html"), "symbolic link")
+    assert_refused(repo.run("audit", "--output=absent/audit.html"), "cannot write")
+    assert_refused(repo.run("audit", "--topic=astrology"), "sql")
+    assert repo.status()["state"] == "missing"

@@ -1,0 +1,145 @@
+import json
+import random
+import resource
+import shutil
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from semchan.embed.builtin import BuiltinEmbedder, builtin_embedder
+from semchan.index import folders, update
+from semchan.index.index import Observer
+from semchan.index.store import Probe
+from semchan.source.survey import survey_tree
+from tests.support import stress
+from tests.support.indexes import (
+    contents,
+    folder_of,
+    found_paths,
+    fresh_contents,
+    random_code,
+    workspace_of,
+)
+from tests.support.repos import assert_refused
+
+
+def overwrite(pattern, change):
+    def damage(folder):
+        paths = [path for path in folder.glob(pattern) if path.is_file()]
+        assert paths
+        for path in paths:
+            path.write_bytes(change(path.read_bytes()))
+
+    return damage
+
+
+DAMAGE = {
+    "empty meta": overwrite("meta.json", lambda _: b""),
+    "cut meta": overwrite("meta.json", lambda data: data[:200]),
+    "altered meta": overwrite("meta.json", lambda data: data.replace(b"images", b"imagez")),
+    "meta of the wrong shape": overwrite("meta.json", lambda _: b"[1]"),
+    "empty manifests": overwrite("*.lance/_versions/*", lambda _: b""),
+    "cut data": overwrite("*.lance/data/*", lambda data: data[:50]),
+    "garbled text index": overwrite("*.lance/_indices/*/*", lambda data: data[::-1]),
+    "no table": lambda folder: shutil.rmtree(next(folder.glob("*.lance"))),
+}
+
+
+@pytest.mark.parametrize("edit", [{}, {"new.py": "x = 1\n"}], ids=["unchanged", "edited"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_index_is_rebuilt_with_a_note(repo, damage, edit):
+    workspace_of(repo).refresh()
+    DAMAGE[damage](Path(folder_of(workspace_of(repo))))
+    repo.add(edit)
+    result = repo.run("grep", "-lk1", "thumbnail")
+    assert result.stdout == "app/images.py\n"
+    assert "rebuilding the index" in result.stderr
+    assert ".rs:" not in result.stderr
+
+
+def test_a_newer_format_is_left_alone(repo):
+    repo.run("index")
+    meta = Path(repo.status()["index_dir"], "meta.json")
+    meta.write_text(content := json.dumps(json.loads(meta.read_text()) | {"format_version": 99}))
+    for command in (["grep", "x"], ["index", "--rebuild"], ["status"]):
+        assert_refused(repo.run(*command), "newer semchan")
+    assert meta.read_text() == content
+
+
+def test_a_write_that_was_never_committed_is_rolled_back(repo, tmp_path, monkeypatch):
+    workspace_of(repo).refresh()
+    repo.write({"app/images.py": "half_done = 1\n"})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(update, "write_meta", lambda *_: exec("raise KeyboardInterrupt"))
+        workspace_of(repo).refresh()
+    repo.git("checkout", ".")
+    repo.write({"app/throttle.py": "later = 1\n"})
+    notes = []
+    workspace_of(repo, Observer(notes.append)).refresh()
+    assert notes == []
+    assert contents(workspace_of(repo)) == fresh_contents(repo, tmp_path / "fresh")
+
+
+def test_an_interrupted_first_build_keeps_its_finished_batches(repo, monkeypatch):
+    monkeypatch.setattr(update, "BATCH_CHUNKS", 2)
+    monkeypatch.setattr(update, "COMMIT_SECONDS", 0)
+
+    def interrupt(progress):
+        if progress.done > 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        workspace_of(repo, Observer(progress=interrupt)).refresh()
+    assert repo.status()["state"] == "stale"
+    assert workspace_of(repo).refresh().indexed == 2
+    assert found_paths(workspace_of(repo), "thumbnail", mode="keyword") == ["app/images.py"]
+
+
+def test_a_failing_write_is_one_line_and_the_next_run_is_right(repo, tmp_path):
+    repo.run("index")
+    rng = random.Random(0)
+    repo.add({f"m{n}.py": random_code(rng, 20) for n in range(50)})
+    result = repo.run(
+        "index", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+    )
+    assert_refused(result, "free some space")
+    assert repo.run("index").stderr == ""
+    assert contents(workspace_of(repo)) == fresh_contents(repo, tmp_path / "fresh")
+
+
+def test_a_reader_keeps_its_table_through_a_rebuild(repo):
+    reader = workspace_of(repo)
+    survey = survey_tree(reader.root, reader.settings)
+    with closing(reader._index.refreshed(survey)) as snapshot:
+        repo.run("index", "--rebuild")
+        probe = Probe(builtin_embedder().embed_queries(["image"])[0], True, "thumbnail")
+        assert len(snapshot.store.search([probe], None, 99)[0].found) == 6
+    repo.add({"new.py": "x = 1\n"})
+    reader.refresh()
+    assert len(list(Path(folder_of(reader)).glob("*.lance"))) == 1
+
+
+def test_a_search_waits_for_the_writer_and_says_so(repo):
+    with folders.writer_lock(folder_of(workspace_of(repo)), lambda: None):
+        command = repo.command("grep", "-lk1", "added_meanwhile")
+        process = subprocess.Popen(command, cwd=repo.root, stdout=-1, stderr=-1, text=True)
+        assert "waiting for another semchan" in process.stderr.readline()
+        repo.add({"late.py": "added_meanwhile = 1\n"})
+    assert process.communicate()[0] == "late.py\n"
+
+
+def test_another_built_in_table_never_meets_old_vectors(repo):
+    workspace_of(repo).refresh()
+    later = workspace_of(repo)
+    later._index.embedder = BuiltinEmbedder(builtin_embedder()._table._replace(checksum="later"))
+    assert later.refresh().indexed == 6
+
+
+def test_a_few_kills(repo, tmp_path):
+    assert stress.kill_runs(repo, tmp_path / "fresh", kills=6, seed=1)["killed"] == 6
+
+
+def test_two_writers_and_two_readers(repo, tmp_path):
+    stress.share_index(repo, tmp_path / "fresh", writers=2, readers=2, rounds=4)

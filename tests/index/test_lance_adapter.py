@@ -1,0 +1,57 @@
+"""The adapter uses a private module, so it is held against the public API."""
+
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+
+from semchan.embed.builtin import builtin_embedder
+from semchan.index import predicates
+from semchan.index.meta import read_meta
+from semchan.index.store import Probe, Store
+from tests.support.indexes import folder_of, random_code, workspace_of
+
+PUBLIC = """
+import json, sys, lancedb
+folder, name, vector, where = json.load(sys.stdin)
+table = lancedb.connect(folder).open_table(name)
+near = table.search(vector).distance_type("dot").where(where).limit(15).to_list()
+words = table.search("invoic pars", query_type="fts").where(where).limit(15).to_list()
+print(json.dumps([[row["_distance"] for row in near], [row["_score"] for row in words]]))
+"""
+
+
+def test_both_searches_agree_with_the_public_api(repo):
+    rng = random.Random(0)
+    repo.commit({f"m{n}.py": random_code(rng, 6) for n in range(30)})
+    workspace = workspace_of(repo)
+    workspace.refresh()
+    folder = folder_of(workspace)
+    meta = read_meta(folder)
+    vector, where = builtin_embedder().embed_queries(["parse an invoice"])[0], "file_id > 9"
+    question = json.dumps([folder, meta.table.name, vector.tolist(), where])
+    answer = subprocess.check_output([sys.executable, "-c", PUBLIC], input=question.encode())
+    distances, scores = json.loads(answer)
+
+    store = Store.open(folder, *meta.table[:2], meta.chunk_count(), writable=False)
+    near, words = store.search(
+        [Probe(vector, True, ""), Probe(vector, False, "invoic pars")], where, 15
+    )
+    assert len(distances) == len(scores) == 15
+    assert sorted(found.distance for found in near.found) == pytest.approx(distances, abs=2e-3)
+    assert sorted((found.bm25 for found in words.found), reverse=True) == pytest.approx(scores)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.3, 0.7, 0.98])
+def test_every_form_of_file_filter_keeps_exactly_the_wanted(share):
+    import sqlite3
+
+    rng = random.Random(0)
+    stored = rng.sample(range(2000), 600)
+    wanted = {file_id for file_id in stored if rng.random() < share}
+    rows = ",".join(f"({file_id})" for file_id in stored)
+    where = predicates.file_filter(wanted, stored)
+    query = f"WITH t(file_id) AS (VALUES {rows}) SELECT * FROM t WHERE {where}"
+    assert {file_id for (file_id,) in sqlite3.connect(":memory:").execute(query)} == wanted

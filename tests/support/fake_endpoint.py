@@ -1,0 +1,64 @@
+"""An embeddings server on loopback that can misbehave in each way that real ones do."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+
+from semchan.embed.builtin import builtin_embedder
+
+
+class FakeEndpoint(ThreadingHTTPServer):
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.env = {"SEMCHAN_EMBED_URL": self.url, "SEMCHAN_EMBED_MODEL": "fake"}
+        self.requests = []
+        self.embedded = []
+        self.fault = lambda inputs: None
+        """May return (status, body, headers), or raw bytes to send before hanging up."""
+        self.shift = 0
+        """Another value is another model of the same width."""
+        self.crowding = 0.0
+        """Pulls all vectors together, as in models whose unrelated texts score 0.8."""
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def fail_once_with(self, *faults):
+        pending = list(faults)
+        self.fault = lambda inputs: pending.pop(0) if pending else None
+
+    def vectors(self, inputs):
+        vectors = np.roll(builtin_embedder().embed_code(inputs), self.shift, axis=1)
+        return np.hstack([vectors, np.full((len(inputs), 1), self.crowding + 1e-3)]) * 3
+
+    def reply(self, inputs):
+        rows = enumerate(self.vectors(inputs).tolist())
+        return {"data": [{"index": index, "embedding": vector} for index, vector in rows]}
+
+    def handle_error(self, *_):
+        """Clients that time out hang up."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers, payload))
+        fault = self.server.fault(payload["input"])
+        if isinstance(fault, bytes):
+            self.wfile.write(fault)
+            return
+        if fault is None:
+            self.server.embedded += payload["input"]
+        status, body, *headers = fault or (200, self.server.reply(payload["input"]))
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        for name, value in dict(*headers, **{"Content-Length": len(data)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass

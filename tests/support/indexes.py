@@ -1,0 +1,62 @@
+"""Look into an index, and search it, within the test's own process."""
+
+import os
+
+from semchan.index import folders, lance
+from semchan.index.meta import read_meta
+from semchan.index.store import Store
+from semchan.search.request import Filters, Options, Query
+from semchan.settings import Settings
+from semchan.workspace import Workspace
+
+
+def workspace_of(repo, observer=None, home=None, **settings):
+    home = str(home or os.environ["SEMCHAN_HOME"])
+    return Workspace(str(repo.root), Settings(home, **settings), observer)
+
+
+def ask(workspace, text, **options):
+    filters = Filters(**{name: options.pop(name) for name in Filters._fields if name in options})
+    return workspace.search([Query(text)], Options(filters, **options)).answers[0]
+
+
+def found_paths(workspace, text, **options):
+    return [hit.path for hit in ask(workspace, text, **options).hits]
+
+
+def folder_of(workspace):
+    return folders.index_folder(workspace.settings, workspace.root)
+
+
+def contents(workspace):
+    """Every stored row but for its file id, which depends on history."""
+    folder = folder_of(workspace)
+    meta = read_meta(folder)
+    store = Store.open(folder, *meta.table[:2], meta.chunk_count(), writable=False)
+    rows = [
+        r
+        for b in lance.run(lambda: lance.read_batches(store._table.query()))
+        for r in b.to_pylist()
+    ]
+    for row in rows:
+        assert meta.files[row["path"]].id == row.pop("file_id")
+    return sorted(tuple(row.values()) for row in rows)
+
+
+def fresh_contents(repo, home):
+    fresh = workspace_of(repo, home=home)
+    fresh.refresh(rebuild=True)
+    return contents(fresh)
+
+
+def random_code(random, functions=3):
+    nouns = "order user token image cache queue invoice session socket report".split()
+    verbs = "load save check parse send render delete merge".split()
+    return "\n".join(
+        f"def {random.choice(verbs)}_{random.choice(nouns)}(value):\n"
+        + "".join(
+            f"    {random.choice(nouns)} = {random.choice(verbs)}(value, {random.randrange(999)})\n"
+            for _ in range(random.randint(1, 14))
+        )
+        for _ in range(functions)
+    )

@@ -1,0 +1,32 @@
+"""Lay out a public repository's files at a pinned commit, for the benchmarks."""
+
+import os
+import subprocess
+from pathlib import Path
+
+
+def commit_all(folder: Path) -> None:
+    git = ["git", "-C", str(folder), "-c", "user.name=bench", "-c", "user.email=bench@example.org"]
+    for step in (["init", "-q"], ["add", "-f", "."], ["commit", "-qm", "Benchmark corpus"]):
+        subprocess.run([*git, "-c", "gc.auto=0", *step], check=True, capture_output=True)
+
+
+def check_out(repository: str, commit: str, root: str, clones: Path, target: Path) -> Path:
+    """`clones` holds OWNER+NAME folders, bare or not. A missing one is cloned from GitHub."""
+    if (target / ".git").exists():
+        return target
+    clone = clones / repository.replace("/", "+")
+    if not clone.exists():
+        url = f"https://github.com/{repository}"
+        subprocess.run(["git", "clone", "-q", "--bare", url, str(clone)], check=True)
+    git = ["git", "-C", str(clone)]
+    for entry in subprocess.check_output([*git, "ls-tree", "-rz", commit, root]).split(b"\0")[:-1]:
+        header, _, name = entry.partition(b"\t")
+        mode, _, blob = header.decode().split()
+        content = subprocess.run([*git, "cat-file", "blob", blob], capture_output=True, check=False)
+        if mode.startswith("100") and content.returncode == 0:  # a partial clone may lack it
+            path = target / os.fsdecode(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.stdout)
+    commit_all(target)
+    return target

@@ -1,0 +1,1 @@
+"""The quality benchmark. `python -m tools.quality` runs it; docs/quality.md explains it."""

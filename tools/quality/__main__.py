@@ -1,0 +1,76 @@
+"""Score semchan on a folder of label files, by category, and list its worst misses."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from tools.checkouts import check_out
+from tools.quality.labels import Lines, figures, read_labels
+
+HERE = Path(__file__).parent
+
+
+def ask(command: list[str], repository: Path, queries: list[str]) -> list[dict[str, Any]]:
+    run = subprocess.run(
+        command, cwd=repository, input="\n".join(queries), capture_output=True, text=True
+    )
+    answers = [json.loads(line) for line in run.stdout.splitlines()]
+    if len(answers) != len(queries):
+        sys.exit(f"{repository}: {run.stderr}")
+    return answers
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to semchan grep.")
+    parser.add_argument("--labels", type=Path, default=HERE / "audit")
+    parser.add_argument("--clones", type=Path, required=True)
+    parser.add_argument("--checkouts", type=Path, required=True)
+    parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))
+    parser.add_argument("--misses", type=int, default=10)
+    arguments, grep_flags = parser.parse_known_args()
+    command = [sys.executable, str(arguments.pyz.resolve()), "grep", "--json", "-f-", *grep_flags]
+    off_topic = (HERE / "off_topic.txt").read_text().splitlines()
+
+    by_category = defaultdict(list)
+    outcomes, labelled, stray = [], [], []
+    for file in sorted(arguments.labels.glob("*.tsv")):
+        name, repository, commit, root, questions = read_labels(file)
+        folder = check_out(repository, commit, root, arguments.clones, arguments.checkouts / name)
+        answers = ask(command, folder, [question.text for question in questions] + off_topic)
+        labelled += answers[: len(questions)]
+        stray += answers[len(questions) :]
+        for question, answer in zip(questions, answers, strict=False):
+            hits = [Lines(h["path"], h["start_line"], h["end_line"]) for h in answer["results"]]
+            earned = figures(hits, question.targets)
+            by_category[question.category].append(earned)
+            by_category["all"].append(earned)
+            outcomes.append((earned[0], name, question, hits))
+    if not outcomes:
+        sys.exit(f"{arguments.labels} holds no label files")
+
+    print(f"{'category':14}{'queries':>8}{'NDCG@10':>9}{'top-5':>7}")
+    for category, earned in sorted(by_category.items()):
+        ndcg, top5 = map(mean, zip(*earned, strict=True))
+        print(f"{category:14}{len(earned):8}{ndcg:9.3f}{top5:7.3f}")
+    print(f"labelled queries that find nothing: {mean(not a['results'] for a in labelled):.1%}")
+    print(f"labelled queries that are relaxed: {mean(a['relaxed'] for a in labelled):.1%}")
+    print(f"off-topic queries that find nothing: {mean(not a['results'] for a in stray):.1%}")
+    print(f"  or are relaxed: {mean(a['relaxed'] or not a['results'] for a in stray):.1%}")
+    for ndcg, name, question, hits in sorted(outcomes)[: arguments.misses]:
+        print(f"\n{ndcg:.2f} {name}: {question.text}")
+        print("  wanted", *dict.fromkeys(target.path for target in question.targets))
+        print("  got   ", *(f"{hit.path}:{hit.first}" for hit in hits[:3]))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.setdefault("SEMCHAN_HOME", home)
+        os.environ["XDG_CONFIG_HOME"] = home  # default settings, whatever the user's are
+        main()

@@ -1,0 +1,69 @@
+"""Label files, and the two figures that a list of hits earns against them."""
+
+import math
+import re
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+RANKS = 10
+LINES_PER_RANK = 60
+
+
+class Lines(NamedTuple):
+    path: str
+    first: int
+    last: int
+
+
+class Question(NamedTuple):
+    category: str
+    text: str
+    targets: list[Lines]
+
+
+class Labels(NamedTuple):
+    name: str
+    repository: str
+    commit: str
+    root: str
+    questions: list[Question]
+
+
+def _target(text: str) -> Lines:
+    ranged = re.fullmatch(r"(.+):(\d+)-(\d+)", text)
+    return (
+        Lines(ranged[1], int(ranged[2]), int(ranged[3])) if ranged else Lines(text, 1, sys.maxsize)
+    )
+
+
+def read_labels(file: Path) -> Labels:
+    header, *rows = file.read_text().splitlines()
+    questions = []
+    for row in filter(str.strip, rows):
+        category, text, *columns = row.split("\t")
+        targets = [_target(target) for column in columns for target in column.split()]
+        questions.append(Question(category, text, targets))
+    repository, commit, root = header.split()[1:4]
+    return Labels(file.stem, repository, commit, root, questions)
+
+
+def figures(hits: list[Lines], targets: list[Lines]) -> tuple[float, bool]:
+    """NDCG@10, and whether a target is in the first five ranks."""
+    ranks: list[Lines] = []
+    for path, first, last in hits:
+        while first <= last:
+            ranks.append(Lines(path, first, min(last, first + LINES_PER_RANK - 1)))
+            first += LINES_PER_RANK
+    rewarded = set()
+    for target in targets:
+        for rank, (path, first, last) in enumerate(ranks[:RANKS], 1):
+            if path == target.path and max(first, target.first) <= min(last, target.last):
+                rewarded.add(rank)
+                break
+
+    def gain(at: set[int] | range) -> float:
+        return sum(1 / math.log2(1 + rank) for rank in at)
+
+    ideal = gain(range(1, min(len(targets), RANKS) + 1))
+    return gain(rewarded) / ideal, any(rank <= 5 for rank in rewarded)

@@ -1,0 +1,58 @@
+"""Time whole processes, and talk to a running MCP server."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """Peak resident memory of the largest process."""
+
+
+def run(command: list[str], folder: Path) -> Cost:
+    started = time.perf_counter()
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen(command, cwd=folder, **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed in {folder}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1000)
+
+
+def medians(repeats: int, *trials: Callable[[], Cost]) -> list[Cost]:
+    """The trials take turns, so that a slow spell of the machine hits them all."""
+    rounds = [[trial() for trial in trials] for _ in range(repeats)]
+    return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+
+
+class Server:
+    def __init__(self, semchan: list[str], folder: Path) -> None:
+        started = time.perf_counter()
+        pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+        self._process = subprocess.Popen([*semchan, "mcp"], cwd=folder, text=True, **pipes)
+        self._ask("initialize", protocolVersion="2025-11-25")
+        self.handshake = Cost(time.perf_counter() - started, 0)
+
+    def _ask(self, method: str, **params: Any) -> Any:
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        print(json.dumps(message), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())["result"]
+
+    def search(self, query: str) -> Cost:
+        started = time.perf_counter()
+        result = self._ask("tools/call", name="semchan_search", arguments={"query": query})
+        if not result["structuredContent"]["results"]:
+            raise SystemExit(f"the server found nothing for {query}")
+        return Cost(time.perf_counter() - started, 0)
+
+    def close(self) -> "Server":
+        self._process.communicate()
+        return self

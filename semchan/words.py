@@ -7,6 +7,7 @@ into a term. Stored indexes hold terms, so a change here needs a new index forma
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -41,6 +42,7 @@ _SUFFIXES = (
     ("ating", ""), ("ation", ""), ("ator", ""), ("ated", ""), ("ment", ""), ("ied", "y"),
     ("ate", ""), ("ing", ""), ("ion", ""), ("er", ""), ("ed", ""), ("ly", ""),
 )  # fmt: skip
+_ENDINGS = tuple(suffix for suffix, _ in _SUFFIXES)
 _VOWEL = re.compile("[aeiouy]")
 
 
@@ -65,7 +67,7 @@ def tokens(text: str) -> list[bytes]:
 def token_words(token: bytes) -> list[str]:
     """Split `parseHTTPHeader` into parse, http and header."""
     if token.isascii():
-        return [word.lower() for word in _ASCII_WORD.findall(token[:MAX_TOKEN_BYTES].decode())]
+        return list(map(str.lower, _ASCII_WORD.findall(token[:MAX_TOKEN_BYTES].decode())))
     text = token.decode("utf-8", "ignore")
     found = []
     # Scripts without spaces are matched by overlapping pairs of characters.
@@ -82,6 +84,7 @@ def words(text: str) -> list[str]:
     return [word for token in tokens(text) for word in token_words(token)]
 
 
+@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """Bring validate, validators and validation to one form. Light, and for English only."""
     if len(word) < 4:
@@ -90,7 +93,7 @@ def stem(word: str) -> str:
         word = word[:-3] + "y"
     elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
         word = word[:-1]
-    for suffix, replacement in _SUFFIXES:
+    for suffix, replacement in _SUFFIXES if word.endswith(_ENDINGS) else ():
         if word.endswith(suffix):
             root = word[: -len(suffix)] + replacement
             if len(root) >= (3 if suffix in ("ing", "ed") else 4) and _VOWEL.search(root):
@@ -102,7 +105,7 @@ def stem(word: str) -> str:
 
 def _token_terms(token: bytes) -> str:
     parts = token_words(token)
-    found = [stem(word) for word in parts]
+    found = list(map(stem, parts))
     if len(parts) > 1 and token.isascii():
         found.append(stem("".join(parts)))
     return " ".join(found)

@@ -53,7 +53,7 @@ class Workspace:
     def search(
         self, queries: Sequence[Query], options: Options, survey: Survey | None = None
     ) -> Results:
-        """`survey` lets a caller look at the tree while this module is still being imported."""
+        """`survey` is one that the caller has just made."""
         Selector(options.filters)
         since = options.filters.changed_since
         base = None if since is None else changes.merge_base(self.root, since)

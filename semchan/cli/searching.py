@@ -13,6 +13,7 @@ from semchan.errors import UsageError
 from semchan.search.request import Filters, Options, Query, checked_query
 from semchan.settings import MAX_QUERIES
 from semchan.source import languages
+from semchan.source.ahead import survey_ahead
 from semchan.source.text import read_input
 from semchan.source.tree import is_within, locate
 
@@ -119,8 +120,9 @@ def _search_and_print(
     invocation: Invocation, root: str, prefixes: tuple[str, ...], queries: list[Query]
 ) -> bool:
     options = options_from(invocation, root, prefixes)
+    survey = survey_ahead(root, invocation.settings)
     with open_workspace(invocation, root) as workspace:
-        results = workspace.search(queries, options)
+        results = workspace.search(queries, options, survey())
     if not invocation.flags.get("quiet"):
         from semchan.cli.printers import printer_for
 

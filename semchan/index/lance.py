@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 from semchan.errors import DamagedIndexError, StorageError
 
 _Result = TypeVar("_Result")
+_BATCH_ROWS = 8192
 _EXTENSION = "lancedb._lancedb"
 # ENOSPC, EDQUOT, EFBIG, EACCES, EPERM, EROFS, EMFILE, ENOMEM: rebuilding would not help.
 _HOST_FAULT = re.compile(r"os error (28|122|27|13|1|30|24|12)\)|code: (28|122|27|13|1|30|24|12),")
@@ -68,7 +69,7 @@ def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
 
 
 async def read_batches(query: Any) -> list[Any]:
-    return [batch async for batch in await query.execute(None, None)]
+    return [batch async for batch in await query.execute(_BATCH_ROWS, None)]
 
 
 # The extension knows the classes below by their names and attributes.

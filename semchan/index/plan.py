@@ -7,6 +7,7 @@ from semchan.errors import UsageError
 from semchan.index.meta import FileRecord, TableState
 from semchan.settings import Settings
 from semchan.source.chunks import Chunking
+from semchan.source.files import size_in
 from semchan.source.survey import Survey
 
 
@@ -14,6 +15,7 @@ class Plan(NamedTuple):
     suspects: list[str]
     """New files, and files whose stamp has changed. Their hash will tell."""
     gone: list[str]
+    bytes_to_read: int
 
     def is_empty(self) -> bool:
         return not self.suspects and not self.gone
@@ -31,7 +33,7 @@ def plan_update(records: Mapping[str, FileRecord], survey: Survey) -> Plan:
         for path in records.keys() - survey.files.keys()
         if path not in survey.skipped or not survey.skipped[path].also
     ]
-    return Plan(suspects, gone)
+    return Plan(suspects, gone, sum(size_in(survey.files[path].stamp) for path in suspects))
 
 
 def choose_chunking(settings: Settings, stored: Chunking | None) -> Chunking:

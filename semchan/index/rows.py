@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from semchan.embed.base import Document
@@ -33,6 +34,7 @@ def path_label(path: str) -> str:
     return re.sub(r"(?<=[^/])\.[^./]*$", "", "/".join(path.split("/")[-_PATH_PARTS:]))
 
 
+@lru_cache(maxsize=65_536)
 def definition_term(name: str) -> str:
     """A term that only the chunks defining this name have, however many others use it."""
     return "=" + stem("".join(words(name)))

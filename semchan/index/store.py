@@ -21,6 +21,10 @@ from semchan.index.rows import Found, Row
 
 _CACHE_BYTES = 64 * 1024 * 1024
 _COPY_ROWS = 8192
+# In blocks, text compresses twice as well and vectors scan twice as fast. A block is small, though.
+_IN_BLOCKS = {"lance-encoding:structural-encoding": "miniblock"}
+_COMPRESSED = _IN_BLOCKS | {"lance-encoding:compression": "zstd"}
+_MOST_BLOCKED_DIMENSIONS = 1024
 
 
 class Probe(NamedTuple):
@@ -41,10 +45,11 @@ class Catch(NamedTuple):
 
 
 def _schema(dimensions: int) -> pa.Schema:
+    layout = _IN_BLOCKS if dimensions <= _MOST_BLOCKED_DIMENSIONS else None
     return pa.schema(
         [(name, pa.int32()) for name in Row._fields[:4]]
-        + [(name, pa.string()) for name in (*Row._fields[4:], "path")]
-        + [("vector", pa.list_(pa.float16(), dimensions))]
+        + [pa.field(name, pa.string(), metadata=_COMPRESSED) for name in (*Row._fields[4:], "path")]
+        + [pa.field("vector", pa.list_(pa.float16(), dimensions), metadata=layout)]
     )
 
 
@@ -189,7 +194,7 @@ class Store:
                 places.update(zip(ids, range(len(rows), len(rows) + len(ids)), strict=True))
                 rows += map(Row, *(batch[name].to_pylist() for name in Row._fields))
                 vectors.append(_matrix(batch["vector"]))
-        return places, rows, np.concatenate(vectors or [[]], dtype=np.float32)
+        return places, rows, np.concatenate(vectors or [np.zeros(0)], dtype=np.float32)
 
 
 def _matrix(column: pa.FixedSizeListArray) -> np.ndarray:

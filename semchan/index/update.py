@@ -5,23 +5,28 @@ The caller holds the writer lock. Each commit leaves a true index of the files t
 
 import os
 import time
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from semchan.embed.base import Document, Embedder, Vectors
+from semchan.embed.base import Embedder
+from semchan.embed.builtin import builtin_embedder
 from semchan.index import folders
 from semchan.index.meta import FileRecord, Meta, write_meta
 from semchan.index.plan import Plan, needs_compaction
-from semchan.index.rows import Row, make_rows
+from semchan.index.preparing import Job, Prepared, prepare, prepare_in_workers, worker_count
 from semchan.index.store import Store
-from semchan.source.chunks import chunk_text
 from semchan.source.files import Files, FileSkipped, blob_id
 from semchan.source.text import decode
 
-BATCH_CHUNKS = 4096
+# Batches bound memory, and each becomes one fragment of the table.
+BATCH_CHARS = 4_000_000
+# Below this, starting other processes and their memory are not worth the time saved.
+WORKERS_FROM_BYTES = 32_000_000
 # Each commit writes all of meta.json; this bounds both that cost and the work that a kill loses.
 COMMIT_SECONDS = 2.0
 
@@ -42,9 +47,24 @@ class _Batch:
     records: dict[str, FileRecord] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
     outdated: list[FileRecord] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
-    documents: list[Document] = field(default_factory=list)
+    texts: list[tuple[int, str, str]] = field(default_factory=list)
+
+
+def _examine(
+    path: str, old: FileRecord | None, file_id: int, files: Files
+) -> tuple[FileRecord, str | None]:
+    """The file's new record, and the text to index: None if it has not changed."""
+    try:
+        data, stamp = files.read(path)
+    except FileSkipped as skipped:
+        return FileRecord(file_id, "", "", 0, skipped.reason), ""
+    record = FileRecord(file_id, blob_id(data), stamp, 0)
+    if old and old.sha1 == record.sha1:
+        return old._replace(stamp=stamp), None
+    text = decode(data)
+    if not text or text.isspace():
+        return record._replace(skipped="binary" if text is None else "empty"), ""
+    return record, text
 
 
 class Update:
@@ -61,24 +81,33 @@ class Update:
     def run(
         self, plan: Plan, files: Files, on_progress: Callable[[Progress], None]
     ) -> tuple[Meta, Changes]:
+        batches: deque[_Batch] = deque()
         done = indexed = 0
+
+        def jobs() -> Iterator[Job]:
+            for batch in self._batches(plan, files):
+                batches.append(batch)
+                yield Job(self._before.chunking, batch.texts)
+
+        def report(share: float) -> None:
+            on_progress(Progress(done + share * len(batches[0].records), len(plan.suspects)))
+
+        is_large = plan.bytes_to_read >= WORKERS_FROM_BYTES and worker_count() > 1
+        if is_large and self._embedder() is builtin_embedder():
+            results = prepare_in_workers(jobs(), worker_count())
+        else:
+            results = (prepare(job, self._embedder, report) for job in jobs())
         writing: Future[None] | None = None
         # LanceDB writes one batch on this thread while the next is being prepared.
-        with ThreadPoolExecutor(1) as writer:
-            for batch in self._batches(plan, files):
-
-                def report(share: float, done: int = done, size: int = len(batch.records)) -> None:
-                    on_progress(Progress(done + share * size, len(plan.suspects)))
-
-                vectors = None
-                if batch.rows:
-                    vectors = self._embedder().embed_documents(batch.documents, report)
+        with closing(results), ThreadPoolExecutor(1) as writer:
+            for prepared in results:
+                if prepared.rows:
                     report(1)
-                done += len(batch.records)
-                indexed += len(set(batch.paths))
+                batch = batches.popleft()
+                done, indexed = done + len(batch.records), indexed + len(batch.texts)
                 if writing:
                     writing.result()
-                writing = writer.submit(self._write, batch, vectors)
+                writing = writer.submit(self._write, batch, prepared)
             if writing:
                 writing.result()
         meta = self._finish()
@@ -87,39 +116,21 @@ class Update:
     def _batches(self, plan: Plan, files: Files) -> Iterator[_Batch]:
         known = self._before.files
         new_ids = count(max((record.id for record in known.values()), default=0) + 1)
-        batch = _Batch(gone=plan.gone, outdated=[known[path] for path in plan.gone])
+        batch, chars = _Batch(gone=plan.gone, outdated=[known[path] for path in plan.gone]), 0
         for path in plan.suspects:
             old = known.get(path)
-            batch.records[path] = self._examine(
-                path, old, old.id if old else next(new_ids), files, batch
-            )
-            if len(batch.rows) >= BATCH_CHUNKS:
+            record, text = _examine(path, old, old.id if old else next(new_ids), files)
+            batch.records[path] = record
+            if old and text is not None:
+                batch.outdated.append(old)
+            if text:
+                batch.texts.append((record.id, path, text))
+                # Small chunks cost more than their characters.
+                chars += max(len(text), 500 * text.count("\n") // self._before.chunking.lines)
+            if chars >= BATCH_CHARS:
                 yield batch
-                batch = _Batch()
+                batch, chars = _Batch(), 0
         yield batch
-
-    def _examine(
-        self, path: str, old: FileRecord | None, file_id: int, files: Files, batch: _Batch
-    ) -> FileRecord:
-        try:
-            data, stamp = files.read(path)
-            record = FileRecord(file_id, blob_id(data), stamp, 0)
-        except FileSkipped as skipped:
-            data, record = b"", FileRecord(file_id, "", "", 0, skipped.reason)
-        if old and old.sha1 and old.sha1 == record.sha1:
-            return old._replace(stamp=record.stamp)
-        if old:
-            batch.outdated.append(old)
-        text = decode(data)
-        made = make_rows(file_id, path, chunk_text(text or "", self._before.chunking))
-        if not made:
-            return record._replace(
-                skipped=record.skipped or ("binary" if text is None else "empty")
-            )
-        batch.rows += [row for row, _ in made]
-        batch.documents += [document for _, document in made]
-        batch.paths += [path] * len(made)
-        return record._replace(chunks=len(made))
 
     def _open(self) -> Store:
         if self._store is None:
@@ -131,13 +142,17 @@ class Update:
                 self._store = Store.create(self._folder, self._before.model.dimensions)
         return self._store
 
-    def _write(self, batch: _Batch, vectors: Vectors | None) -> None:
+    def _write(self, batch: _Batch, prepared: Prepared) -> None:
         deleted = sum(record.chunks for record in batch.outdated)
         if deleted:
             self._open().delete([record.id for record in batch.outdated])
-        if vectors is not None:
-            self._open().add(batch.rows, batch.paths, vectors)
-        if churn := deleted + len(batch.rows):
+        paths = {file_id: path for file_id, path, _ in batch.texts}
+        row_paths = [paths[row.file_id] for row in prepared.rows]
+        if prepared.vectors is not None:
+            self._open().add(prepared.rows, row_paths, prepared.vectors)
+        for path, chunks in Counter(row_paths).items():
+            batch.records[path] = batch.records[path]._replace(chunks=chunks)
+        if churn := deleted + len(prepared.rows):
             table = self._table
             self._table = table._replace(edits=table.edits + 1, churn=table.churn + churn)
         for path in batch.gone:

@@ -13,12 +13,11 @@ from semchan.index.rows import Found, Row
 from semchan.search.request import Mode
 from semchan.search.roles import ASKED_FOR_BY, role_of
 from semchan.search.wording import Wording
-from semchan.words import stem, terms, words
+from semchan.words import stem, words
 
 WEIGHTS = {
     "meaning": 1.8,  # closeness of the vectors
     "words": 0.45,  # BM25
-    "names": 0.15,  # the query's words in the names that the chunk defines
     "definition": 1.0,  # it defines an identifier that the query spells out
     "file_name": 0.3,  # how much of the file's name the query says
     "file_words": 0.3,  # the query's words across all of the file's candidates
@@ -121,7 +120,6 @@ def _signals(
     return {
         "meaning": meaning,
         "words": bm25,
-        "names": [len(wanted.intersection(terms(row.names).split())) / count for row in rows],
         "definition": [_defines(row, wording) if wording.identifiers else 0.0 for row in rows],
         "file_name": [named[row.file_id] for row in rows],
         "file_words": [covered[row.file_id] for row in rows],

@@ -79,9 +79,9 @@ def _spans(lines: list[str], chunking: Chunking) -> Iterator[tuple[int, int, int
 def _best_seam(lines: list[str], first: int, last: int) -> int:
     """The least indented line that follows a blank one; of equals, the last."""
     best, best_indent = last, _NO_SEAM
-    for index in range(first, last + 1):
-        if not lines[index - 1].strip() and lines[index].strip():
-            indent = _indent(lines[index])
+    for index, before in enumerate(lines[first - 1 : last], first):
+        if (not before or before.isspace()) and (code := lines[index].lstrip()):
+            indent = len(lines[index]) - len(code)
             if indent <= best_indent:
                 best, best_indent = index, indent
     return best

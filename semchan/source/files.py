@@ -31,6 +31,10 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(":")[0])
+
+
 def _is_settled(status: os.stat_result) -> bool:
     """Whether the file system's clock has ticked since the change, so a further one would show."""
     coarse_clock = status.st_ctime_ns % 10_000_000 == 0

@@ -6,6 +6,8 @@ compare work-tree content, and that runs the repository's filters.
 
 import os
 import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from semchan.errors import SourceError
 
@@ -36,20 +38,21 @@ class Git:
         self.root = root
 
     def run(self, *arguments: str) -> bytes:
-        return self.run_together(arguments)[0]
+        with self.running(*arguments) as output:
+            return output()
 
-    def run_together(self, *commands: tuple[str, ...]) -> list[bytes]:
-        processes: list[subprocess.Popen[bytes]] = []
+    @contextmanager
+    def running(self, *arguments: str) -> Iterator[Callable[[], bytes]]:
+        """Start a command, and give the means to wait for its output."""
         try:
-            processes.extend(self._start(arguments) for arguments in commands)
-            return [self._finish(process) for process in processes]
+            process = self._start(arguments)
         except OSError as error:
             raise SourceError(f"cannot run git in {self.root}: {error.strerror}") from error
-        finally:
-            for process in processes:
-                if process.returncode is None:
-                    process.kill()
-                    process.communicate()
+        with process:
+            try:
+                yield lambda: self._finish(process)
+            finally:
+                process.kill()
 
     def _start(self, arguments: tuple[str, ...]) -> "subprocess.Popen[bytes]":
         environment = {

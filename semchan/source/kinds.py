@@ -50,6 +50,7 @@ _KNOWN = (
 _UNKNOWN = Nature("", frozenset({"other"}))
 
 
+@lru_cache(maxsize=1 << 17)  # a server asks again before every search
 def nature_of(path: str) -> Nature:
     folder, _, name = path.lower().rpartition("/")
     nature = _nature_of_name(name)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from semchan.settings import Settings
 from semchan.source.files import Files, FileSkipped
 from semchan.source.kinds import nature_of, script_type
-from semchan.source.tree import Listing, list_tree
+from semchan.source.tree import Listing, listing_of
 
 _SHEBANG_BYTES = 200
 
@@ -29,21 +29,27 @@ class Survey(NamedTuple):
 
 def survey_tree(root: str, settings: Settings, only: str | None = None) -> Survey:
     """With `only`, the same verdict on one path, at less cost."""
-    listing = list_tree(root)
-    survey = Survey({}, {path: Skip(why) for path, why in listing.absent.items()}, listing)
+    searched: dict[str, SourceFile] = {}
+    skipped: dict[str, Skip] = {}
+
+    def sort(paths: list[str], tracked: bool) -> None:
+        for path in paths if only is None else filter(only.__eq__, paths):
+            try:
+                verdict = _judge(files, path, tracked, settings.also)
+            except FileSkipped as error:
+                is_sparse = error.reason == "missing" and path in listing.sparse
+                verdict = Skip("sparse" if is_sparse else error.reason)
+            if isinstance(verdict, SourceFile):
+                searched[path] = verdict
+            else:
+                skipped[path] = verdict
+
     with Files(root, settings.max_filesize) as files:
-        for paths, tracked in ((listing.tracked, True), (listing.untracked, False)):
-            for path in paths if only is None else filter(only.__eq__, paths):
-                try:
-                    verdict = _judge(files, path, tracked, settings.also)
-                except FileSkipped as skipped:
-                    is_sparse = skipped.reason == "missing" and path in listing.sparse
-                    verdict = Skip("sparse" if is_sparse else skipped.reason)
-                if isinstance(verdict, Skip):
-                    survey.skipped[path] = verdict
-                else:
-                    survey.files[path] = verdict
-    return survey
+        with listing_of(root) as listing:
+            sort(listing.tracked, tracked=True)
+        sort(listing.untracked, tracked=False)
+    skipped |= {path: Skip(reason) for path, reason in listing.absent.items()}
+    return Survey(searched, skipped, listing)
 
 
 def _judge(files: Files, path: str, tracked: bool, also: frozenset[str]) -> SourceFile | Skip:
@@ -56,7 +62,7 @@ def _judge(files: Files, path: str, tracked: bool, also: frozenset[str]) -> Sour
             needs -= {"other"}
     if not tracked:
         needs |= {"untracked"}
-    if lacking := needs - also:
+    if needs and (lacking := needs - also):
         broadest = next((kind for kind in ("untracked", "vendored") if kind in lacking), None)
         return Skip(broadest or min(lacking), lacking)
     return SourceFile(type_name, files.stamp(path))

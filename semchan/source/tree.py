@@ -1,13 +1,15 @@
 """Find the tree that some paths belong to, and list its files: by git, or else by walking it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from semchan.errors import SourceError, UsageError
 from semchan.source.git import Git, NotARepositoryError, find_git
 
 _SUBMODULE_MODE = "160000"
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 _OTHER_VERSION_CONTROL = (".git", ".hg", ".svn")
 
 
@@ -81,13 +83,29 @@ def git_for(root: str) -> Git:
     raise NotARepositoryError("git is not installed")
 
 
-def list_tree(root: str) -> Listing:
+@contextmanager
+def listing_of(root: str) -> Iterator[Listing]:
+    """Untracked files are added when the block ends: git walks the tree for them meanwhile."""
+    listing = Listing([], [], {}, set(), [])
     try:
-        listing = Listing([], [], {}, set(), [])
-        _list_repository(git_for(root), "", listing)
-        return listing
+        git = git_for(root)
+        _list_repository(git, "", listing)
     except NotARepositoryError as error:
-        return _walk(root, str(error))
+        listing = _walk(root, str(error))
+    if listing.walked_because:
+        yield listing
+        return
+    with git.running(*_UNTRACKED) as output:
+        yield listing
+        _add_untracked(output(), "", listing)
+
+
+def _add_untracked(output: bytes, prefix: str, listing: Listing) -> None:
+    for name in _entries(output):
+        if name.endswith("/"):
+            listing.absent[prefix + name[:-1]] = "nested-repository"
+        else:
+            listing.untracked.append(prefix + name)
 
 
 def _entries(output: bytes) -> list[str]:
@@ -95,11 +113,8 @@ def _entries(output: bytes) -> list[str]:
 
 
 def _list_repository(git: Git, prefix: str, listing: Listing) -> None:
-    staged, others = git.run_together(
-        ("ls-files", "-z", "-t", "--stage"), ("ls-files", "-z", "--others", "--exclude-standard")
-    )
     previous = None
-    for entry in _entries(staged):
+    for entry in _entries(git.run("ls-files", "-z", "-t", "--stage")):
         header, _, name = entry.partition("\t")
         if name == previous:  # a conflict lists a path once for each side
             continue
@@ -110,18 +125,16 @@ def _list_repository(git: Git, prefix: str, listing: Listing) -> None:
         listing.tracked.append(prefix + name)
         if header[0] == "S":
             listing.sparse.add(prefix + name)
-    for name in _entries(others):
-        if name.endswith("/"):
-            listing.absent[prefix + name[:-1]] = "nested-repository"
-        else:
-            listing.untracked.append(prefix + name)
 
 
 def _list_submodule(parent: Git, name: str, path: str, listing: Listing) -> None:
     root = os.path.join(parent.root, name)
     if root.startswith(parent.root) and _repository_above(root) == root:
         try:
-            _list_repository(Git(parent.program, root), path + "/", listing)
+            git = Git(parent.program, root)
+            untracked = git.run(*_UNTRACKED)
+            _list_repository(git, path + "/", listing)
+            _add_untracked(untracked, path + "/", listing)
         except SourceError:
             pass
         else:

@@ -83,7 +83,7 @@ def test_a_write_that_was_never_committed_is_rolled_back(repo, tmp_path, monkeyp
 
 
 def test_an_interrupted_first_build_keeps_its_finished_batches(repo, monkeypatch):
-    monkeypatch.setattr(update, "BATCH_CHUNKS", 2)
+    monkeypatch.setattr(update, "BATCH_CHARS", 1)
     monkeypatch.setattr(update, "COMMIT_SECONDS", 0)
 
     def interrupt(progress):

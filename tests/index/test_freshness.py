@@ -51,7 +51,7 @@ def test_an_edit_of_equal_size_and_time_is_seen(repo, by_rename):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_updated_index_equals_a_fresh_one(repo, tmp_path, seed, monkeypatch):
-    monkeypatch.setattr(update, "BATCH_CHUNKS", 5)
+    monkeypatch.setattr(update, "BATCH_CHARS", 2000)
     monkeypatch.setattr(update, "COMMIT_SECONDS", 0)
     rng = random.Random(seed)
     repo.commit({f"m{n}.py": random_code(rng) for n in range(25)})
@@ -114,3 +114,13 @@ def test_no_update_marks_stale_hits(repo):
     answer = repo.answer("thumbnail", "--no-update")
     assert answer["results"][0]["stale"] is True
     assert "stale for 1 file" in answer["notes"][0]
+
+
+def test_worker_processes_build_the_same_index(repo, tmp_path, monkeypatch):
+    rng = random.Random(0)
+    repo.add({f"m{n}.py": random_code(rng) for n in range(40)})
+    expected = fresh_contents(repo, tmp_path / "fresh")
+    for name, value in {"WORKERS_FROM_BYTES": 0, "BATCH_CHARS": 3000, "prepare": None}.items():
+        monkeypatch.setattr(update, name, value)
+    monkeypatch.setattr(update, "worker_count", lambda: 2)
+    assert fresh_contents(repo, tmp_path / "by workers") == expected

@@ -2,15 +2,19 @@
 
 import json
 import random
+import sqlite3
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from semchan.embed.builtin import builtin_embedder
 from semchan.index import predicates
 from semchan.index.meta import read_meta
+from semchan.index.rows import Row
 from semchan.index.store import Probe, Store
+from semchan.source.chunks import MAX_CHUNK_CHARS
 from tests.support.indexes import folder_of, random_code, workspace_of
 
 PUBLIC = """
@@ -46,8 +50,6 @@ def test_both_searches_agree_with_the_public_api(repo):
 
 @pytest.mark.parametrize("share", [0.02, 0.3, 0.7, 0.98])
 def test_every_form_of_file_filter_keeps_exactly_the_wanted(share):
-    import sqlite3
-
     rng = random.Random(0)
     stored = rng.sample(range(2000), 600)
     wanted = {file_id for file_id in stored if rng.random() < share}
@@ -55,3 +57,15 @@ def test_every_form_of_file_filter_keeps_exactly_the_wanted(share):
     where = predicates.file_filter(wanted, stored)
     query = f"WITH t(file_id) AS (VALUES {rows}) SELECT * FROM t WHERE {where}"
     assert {file_id for (file_id,) in sqlite3.connect(":memory:").execute(query)} == wanted
+
+
+@pytest.mark.parametrize("dimensions", [1, 1024, 8192])
+def test_the_largest_rows_and_vectors_survive_the_layout(tmp_path, dimensions):
+    rng = random.Random(0)
+    text = "".join(chr(rng.randrange(0x20000, 0x2A000)) for _ in range(MAX_CHUNK_CHARS))
+    rows = [Row(n, 1, 1, -1, text[n:], text[n:] * 20, text[n:] * 20) for n in range(20)]
+    vectors = np.full((20, dimensions), dimensions**-0.5, np.float32)
+    store = Store.create(str(tmp_path), dimensions)
+    store.add(rows, ["a"] * 20, vectors)
+    [catch] = store.copy().search([Probe(vectors[0], True, "")], None, 99)
+    assert sorted(found.row for found in catch.found) == rows

@@ -3,28 +3,49 @@
 import json
 import os
 import subprocess
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+_SAMPLE_SECONDS = 0.25
+
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-    """Peak resident memory of the largest process."""
+    """Peak resident memory of the process and its children together."""
+
+
+def _resident_kilobytes(pid: int) -> int:
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        lists = [file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:  # it has just ended
+        return 0
+    children = map(int, " ".join(lists).split())
+    return pages * os.sysconf("SC_PAGE_SIZE") // 1024 + sum(map(_resident_kilobytes, children))
 
 
 def run(command: list[str], folder: Path) -> Cost:
     started = time.perf_counter()
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     process = subprocess.Popen(command, cwd=folder, **quiet)
+    together, finished = [0], threading.Event()
+
+    def sample() -> None:
+        while not finished.wait(_SAMPLE_SECONDS):
+            together.append(_resident_kilobytes(process.pid))
+
+    threading.Thread(target=sample).start()
     _, status, usage = os.wait4(process.pid, 0)
+    finished.set()
     process.returncode = status
     if status:
         raise SystemExit(f"{' '.join(command)} failed in {folder}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1000)
+    return Cost(time.perf_counter() - started, max(usage.ru_maxrss, *together) / 1000)
 
 
 def medians(repeats: int, *trials: Callable[[], Cost]) -> list[Cost]:

@@ -1,0 +1,109 @@
+"""Turn texts into rows and vectors: here, or for a large build in a process for each core."""
+
+import gc
+import os
+import pickle
+import queue
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, NamedTuple, cast
+
+from semchan.embed.base import Embedder, Vectors
+from semchan.embed.builtin import builtin_embedder
+from semchan.errors import EmbedError
+from semchan.index.rows import Row, make_rows
+from semchan.source.chunks import Chunking, chunk_text
+
+# Beyond this, the one process that reads files and writes the table is the limit.
+MOST_WORKERS = 4
+# Fresh interpreters, since forking after LanceDB has loaded can hang.
+_WORKER = "import sys; sys.path[:] = sys.argv[1:]; from semchan.index.preparing import work; work()"
+
+
+class Job(NamedTuple):
+    chunking: Chunking
+    files: list[tuple[int, str, str]]
+    """The id, path and text of each."""
+
+
+class Prepared(NamedTuple):
+    rows: list[Row]
+    vectors: Vectors | None
+
+
+def prepare(
+    job: Job, embedder: Callable[[], Embedder], on_progress: Callable[[float], None]
+) -> Prepared:
+    made = [
+        pair
+        for file_id, path, text in job.files
+        for pair in make_rows(file_id, path, chunk_text(text, job.chunking))
+    ]
+    if not made:
+        return Prepared([], None)
+    vectors = embedder().embed_documents([document for _, document in made], on_progress)
+    return Prepared([row for row, _ in made], vectors)
+
+
+def worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_WORKERS)
+
+
+def prepare_in_workers(jobs: Iterable[Job], count: int) -> Generator[Prepared, None, None]:
+    """With the built-in model. Results keep their order, and few jobs are read ahead."""
+    command = [sys.executable, "-I", "-S", "-c", _WORKER, *filter(os.path.isabs, sys.path)]
+    pipe, silent = subprocess.PIPE, subprocess.DEVNULL
+    workers = [
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=silent) for _ in range(count)
+    ]
+    idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def delegate(job: Job) -> Prepared:
+        worker = idle.get()
+        try:
+            _send(job, cast(IO[bytes], worker.stdin))
+            return cast(Prepared, pickle.load(cast(IO[bytes], worker.stdout)))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise EmbedError(
+                "an indexing process was killed; free some memory, run again"
+            ) from None
+        finally:
+            idle.put(worker)
+
+    pending: deque[Future[Prepared]] = deque()
+    threads = ThreadPoolExecutor(count)
+    try:
+        for job in jobs:
+            pending.append(threads.submit(delegate, job))
+            if len(pending) > count + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for worker in workers:
+            worker.kill()
+        threads.shutdown(cancel_futures=True)
+        for worker in workers:
+            with suppress(OSError), worker:
+                pass  # closes its pipes, and reaps it
+
+
+def _send(value: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+def work() -> None:
+    """A worker's life. It ends when its input does, so it cannot outlive its parent."""
+    gc.disable()  # nothing here makes cycles
+    with suppress(EOFError):
+        while True:
+            job = pickle.load(sys.stdin.buffer)
+            _send(prepare(job, builtin_embedder, lambda _: None), sys.stdout.buffer)

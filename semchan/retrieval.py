@@ -72,13 +72,14 @@ class Retrieval:
     def _probe(self, vector: Vectors, wording: Wording) -> Probe:
         mode = self._options.mode
         # Only the vector search returns every row that a regex lets through.
-        by_vector = mode != "keyword" or self._options.regex is not None
+        by_vector = (mode != "keyword" and not wording.signs) or self._options.regex is not None
         return Probe(vector, by_vector, "" if mode == "vector" else wording.full_text)
 
     def _answer(
         self, limit: int, query: Query, wording: Wording, probe: Probe, catch: Catch
     ) -> Answer:
-        self._check_model(catch)
+        if probe.by_vector:
+            self._check_model(catch)
         model = self._snapshot.meta.model
         while True:
             found = self._apart_from(query.like, probe, catch.found) if query.like else catch.found
@@ -88,7 +89,7 @@ class Retrieval:
             # Beyond the cutoff only a row with all the words passes, and those rank high by BM25.
             words_may_pass = sum(each.bm25 > 0 for each in kept) > limit // 2
             is_exhausted = catch.is_complete or (catch.farthest > bound and not words_may_pass)
-            if is_exhausted or len(snippets) > self._top or limit == MAX_POOL:
+            if is_exhausted or wording.signs or len(snippets) > self._top or limit == MAX_POOL:
                 break
             limit = min(limit * (4 if self._options.top else 16), MAX_POOL)
             [catch] = self._snapshot.store.search([probe], self._where, limit)

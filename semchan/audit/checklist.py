@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from semchan.errors import UsageError
-from semchan.search.request import checked_query
+from semchan.search.request import Query, checked_query
 from semchan.settings import MAX_QUERIES
 from semchan.source.text import read_input
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "checklist.toml")
-_KEYS = ("id", "title", "queries", "cwe")
+_KEYS = ("id", "title", "queries", "cwe", "signs")
 
 
 class Topic(NamedTuple):
@@ -20,6 +20,12 @@ class Topic(NamedTuple):
     title: str
     queries: tuple[str, ...]
     cwe: int | None = None
+    signs: tuple[str, ...] = ()
+
+    def as_queries(self) -> list[Query]:
+        """The query for the signs, if there are any, comes last."""
+        by_sign = [Query(" ".join(self.queries), signs=self.signs)] if self.signs else []
+        return [*map(Query, self.queries), *by_sign]
 
 
 def read_checklist(path: str) -> list[Topic]:
@@ -78,6 +84,8 @@ def _topic(entry: dict[str, Any], number: int) -> Topic:
     cwe = str(entry.get("cwe", "")).upper().removeprefix("CWE-")
     if not re.fullmatch(r"[0-9]{0,6}", cwe):
         raise UsageError(f"the cwe of topic {number} must be a number, such as 89")
-    return Topic(
-        key, title, tuple(checked_query(q).text for q in queries), int(cwe) if cwe else None
-    )
+    signs = entry.get("signs", [])
+    if not isinstance(signs, list) or not all(type(sign) is str and sign for sign in signs):
+        raise UsageError(f'the signs of topic {number} must be a list such as ["eval("]')
+    texts = tuple(checked_query(query).text for query in queries)
+    return Topic(key, title, texts, int(cwe) if cwe else None, tuple(signs))

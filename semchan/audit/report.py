@@ -8,13 +8,15 @@ from semchan.audit.checklist import Topic
 from semchan.embed.identity import ModelIdentity
 from semchan.search.request import Answer, Hit
 from semchan.source.coverage import plural
+from semchan.source.kinds import is_test
 
 PURPOSE = "These are places to read, not findings."
 NO_MATCH = "No good match. That does not show that there is no such code."
 
 # Nobody rephrases a checklist's question on seeing noise, so a place must be closer than a search
-# demands: within this share of the model's cutoff.
-STRICTNESS = 0.88
+# demands, by this factor.
+STRICTNESS = 1.3
+_SIGN_BONUS = 0.3
 # What a second phrasing adds to a place that it finds too.
 _AGREEMENT = 0.15
 _FOLDER_DEPTH = 2
@@ -59,25 +61,37 @@ class Report(NamedTuple):
         }
 
 
-def places_for(answers: Sequence[Answer], model: ModelIdentity, top: int) -> list[Hit]:
-    bound = STRICTNESS * model.cutoff
-    hits = [hit for answer in answers for hit in answer.hits if hit.distance <= bound]
+def places_for(
+    topic: Topic, answers: Sequence[Answer], model: ModelIdentity, top: int
+) -> list[Hit]:
+    """`answers` are those to `topic.as_queries()`."""
+    bound = model.unrelated - STRICTNESS * (model.unrelated - model.cutoff)
+    weighed = []
+    for number, answer in enumerate(answers):
+        has_sign = number == len(topic.queries)
+        for hit in answer.hits:
+            # Scores are relative to each phrasing's best hit; closeness compares across them.
+            closeness = max(0.0, 1 - hit.distance / model.unrelated)
+            if hit.distance <= bound or (has_sign and not is_test(hit.path)):
+                weighed.append((hit.score * (closeness + _SIGN_BONUS * has_sign) ** 0.5, hit))
     merits: list[tuple[float, Hit]] = []
-    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.path, hit.start_line)):
-        for place, (merit, kept) in enumerate(merits):
-            if (
-                kept.path == hit.path
-                and kept.start_line <= hit.end_line
-                and hit.start_line <= kept.end_line
-            ):
-                merits[place] = merit + _AGREEMENT * hit.score, kept
+    for merit, hit in sorted(weighed, key=_best_first):
+        for place, (known, kept) in enumerate(merits):
+            if _overlap(kept, hit):
+                merits[place] = known + _AGREEMENT * merit, kept
                 break
         else:
-            # Scores are relative to each phrasing's best hit; closeness compares across them.
-            closeness = 1 - hit.distance / model.unrelated
-            merits.append((hit.score * closeness**0.5, hit))
-    merits.sort(key=lambda pair: -pair[0])
+            merits.append((merit, hit))
+    merits.sort(key=_best_first)
     return [hit._replace(score=round(min(merit, 1.0), 4)) for merit, hit in merits[:top]]
+
+
+def _best_first(weighed: tuple[float, Hit]) -> tuple[float, str, int]:
+    return -weighed[0], weighed[1].path, weighed[1].start_line
+
+
+def _overlap(a: Hit, b: Hit) -> bool:
+    return a.path == b.path and a.start_line <= b.end_line and b.start_line <= a.end_line
 
 
 def folder_of(path: str) -> str:

@@ -8,7 +8,7 @@ from semchan import __version__
 from semchan.audit.checklist import Topic
 from semchan.audit.report import Report, Section, places_for
 from semchan.embed.identity import BUILT_IN
-from semchan.search.request import Options, Query
+from semchan.search.request import Options
 from semchan.settings import Settings
 from semchan.source.changes import head_commit
 from semchan.source.coverage import count_reasons
@@ -18,11 +18,14 @@ from semchan.workspace import Results, Workspace
 
 
 def run_checklist(workspace: Workspace, topics: Sequence[Topic], options: Options) -> Report:
-    queries = [Query(text) for topic in topics for text in topic.queries]
+    queries = [query for topic in topics for query in topic.as_queries()]
     results = workspace.search(queries, options._replace(relax=False))
     model, answers = results.meta.model, iter(results.answers)
     sections = [
-        Section(topic, places_for(list(islice(answers, len(topic.queries))), model, options.top))
+        Section(
+            topic,
+            places_for(topic, list(islice(answers, len(topic.as_queries()))), model, options.top),
+        )
         for topic in topics
     ]
     commit = head_commit(workspace.root)

@@ -27,6 +27,8 @@ class Verdict(NamedTuple):
 def apply_cutoff(
     found: Sequence[Found], wording: Wording, model: ModelIdentity, options: Options
 ) -> Verdict:
+    if wording.signs:
+        return Verdict([each for each in found if wording.signs.search(each.row.text)], _NO_CUTOFF)
     is_default = options.max_distance is None
     if is_default and (options.regex is not None or options.mode == "keyword"):
         return Verdict(list(found), _NO_CUTOFF)

@@ -23,6 +23,8 @@ def key_line(
     closeness: Callable[[Sequence[str]], Sequence[float]],
 ) -> int:
     """One of the `eligible` places in `lines`. `names` are those that the snippet defines."""
+    if signs := wording.signs:
+        eligible = [place for place in eligible if signs.search(lines[place])] or eligible
     wanted = set(wording.terms)
     defined = [name for name in names.split() if wanted.intersection(terms(name).split())]
 

@@ -18,6 +18,8 @@ class Query(NamedTuple):
     text: str
     like: Place | None = None
     """Set when the text is the code at this place, which the answer leaves out."""
+    signs: tuple[str, ...] = ()
+    """If given, only candidates with one of these literal texts count, and at any distance."""
 
     @property
     def label(self) -> str:

@@ -20,6 +20,7 @@ class Wording(NamedTuple):
     """Tokens to take literally: compounds such as `check_token`, or a query that is one symbol."""
     is_symbol: bool
     full_text: str
+    signs: re.Pattern[str] | None = None
 
 
 def wording_of(query: Query) -> Wording:
@@ -30,6 +31,13 @@ def wording_of(query: Query) -> Wording:
     terms = tuple(dict.fromkeys(map(stem, telling)))[:_MOST_TERMS]
     if query.like:
         return Wording(terms, (), False, " ".join(terms))
+    if query.signs:
+        whole = (definition_term(token.decode())[1:] for token in tokens(" ".join(query.signs)))
+        # A sign starts where a word does: "eval(" is not in "retrieval(".
+        starts = (r"(?<![A-Za-z0-9])" * sign[0].isalnum() + re.escape(sign) for sign in query.signs)
+        return Wording(
+            terms, (), False, " ".join(dict.fromkeys(whole)), re.compile("|".join(starts))
+        )
     identifiers = tuple(
         token.decode()
         for token, parts in split.items()

@@ -139,3 +139,10 @@ def test_bad_flags_are_refused_before_the_search(repo, tmp_path):
     assert_refused(repo.run("audit", "--output=absent/audit.html"), "cannot write")
     assert_refused(repo.run("audit", "--topic=astrology"), "sql")
     assert repo.status()["state"] == "missing"
+
+
+def test_a_sign_finds_one_dangerous_line_in_code_about_something_else(repo):
+    repo.add({"app/images.py": SAMPLE["app/images.py"] + "    os.system(command)\n"})
+    repo.add({"app/other.py": "ecosystem(1)\n"})
+    [topic] = report(repo, "--topic=commands")["topics"]
+    assert [(hit["path"], hit["line"]) for hit in topic["results"]] == [("app/images.py", 4)]

@@ -19,6 +19,7 @@ from semchan.search.request import Answer, Hit, Options, Place, Query
 from semchan.search.snippets import Snippet, merge
 from semchan.search.wording import Wording, wording_of
 from semchan.settings import MAX_RESULTS
+from semchan.source.coverage import plural
 
 # Candidates from each of the two searches. More did not improve the benchmarks.
 POOL = 100
@@ -49,8 +50,16 @@ class Retrieval:
         self._where = predicates.all_of(
             predicates.file_filter(files, stored),
             None if options.regex is None else predicates.text_matches(options.regex),
-            None if options.without is None else f"NOT {predicates.text_matches(options.without)}",
         )
+        self._notes = []
+        if options.without is not None:
+            guarded = predicates.text_matches(options.without)
+            if dropped := snapshot.store.count(predicates.all_of(self._where, guarded)):
+                self._notes.append(
+                    f"{plural(dropped, 'chunk')} left out for matching {options.without} "
+                    "somewhere; a chunk can hold more than one function"
+                )
+            self._where = predicates.all_of(self._where, f"NOT {guarded}")
 
     def answer(self, queries: Sequence[Query]) -> Iterator[Answer]:
         limit = min(max(POOL, 3 * self._options.top), MAX_POOL)
@@ -96,7 +105,7 @@ class Retrieval:
         meaning = cache(lambda: builtin_embedder().embed_queries([query.text])[0])
         hits = [self._hit(snippet, wording, meaning) for snippet in snippets[: self._top]]
         more = len(snippets) > self._top or not is_exhausted
-        notes = []
+        notes = list(self._notes)
         if relaxed and hits:
             strict, loose = relaxed
             notes.append(

@@ -1,6 +1,7 @@
 """How an index stands against its tree. Writes nothing, and loads neither LanceDB nor a model."""
 
-from typing import Any, NamedTuple
+import os
+from typing import Any, NamedTuple, TypeVar
 
 from semchan.display import valid_unicode
 from semchan.embed.identity import model_name
@@ -8,11 +9,14 @@ from semchan.errors import DamagedIndexError
 from semchan.index import folders
 from semchan.index.meta import FORMAT_VERSION, FileRecord, Meta, read_meta
 from semchan.index.plan import plan_update
+from semchan.search.filters import is_under
 from semchan.settings import Settings
 from semchan.source import changes, coverage
 from semchan.source.files import Files, FileSkipped, blob_id
 from semchan.source.survey import Skip, Survey, survey_tree
 from semchan.source.tree import git_for
+
+_Value = TypeVar("_Value")
 
 
 class Status(NamedTuple):
@@ -83,14 +87,22 @@ def walk_notes(survey: Survey) -> list[str]:
     return [f"{because}, so the folder was walked"] if because else []
 
 
-def read_status(root: str, settings: Settings) -> Status:
+def _under(prefix: str, by_path: dict[str, _Value]) -> dict[str, _Value]:
+    return {path: value for path, value in by_path.items() if is_under(path, prefix)}
+
+
+def read_status(root: str, settings: Settings, prefix: str = "") -> Status:
+    """With a prefix, as if the repository held nothing else."""
     folder = folders.index_folder(settings, root)
     survey = survey_tree(root, settings)
     try:
         meta, state = read_meta(folder), "missing"
     except DamagedIndexError:
         meta, state = None, "damaged"
-    records = meta.files if meta else {}
+    if meta and not os.path.isdir(os.path.join(folder, meta.table.name + folders.TABLE_SUFFIX)):
+        meta, state = None, "damaged"
+    records = _under(prefix, meta.files if meta else {})
+    survey = Survey(_under(prefix, survey.files), _under(prefix, survey.skipped), survey.listing)
     with Files(root, settings.max_filesize) as files:
         stale = stale_paths(records, survey, files)
     if meta:

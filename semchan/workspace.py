@@ -48,7 +48,12 @@ class Workspace:
 
     def refresh(self, rebuild: bool = False) -> Changes:
         redo: Redo = "everything" if rebuild else "nothing"
-        return self._with_snapshot(lambda snapshot: snapshot.changes, None, True, redo)
+
+        def verify(snapshot: Snapshot) -> Changes:
+            snapshot.store.exercise(snapshot.meta.model.dimensions)
+            return snapshot.changes
+
+        return self._with_snapshot(verify, None, True, redo)
 
     def search(
         self, queries: Sequence[Query], options: Options, survey: Survey | None = None
@@ -121,6 +126,8 @@ class Workspace:
             [facts.path for facts in paths.values()], skipped
         )
         notes += coverage.gap_notes(skipped)
+        if options.regex is not None and not options.top and skipped:  # it passes for a full list
+            notes.append(coverage.left_out(skipped))
         if stale:
             notes.append(
                 f"the index is stale for {coverage.plural(len(stale), 'file')} "

@@ -67,8 +67,12 @@ def parser_for(name: str) -> argparse.ArgumentParser:
 
 def split_command(argv: Sequence[str]) -> tuple[str | None, list[str]]:
     """Flags may stand before the command too."""
+    every_flag = (flag for name in COMMANDS for flag in flags_of(name))
+    valued = {name for flag in every_flag if flag.takes_value for name in flag.names}
     for place, word in enumerate(argv):
-        if word in COMMANDS and (place == 0 or argv[0].startswith("-")):
+        if word in COMMANDS and (
+            not place or (argv[0][:1] == "-" and argv[place - 1] not in valued)
+        ):
             return word, [*argv[:place], *argv[place + 1 :]]
     return None, list(argv)
 
@@ -82,7 +86,17 @@ def parse(command: str, argv: list[str]) -> tuple[list[str], dict[str, Any]]:
     environment = {
         key: os.environ[name] for name, key in _ENVIRONMENT.items() if name in os.environ
     }
-    return operands, _configured(command, parser) | environment | given
+    return operands, _overruled(_configured(command, parser), given) | environment | given
+
+
+def _overruled(configured: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A flag also beats the settings of other names that would undo it."""
+    if "context" in given:
+        configured = {key: value for key, value in configured.items() if "_context" not in key}
+    for key, opposite in (("type_not", "type"), ("type", "type_not")):
+        if key in configured:
+            configured[key] = [t for t in configured[key] if t not in given.get(opposite, ())]
+    return configured
 
 
 def _configured(command: str, parser: argparse.ArgumentParser) -> dict[str, Any]:
@@ -110,9 +124,7 @@ def _as_argv(command: str, config: dict[str, Any]) -> list[str]:
             raise UsageError(f"{key} is no setting; keys are long flags, such as `top = 20`")
         if name not in own:
             continue
-        if ("type" in own[name].options or "choices" in own[name].options) == isinstance(
-            value, bool
-        ):
+        if own[name].takes_value == isinstance(value, bool):
             expected = "a value" if isinstance(value, bool) else "true or false"
             raise UsageError(f"{key} takes {expected}")
         if isinstance(value, bool):

@@ -14,6 +14,10 @@ class Flag(NamedTuple):
     help: str
     options: dict[str, Any]
 
+    @property
+    def takes_value(self) -> bool:
+        return "type" in self.options or "choices" in self.options
+
 
 def _switch(names: str, help: str, **options: Any) -> Flag:
     action = "store_const" if "const" in options else "store_true"

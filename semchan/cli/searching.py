@@ -15,7 +15,7 @@ from semchan.settings import MAX_QUERIES
 from semchan.source import languages
 from semchan.source.ahead import survey_ahead
 from semchan.source.text import read_input
-from semchan.source.tree import is_within, locate
+from semchan.source.tree import is_too_wide, is_within, locate
 
 if TYPE_CHECKING:
     from semchan.workspace import Results, Workspace
@@ -47,8 +47,15 @@ def similar(invocation: Invocation) -> bool:
     match = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", place, re.DOTALL)
     if not match:
         raise UsageError("name the place as FILE:LINE or FILE:LINE-END")
-    if not paths and is_within(os.path.realpath(match[1]), os.getcwd()):
-        paths = [] if locate([match[1]])[0].startswith(os.getcwd() + "/") else ["."]
+    if not paths:
+        # The current directory, unless the file's repository lies elsewhere or below it.
+        top = locate([match[1]])[0]
+        here = working_folder(top)
+        is_plain = not os.path.lexists(os.path.join(top, ".git"))
+        is_here = is_within(here, top) or (
+            is_plain and is_within(top, here) and not is_too_wide(here)
+        )
+        paths = [here if is_here else top]
     root, (path, *prefixes) = locate([match[1], *paths])
     last = int(match[3]) if match[3] else None
     query = query_like(root, invocation.settings, path, int(match[2]), last)

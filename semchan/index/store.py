@@ -98,6 +98,10 @@ class Store:
         version: int = lance.run(self._table.version)
         return version
 
+    def count(self, where: str | None) -> int:
+        rows: int = lance.run(lambda: self._table.count_rows(where))
+        return rows
+
     def delete(self, file_ids: Collection[int]) -> None:
         lance.run(lambda: self._table.delete(predicates.among(file_ids)))
 
@@ -142,6 +146,10 @@ class Store:
             if re.search("regex|regular expression", str(error.__cause__), re.IGNORECASE):
                 raise refusal from error
             raise
+
+    def exercise(self, dimensions: int) -> None:
+        """Run both searches, so that damage shows now."""
+        self.search([Probe(np.ones(dimensions, np.float32), True, "return")], None, 1)
 
     def search(self, probes: Sequence[Probe], where: str | None, limit: int) -> list[Catch]:
         return lance.run(lambda: self._search(probes, where, limit))

@@ -71,7 +71,7 @@ class Service:
         from semchan.status import read_status
 
         progress = self._progress
-        status = read_status(self._root, self._settings)
+        status = read_status(self._root, self._settings, self._prefix)
         facts = status._replace(notes=status.notes + gap_notes(status.skipped)).as_json()
         if self._turn.locked() and (progress or status.state != "ready"):
             done, total = progress or (0, status.stale)
@@ -111,7 +111,7 @@ class Service:
         return path
 
     def _narrowed(self, prefix: str) -> str:
-        folder = prefix.removeprefix("./").removesuffix("/")
+        folder = prefix.removeprefix("./").rstrip("/")
         is_wider = prefix != "/" and (folder in ("", ".") or self._prefix.startswith(folder + "/"))
         return self._prefix if is_wider else self._in_scope(folder or prefix)
 

@@ -11,7 +11,7 @@ from semchan.source.languages import ALIASES, TYPES
 from semchan.source.survey import Skip
 
 TEST_TYPE = "test"
-_WHOLE_TREES = ("submodule", "nested-repository", "unreadable")
+_WHOLE_TREES = (*coverage.WHOLE_TREES, "symlink")
 
 
 def is_under(path: str, prefix: str) -> bool:
@@ -75,16 +75,14 @@ class Selector:
         """Name each PATH or type that selects nothing. `skipped` is already in scope."""
         if not searched:
             where = f"in {', '.join(self._prefixes)}" if self._prefixes else "here"
-            return [
-                coverage.nothing_to_search_note(
-                    where + self._narrows * " with these filters", skipped
-                )
-            ]
+            return [coverage.nothing_to_search_note(where, skipped, self._narrows)]
         notes = []
         for prefix in self._prefixes:
             if not any(is_under(path, prefix) for path in searched):
                 beneath = {path: skip for path, skip in skipped.items() if is_under(path, prefix)}
-                notes.append(coverage.nothing_to_search_note(f"in {prefix}", beneath))
+                notes.append(
+                    coverage.nothing_to_search_note(f"in {prefix}", beneath, self._narrows)
+                )
         for name in sorted(self._types):
             of_type = {p: skip for p, skip in skipped.items() if nature_of(p).type == name}
             if of_type and not any(nature_of(path).type == name for path in searched):

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from semchan.source.kinds import nature_of
+from semchan.source.languages import CODE
 from semchan.source.survey import Skip
 
 REMEDIES = {
     "too-large": "raise --max-filesize",
     "unreadable": "check its permissions",
     "submodule": "run `git submodule update --init`",
+    "broken-submodule": "git refuses it; search in that folder to see why",
     "sparse": "run `git sparse-checkout disable`",
     "nested-repository": "search it on its own",
     "missing": "deleted from the work tree",
@@ -18,8 +21,10 @@ REMEDIES = {
     "binary": "not text",
     "empty": "nothing to search",
 }
+# These can stand for a folder, whose content is then unknown.
+WHOLE_TREES = ("submodule", "broken-submodule", "nested-repository", "unreadable")
 # Nobody expects these gaps, so every search that they touch mentions them.
-_SURPRISES = ("too-large", "unreadable", "submodule", "sparse", "nested-repository", "unsafe-path")
+_SURPRISES = (*WHOLE_TREES, "too-large", "sparse", "unsafe-path")
 _NAMED_PATHS = 3
 
 
@@ -45,7 +50,8 @@ def gap_notes(skipped: Mapping[str, Skip]) -> list[str]:
     """Code that the user would take for searched, but is not."""
     gaps: dict[Skip, list[str]] = {}
     for path, skip in skipped.items():
-        if skip.reason in _SURPRISES or skip.also == {"untracked"}:
+        is_disguised = skip.reason == "binary" and nature_of(path).type in CODE
+        if skip.reason in _SURPRISES or skip.also == {"untracked"} or is_disguised:
             gaps.setdefault(skip, []).append(path)
     return [
         f"{plural(len(paths), 'untracked code file')} not searched: {some_of(paths)}; "
@@ -68,7 +74,9 @@ def nothing_found_note(searched: int, skipped: Mapping[str, Skip]) -> str:
     return f"{note}; {left_out(skipped)}" if skipped else note
 
 
-def nothing_to_search_note(what: str, skipped: Mapping[str, Skip]) -> str:
+def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: bool = False) -> str:
     if skipped:
         return f"no file was searched {what}: {left_out(skipped)}"
-    return f"no file was searched {what}: there is none, or git ignores it"
+    if filtered:
+        return f"no file was searched {what}: none passes the filters"
+    return f"no file was searched {what}: git lists none; move an ignored folder out to search it"

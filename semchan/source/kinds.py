@@ -8,7 +8,7 @@ from semchan.source import languages
 
 _VENDORED_FOLDERS = frozenset(
     """node_modules vendor dist build bower_components third_party thirdparty site-packages
-    .venv .yarn pods""".split()
+    .venv .yarn""".split()
 )
 _VENDORED_ENDINGS = (
     ".min.js", ".min.mjs", ".min.css", ".bundle.js", ".js.map", ".css.map",

@@ -26,19 +26,23 @@ class Listing(NamedTuple):
 def locate(paths: Sequence[str]) -> tuple[str, tuple[str, ...]]:
     """The root that holds these paths, and each of them relative to it ("" for the root)."""
     try:
-        here = os.getcwd() if not paths or not all(map(os.path.isabs, paths)) else "/"
+        here = os.getcwd()
     except FileNotFoundError:
-        raise UsageError("the current directory no longer exists; change to another") from None
+        if not paths or not all(map(os.path.isabs, paths)):
+            raise UsageError("the current directory no longer exists; change to another") from None
+        here = "/"
     places = [_resolve(path) for path in paths] or [here]
     common = os.path.commonpath(places)
     folder = common if os.path.isdir(common) else os.path.dirname(common)
     root = _repository_above(folder)
+    # A PATH into a submodule narrows the search of the repository that the user is in.
+    if root and not is_within(here, root) and (current := _repository_above(here)):
+        root = current if _is_submodule_of(current, root) else root
     if root is None:
         if len(places) > 1 and any(map(_repository_above, places)):
             raise UsageError("those paths are in different repositories; search one at a time")
-        # Searching a part of a plain folder shares the index of the whole.
-        root = here if is_within(folder, here) and not _is_too_wide(here) else folder
-        if _is_too_wide(root) and root not in (places if paths else ()):
+        root = folder
+        if is_too_wide(root) and root not in (places if paths else ()):
             raise UsageError(
                 f"{root} is not a repository, and too wide to walk unasked; "
                 "go into a project, or name the folder as PATH"
@@ -57,7 +61,7 @@ def _resolve(path: str) -> str:
     resolved, named = os.path.realpath(path), os.path.abspath(path)
     start = _repository_above(os.getcwd()) if not os.path.isabs(path) else None
     leaves = start and is_within(named, start) and not is_within(resolved, start)
-    return named if leaves and not _is_too_wide(start or "") else resolved
+    return named if leaves and not is_too_wide(start or "") else resolved
 
 
 def _repository_above(folder: str) -> str | None:
@@ -71,7 +75,21 @@ def _repository_above(folder: str) -> str | None:
             return None
 
 
-def _is_too_wide(folder: str) -> bool:
+def _is_submodule_of(outer: str, inner: str) -> bool:
+    """At any depth."""
+    while inner != outer:
+        parent = _repository_above(os.path.dirname(inner)) if is_within(inner, outer) else None
+        if parent is None or not (program := find_git(parent)):
+            return False
+        name = ":(literal)" + os.path.relpath(inner, parent)
+        entry = Git(program, parent).run("ls-files", "--stage", "--", name)
+        if not entry.startswith(_SUBMODULE_MODE.encode()):
+            return False
+        inner = parent
+    return True
+
+
+def is_too_wide(folder: str) -> bool:
     return folder in ("/", "/home", "/Users", os.path.realpath(os.path.expanduser("~")))
 
 
@@ -135,12 +153,11 @@ def _list_submodule(parent: Git, name: str, path: str, listing: Listing) -> None
             untracked = git.run(*_UNTRACKED)
             _list_repository(git, path + "/", listing)
             _add_untracked(untracked, path + "/", listing)
-        except SourceError:
-            pass
-        else:
             listing.submodules.append(path)
-            return
-    listing.absent[path] = "submodule"
+        except SourceError:
+            listing.absent[path] = "broken-submodule"
+    else:
+        listing.absent[path] = "submodule"
 
 
 def _walk(root: str, because: str) -> Listing:

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -84,7 +85,7 @@ def test_paths_are_relative_to_the_current_directory(shared_repo):
 
 
 def test_flags_may_stand_anywhere(shared_repo):
-    result = shared_repo.run("-l", "grep", "password", "-t", "py", "app", "-k", "1", "--", "tests")
+    result = shared_repo.run(*"-l -g ** -g index grep password -t py app -k 1 -- tests".split())
     assert result.stdout == "app/accounts.py\n"
     assert "more hits pass" in result.stderr
 
@@ -162,4 +163,5 @@ def test_help_version_and_types(shared_repo):
 
 def test_progress_gives_a_rate_and_the_time_left(repo, endpoint):
     assert describe_progress(200, 2000, 10) == "indexing 200/2,000 files, 20 files/s, 1:30 left"
+    endpoint.fault = lambda inputs: time.sleep(0.15)  # a quick run draws no progress
     assert " left" in repo.on_terminal("index", env=endpoint.env)

@@ -34,6 +34,12 @@ def test_a_bad_config_is_named(shared_repo, tmp_path, text):
     assert_refused(shared_repo.run("grep", "x", env=configured(tmp_path, text)), "config.toml")
 
 
+def test_a_flag_beats_a_setting_of_another_name(repo, tmp_path):
+    env = configured(tmp_path, 'type-not = ["test"]\nafter-context = 3\nchunk-lines = 1')
+    [hit] = repo.answer("test", "-ttest", "-C0", "--regex=^def", env=env)["results"]
+    assert (hit["path"], "after" in hit) == ("tests/test_accounts.py", False)
+
+
 def test_status_before_and_after_indexing(repo):
     before = repo.status()
     assert (before["state"], before["files"], before["stale"]) == ("missing", 0, 6)

@@ -56,3 +56,5 @@ def test_changed_looks_into_submodules(repo, tmp_path):
     repo.commit()
     repo.write({"lib/b.py": "b = 2\n"})
     assert changed(repo, "HEAD") == ["lib/b.py"]
+    repo.git("-C", "lib", "commit", "-qam", "change")
+    assert repo.paths("b", "--changed=main", "--regex=.", "lib") == ["lib/b.py"]

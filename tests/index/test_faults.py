@@ -59,6 +59,14 @@ def test_a_damaged_index_is_rebuilt_with_a_note(repo, damage, edit):
     assert ".rs:" not in result.stderr
 
 
+@pytest.mark.parametrize("damage", ["cut data", "no table"])
+def test_the_index_command_repairs_too(repo, damage):
+    repo.run("index")
+    DAMAGE[damage](Path(repo.status()["index_dir"]))
+    assert damage != "no table" or repo.status()["state"] == "damaged"
+    assert "6 indexed" in repo.run("index").stdout
+
+
 def test_a_newer_format_is_left_alone(repo):
     repo.run("index")
     meta = Path(repo.status()["index_dir"], "meta.json")

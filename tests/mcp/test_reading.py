@@ -72,6 +72,8 @@ def test_the_operator_can_widen_or_narrow(shared_repo):
         assert server.tool("semchan_read_file", path="app/accounts.py")["isError"]
         hits = server.search("password", paths=["."])["results"]
         assert [hit["path"] for hit in hits] == ["tests/test_accounts.py"]
+        status = server.tool("semchan_index_status")["structuredContent"]
+        assert (status["files"], status["skipped"]) == (1, {})
 
 
 @pytest.mark.parametrize("seed", range(20))

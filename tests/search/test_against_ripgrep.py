@@ -65,6 +65,8 @@ def test_globs_select_what_ripgrep_selects(tree, globs):
         "^import",
         r"os$",
         r"\bna\wve",
+        r"naïv\w",
+        r"= '\w'",
     ],
 )
 def test_a_regex_loses_no_line_that_ripgrep_finds(tree, regex, mode):
@@ -73,14 +75,22 @@ def test_a_regex_loses_no_line_that_ripgrep_finds(tree, regex, mode):
     shown = {(h.path, str(n)) for h in hits for n in range(h.start_line, h.end_line + 1)}
     assert expected
     assert expected <= shown
-    if regex.isascii() and r"\w" not in regex:
-        assert {(hit.path, str(hit.line)) for hit in hits} <= expected
+    assert {(hit.path, str(hit.line)) for hit in hits} <= expected
 
 
 def test_without_drops_the_guarded_places(tmp_path):
     repo = Repo(tmp_path, {"open.py": LINES[2], "guarded.py": LINES[3], "other.py": LINES[5]})
-    hits = ask(workspace_of(repo), "fetch", regex=r"requests\.", without="is_private").hits
-    assert [hit.path for hit in hits] == ["open.py"]
+    answer = ask(workspace_of(repo), "fetch", regex=r"requests\.", without="is_private")
+    assert [hit.path for hit in answer.hits] == ["open.py"]
+    assert answer.notes[0].startswith("1 chunk left out for matching is_private")
+
+
+@pytest.mark.parametrize("regex", [r"caf\w\(", r"\<caf", r"é\(\)\s+value"])
+def test_a_match_survives_trimming_whichever_engine_understands_it(tmp_path, regex):
+    text = "".join("café()\n" if n % 40 == 0 else f"value_{n} = compute({n})\n" for n in range(200))
+    hits = ask(workspace_of(Repo(tmp_path, {"u.py": text})), "compute", regex=regex, top=0).hits
+    assert sum(hit.lines.count("café()") for hit in hits) == 5
+    assert {hit.key_text for hit in hits} == {"café()"}
 
 
 def test_a_pattern_that_would_backtrack_for_ever_finishes(tmp_path):

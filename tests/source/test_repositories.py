@@ -64,6 +64,19 @@ def test_untracked_code_is_mentioned_and_can_be_added(repo):
     assert "secret.py" not in widened
 
 
+def test_code_that_passes_for_binary_is_mentioned(repo):
+    repo.add({"shell.php": b"<?php eval($x); __halt_compiler();" + bytes(range(256)) * 9})
+    assert "not searched (binary): shell.php" in ask(workspace_of(repo), "password").notes[0]
+
+
+def test_a_full_list_by_regex_says_what_it_skipped(shared_repo):
+    assert "1 config" in ask(workspace_of(shared_repo), "x", regex="password", top=0).notes[0]
+
+
+def test_filters_that_select_nothing_are_blamed(shared_repo):
+    assert "none passes" in ask(workspace_of(shared_repo), "x", changed_since="HEAD").notes[0]
+
+
 def test_ignore_files_cannot_hide_tracked_code(repo):
     repo.commit({".gitignore": "*\n", ".ignore": "*\n"})
     assert found_paths(workspace_of(repo), "thumbnail")[0] == "app/images.py"
@@ -89,6 +102,10 @@ def test_a_submodule_is_searched_or_declared(repo, tmp_path):
     repo.git("submodule", "add", Repo(tmp_path / "library", LIBRARY).root, "lib")
     repo.commit()
     assert found_paths(workspace_of(repo), "extract_archive")[0] == "lib/zip.py"
+    index = repo.root / ".git/modules/lib/index"
+    index.write_text("junk")
+    assert "(broken-submodule): lib" in ask(workspace_of(repo), "archive").notes[0]
+    index.unlink()
     repo.git("submodule", "deinit", "-f", "lib")
     answer = ask(workspace_of(repo), "extract_archive", types=("py",))
     assert "lib/zip.py" not in [hit.path for hit in answer.hits]
@@ -142,7 +159,7 @@ def test_a_plain_folder_is_walked_by_the_same_rules(tmp_path):
     assert answer["results"][0]["path"] == "app/images.py"
     assert "walked" in answer["notes"][0]
     assert folder.status()["skipped"] == {"config": 1, "docs": 1, "vendored": 1}
-    assert folder.paths("thumbnail", "app")[0] == "app/images.py"
+    assert folder.status("app")["root"] == str(folder.root / "app")  # its siblings stay unread
 
 
 def test_a_box_without_git(repo):

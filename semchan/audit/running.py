@@ -13,13 +13,16 @@ from semchan.settings import Settings
 from semchan.source.changes import head_commit
 from semchan.source.coverage import count_reasons
 from semchan.source.files import Files
+from semchan.source.survey import Survey
 from semchan.status import changed_paths
 from semchan.workspace import Results, Workspace
 
 
-def run_checklist(workspace: Workspace, topics: Sequence[Topic], options: Options) -> Report:
+def run_checklist(
+    workspace: Workspace, topics: Sequence[Topic], options: Options, survey: Survey
+) -> Report:
     queries = [query for topic in topics for query in topic.as_queries()]
-    results = workspace.search(queries, options._replace(relax=False))
+    results = workspace.search(queries, options._replace(relax=False), survey)
     model, answers = results.meta.model, iter(results.answers)
     sections = [
         Section(

@@ -10,6 +10,7 @@ from semchan.cli import console, searching
 from semchan.cli.arguments import Invocation
 from semchan.display import visible
 from semchan.errors import UsageError
+from semchan.source.ahead import survey_ahead
 from semchan.source.tree import locate
 
 DEFAULT_PLACES = 5
@@ -37,13 +38,13 @@ def audit(invocation: Invocation) -> bool:
         _check_writable(output)
     root, prefixes = locate(invocation.operands)
     options = searching.options_from(invocation, root, prefixes)
+    options = options._replace(top=flags.get("top", DEFAULT_PLACES))
+    survey = survey_ahead(root, invocation.settings)
 
     from semchan.audit.running import run_checklist
 
     with searching.open_workspace(invocation, root) as workspace:
-        report = run_checklist(
-            workspace, topics, options._replace(top=flags.get("top", DEFAULT_PLACES))
-        )
+        report = run_checklist(workspace, topics, options, survey())
     form = flags.get("format") or _FORMAT_OF_EXTENSION.get(
         os.path.splitext(output)[1].lower(), "text"
     )

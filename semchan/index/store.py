@@ -26,6 +26,9 @@ _IN_BLOCKS = {"lance-encoding:structural-encoding": "miniblock"}
 _COMPRESSED = _IN_BLOCKS | {"lance-encoding:compression": "zstd"}
 _MOST_BLOCKED_DIMENSIONS = 1024
 
+Scores = dict[int, float]
+"""By row id."""
+
 
 class Probe(NamedTuple):
     """One query, as the store sees it."""
@@ -156,7 +159,7 @@ class Store:
 
     async def _search(self, probes: Sequence[Probe], where: str | None, limit: int) -> list[Catch]:
         nearest, matching = await asyncio.gather(
-            asyncio.gather(*(self._nearest(probe, where, limit) for probe in probes)),
+            self._nearest(probes, where, limit),
             asyncio.gather(*(self._matching(probe, where, limit) for probe in probes)),
         )
         # Queries share many rows, so the rows are fetched once, after all the searches.
@@ -174,20 +177,28 @@ class Store:
             catches.append(Catch(found, is_complete, max(distances.values(), default=2.0)))
         return catches
 
-    async def _nearest(self, probe: Probe, where: str | None, limit: int) -> dict[int, float]:
-        if not probe.by_vector:
-            return {}
-        query = self._table.query().nearest_to(pa.array(probe.vector))
+    async def _nearest(
+        self, probes: Sequence[Probe], where: str | None, limit: int
+    ) -> list[Scores]:
+        """One query holds all the vectors, so that they share a scan."""
+        vectors = [pa.array(probe.vector) for probe in probes if probe.by_vector]
+        if not vectors:
+            return [{} for _ in probes]
+        query = self._table.query().nearest_to(vectors[0])
+        for vector in vectors[1:]:
+            query.add_query_vector(vector)
         query.column("vector")
         query.distance_type("dot")  # under "cosine", a zero vector would never be returned
-        return await _scores(query, "_distance", where, limit)
+        scores = iter(await _scores(query, "_distance", where, limit, len(vectors)))
+        return [next(scores) if probe.by_vector else {} for probe in probes]
 
-    async def _matching(self, probe: Probe, where: str | None, limit: int) -> dict[int, float]:
+    async def _matching(self, probe: Probe, where: str | None, limit: int) -> Scores:
         if not probe.terms:
             return {}
         match = lance.MatchQuery(probe.terms, "terms")
         query = self._table.query().nearest_to_text({"query": match})
-        return await _scores(query, "_score", where, limit)
+        [scores] = await _scores(query, "_score", where, limit, 1)
+        return scores
 
     async def _take(self, row_ids: set[int]) -> tuple[dict[int, int], list[Row], Vectors]:
         places: dict[int, int] = {}
@@ -211,13 +222,18 @@ def _matrix(column: pa.FixedSizeListArray) -> np.ndarray:
     return values[column.offset : column.offset + len(column)]
 
 
-async def _scores(query: Any, column: str, where: str | None, limit: int) -> dict[int, float]:
+async def _scores(
+    query: Any, column: str, where: str | None, limit: int, searches: int
+) -> list[Scores]:
     if where:
         query.where(where)
     query.select_columns([column])
     query.with_row_id()
     query.limit(limit)
-    scores: dict[int, float] = {}
+    scores: list[Scores] = [{} for _ in range(searches)]
     for batch in await lance.read_batches(query):
-        scores.update(zip(batch["_rowid"].to_pylist(), batch[column].to_pylist(), strict=True))
+        places = batch["query_index"].to_pylist() if searches > 1 else [0] * len(batch)
+        ids, values = batch["_rowid"].to_pylist(), batch[column].to_pylist()
+        for place, row_id, value in zip(places, ids, values, strict=True):
+            scores[place][row_id] = value
     return scores

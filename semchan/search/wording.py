@@ -23,6 +23,12 @@ class Wording(NamedTuple):
     signs: re.Pattern[str] | None = None
 
 
+def _sign_pattern(sign: str) -> str:
+    """A sign starts where a word does: "eval(" is not in "retrieval("."""
+    # With the look-behind first, `re` could not skip ahead to a sign's first character.
+    return re.escape(sign[0]) + "(?<![A-Za-z0-9].)" * sign[0].isalnum() + re.escape(sign[1:])
+
+
 def wording_of(query: Query) -> Wording:
     is_symbol = _SYMBOL.fullmatch(query.text.strip().strip("`'\"")) is not None
     split = {token: token_words(token) for token in tokens(query.text)}
@@ -33,11 +39,8 @@ def wording_of(query: Query) -> Wording:
         return Wording(terms, (), False, " ".join(terms))
     if query.signs:
         whole = (definition_term(token.decode())[1:] for token in tokens(" ".join(query.signs)))
-        # A sign starts where a word does: "eval(" is not in "retrieval(".
-        starts = (r"(?<![A-Za-z0-9])" * sign[0].isalnum() + re.escape(sign) for sign in query.signs)
-        return Wording(
-            terms, (), False, " ".join(dict.fromkeys(whole)), re.compile("|".join(starts))
-        )
+        signs = re.compile("|".join(map(_sign_pattern, query.signs)))
+        return Wording(terms, (), False, " ".join(dict.fromkeys(whole)), signs)
     identifiers = tuple(
         token.decode()
         for token, parts in split.items()

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 
+from semchan.embed.base import normalise
 from semchan.embed.builtin import builtin_embedder
 from semchan.index import predicates
 from semchan.index.meta import read_meta
@@ -46,6 +47,24 @@ def test_both_searches_agree_with_the_public_api(repo):
     assert len(distances) == len(scores) == 15
     assert sorted(found.distance for found in near.found) == pytest.approx(distances, abs=2e-3)
     assert sorted((found.bm25 for found in words.found), reverse=True) == pytest.approx(scores)
+
+
+@pytest.mark.parametrize(("where", "limit"), [(None, 7), ("file_id > 40", 7), ("file_id < 9", 99)])
+def test_queries_that_share_a_scan_get_what_each_gets_alone(tmp_path, where, limit):
+    vectors = normalise(np.random.default_rng(0).standard_normal((90, 16), np.float32))
+    store = Store.create(str(tmp_path), 16)
+    for start in (0, 30, 60):
+        rows = [Row(n, 1, 1, -1, "x", "", "x") for n in range(start, start + 30)]
+        store.add(rows, ["a"] * 30, vectors[start : start + 30])
+    store.delete([3, 50])
+    probes = [Probe(vectors[n], n != 9, "") for n in (3, 9, 50, 50, 70)]
+
+    def ids(catch):
+        return sorted(found.row.file_id for found in catch.found), catch.is_complete
+
+    together = list(map(ids, store.search(probes, where, limit)))
+    assert together == [ids(*store.search([probe], where, limit)) for probe in probes]
+    assert [bool(found) for found, _ in together] == [probe.by_vector for probe in probes]
 
 
 @pytest.mark.parametrize("share", [0.02, 0.3, 0.7, 0.98])

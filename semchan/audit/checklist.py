@@ -21,6 +21,7 @@ class Topic(NamedTuple):
     queries: tuple[str, ...]
     cwe: int | None = None
     signs: tuple[str, ...] = ()
+    strict: bool = False
 
     def as_queries(self) -> list[Query]:
         """The query for the signs, if there are any, comes last."""
@@ -67,10 +68,15 @@ def _from_toml(document: dict[str, Any]) -> list[Topic]:
     entries = document.get("topic")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise UsageError(f"expected [[topic]] tables with the keys {', '.join(_KEYS)}")
-    return [_topic(entry, number) for number, entry in enumerate(entries, 1)]
+    if unknown := document.keys() - {"topic", "strict"}:
+        raise UsageError(f"{min(unknown)} is no key of a checklist; use [[topic]] and strict")
+    strict = document.get("strict", False)
+    if not isinstance(strict, bool):
+        raise UsageError("strict must be true or false")
+    return [_topic(entry, number, strict) for number, entry in enumerate(entries, 1)]
 
 
-def _topic(entry: dict[str, Any], number: int) -> Topic:
+def _topic(entry: dict[str, Any], number: int, strict: bool) -> Topic:
     if unknown := entry.keys() - set(_KEYS):
         raise UsageError(f"topic {number} has the key {min(unknown)}; use {', '.join(_KEYS)}")
     queries = entry.get("queries")
@@ -88,4 +94,4 @@ def _topic(entry: dict[str, Any], number: int) -> Topic:
     if not isinstance(signs, list) or not all(type(sign) is str and sign for sign in signs):
         raise UsageError(f'the signs of topic {number} must be a list such as ["eval("]')
     texts = tuple(checked_query(query).text for query in queries)
-    return Topic(key, title, texts, int(cwe) if cwe else None, tuple(signs))
+    return Topic(key, title, texts, int(cwe) if cwe else None, tuple(signs), strict)

@@ -13,8 +13,8 @@ from semchan.source.kinds import is_test
 PURPOSE = "These are places to read, not findings."
 NO_MATCH = "No good match. That does not show that there is no such code."
 
-# Nobody rephrases a checklist's question on seeing noise, so a place must be closer than a search
-# demands, by this factor.
+# A general checklist asks about much that a repository lacks, and some code is always fairly near.
+# So a place for a strict topic must be closer than a search demands, by this factor.
 STRICTNESS = 1.3
 _SIGN_BONUS = 0.3
 # What a second phrasing adds to a place that it finds too.
@@ -72,7 +72,8 @@ def places_for(
         for hit in answer.hits:
             # Scores are relative to each phrasing's best hit; closeness compares across them.
             closeness = max(0.0, 1 - hit.distance / model.unrelated)
-            if hit.distance <= bound or (has_sign and not is_test(hit.path)):
+            is_close = hit.distance <= bound or not (topic.strict or has_sign)
+            if is_close or (has_sign and not is_test(hit.path)):
                 weighed.append((hit.score * (closeness + _SIGN_BONUS * has_sign) ** 0.5, hit))
     merits: list[tuple[float, Hit]] = []
     for merit, hit in sorted(weighed, key=_best_first):

@@ -125,12 +125,23 @@ def test_a_checklist_of_ones_own(shared_repo, tmp_path, text):
         "[[topic]]\nqueries = ['']",
         "[[topic]]\nqueries = ['a']\ncwe = 'x'",
         "[[topic]]\nqueries = ['a']\n" * 2,
+        "strict = 'no'\n[[topic]]\nqueries = ['a']",
+        "strikt = true\n[[topic]]\nqueries = ['a']",
     ],
 )
 def test_a_bad_checklist_is_named(tmp_path, text):
     (tmp_path / "list.toml").write_text(text)
     with pytest.raises(UsageError, match=r"list\.toml"):
         read_checklist(str(tmp_path / "list.toml"))
+
+
+def test_ones_own_question_finds_what_a_search_does_unless_strict(repo, tmp_path):
+    repo.add({"app/images.py": SAMPLE["app/images.py"] + "    zq_xv = 1\n"})
+    topics = "[[topic]]\nqueries = 'zq_xv'\n[[topic]]\nqueries = 'banana bread'"
+    for head, expected in (("", ["app/images.py"]), ("strict = true\n", [])):
+        (tmp_path / "list.toml").write_text(head + topics)
+        found = places(report(repo, "--checklist", tmp_path / "list.toml"))
+        assert found == {"zq_xv": expected, "banana-bread": []}
 
 
 def test_bad_flags_are_refused_before_the_search(repo, tmp_path):

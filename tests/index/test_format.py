@@ -22,4 +22,4 @@ def test_format_1(tmp_path):
     meta = json.loads(Path(folder_of(workspace), "meta.json").read_text())
     assert list(meta) == "format_version root model chunking table files checksum".split()
     assert (meta["format_version"], meta["chunking"]) == (1, {"lines": 32, "overlap": 2})
-    assert (meta["model"]["fingerprint"], len(vector)) == ("3b970b7dbd078f56", 256)
+    assert (meta["model"]["fingerprint"], len(vector)) == ("983e9379fd53b4a7", 256)

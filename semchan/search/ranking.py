@@ -17,7 +17,7 @@ from semchan.words import stem, words
 
 WEIGHTS = {
     "meaning": 1.8,  # closeness of the vectors
-    "words": 0.45,  # BM25
+    "words": 0.45,  # BM25; beside meaning, times the share of the query's words that it has
     "definition": 1.0,  # it defines an identifier that the query spells out
     "file_name": 0.3,  # how much of the file's name the query says
     "file_words": 0.3,  # the query's words across all of the file's candidates
@@ -119,7 +119,10 @@ def _signals(
     named = {key: _share_of_name(files[key].path, said) for key in support}
     return {
         "meaning": meaning,
-        "words": bm25,
+        "words": [
+            score * _share_of_words(row, padded) if score and mode == "hybrid" else score
+            for row, score in zip(rows, bm25, strict=True)
+        ],
         "definition": [_defines(row, wording) if wording.identifiers else 0.0 for row in rows],
         "file_name": [named[row.file_id] for row in rows],
         "file_words": [covered[row.file_id] for row in rows],
@@ -138,6 +141,12 @@ def _spread(values: list[float]) -> list[float]:
     """Stretched so that the middle candidate is at 0: nearly all of them are somewhat close."""
     middle = sorted(values)[(len(values) - 1) // 2]
     return _scaled([max(0.0, value - middle) for value in values])
+
+
+def _share_of_words(row: Row, padded_terms: list[str]) -> float:
+    """One rare word out of eight can top BM25. A match by joined words alone counts as one."""
+    held = sum(map(f" {row.terms} ".__contains__, padded_terms))
+    return max(1, held) / max(1, len(padded_terms))
 
 
 def _defines(row: Row, wording: Wording) -> float:

@@ -66,6 +66,15 @@ def test_enforcing_code_comes_first_unless_the_query_asks_otherwise(tmp_path):
     assert found_paths(workspace, "test that sends email")[0] == "test/a.js"
 
 
+def test_one_word_of_many_counts_for_less_than_all_of_them(shared_repo):
+    workspace = workspace_of(shared_repo)
+    whole, part = (
+        ask(workspace, query).hits[0] for query in ("thumbnail", "shrink a photo to a thumbnail")
+    )
+    assert whole.path == part.path == "app/images.py"
+    assert part.shares["words"] < whole.shares["words"] / 2
+
+
 def test_equal_scores_go_by_path(tmp_path):
     names = [f"{number}.zig" for number in range(70001, 70009)]
     workspace = workspace_of(Repo(tmp_path, dict.fromkeys(names, SAMPLE["app/images.py"])))

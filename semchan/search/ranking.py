@@ -26,9 +26,9 @@ WEIGHTS = {
     "substance": 0.35,  # it is more than a stub, and it decides or refuses something
 }
 DISCOUNTS = {
-    "test": 0.4,
+    "test": 0.5,
     "sideline": 0.3,
-    "interface": 0.35,
+    "interface": 0.5,
     "imports": 0.6,  # times the share of its lines that are imports
 }
 REPEAT_FACTOR = 0.87  # for each better snippet in the same file

@@ -24,9 +24,11 @@ class Wording(NamedTuple):
 
 
 def _sign_pattern(sign: str) -> str:
-    """A sign starts where a word does: "eval(" is not in "retrieval("."""
+    """A sign starts where a word does: "eval(" is not in "retrieval(", but Cipher is in NewCipher."""
+    if not sign[0].isalnum() or (sign[0].isupper() and sign[1:2].islower()):
+        return re.escape(sign)
     # With the look-behind first, `re` could not skip ahead to a sign's first character.
-    return re.escape(sign[0]) + "(?<![A-Za-z0-9].)" * sign[0].isalnum() + re.escape(sign[1:])
+    return f"{sign[0]}(?<![A-Za-z0-9].){re.escape(sign[1:])}"
 
 
 def wording_of(query: Query) -> Wording:

@@ -152,6 +152,11 @@ def test_bad_flags_are_refused_before_the_search(repo, tmp_path):
     assert repo.status()["state"] == "missing"
 
 
+def test_a_capitalised_sign_starts_at_a_hump_too(repo):
+    repo.add({"app/images.py": SAMPLE["app/images.py"] + "    JSONForbidden(width)\n"})
+    assert "app/images.py" in places(report(repo, "--topic=authorization"))["authorization"]
+
+
 def test_a_sign_finds_one_dangerous_line_in_code_about_something_else(repo):
     repo.add({"app/images.py": SAMPLE["app/images.py"] + "    os.system(command)\n"})
     repo.add({"app/other.py": "ecosystem(1)\n"})

@@ -12,7 +12,7 @@ from statistics import mean
 from typing import Any
 
 from tools.checkouts import check_out
-from tools.quality.labels import Lines, figures, read_labels
+from tools.quality.labels import AUDIT_LABELS, Lines, figures, read_labels
 
 HERE = Path(__file__).parent
 
@@ -29,7 +29,7 @@ def ask(command: list[str], repository: Path, queries: list[str]) -> list[dict[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to semchan grep.")
-    parser.add_argument("--labels", type=Path, default=HERE / "audit")
+    parser.add_argument("--labels", type=Path, default=AUDIT_LABELS)
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--checkouts", type=Path, required=True)
     parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))

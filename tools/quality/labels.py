@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+AUDIT_LABELS = Path(__file__).with_name("audit")
 RANKS = 10
 LINES_PER_RANK = 60
 

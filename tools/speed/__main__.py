@@ -98,6 +98,12 @@ class Bench:
         server.close()
         row("search in a running server", ours.seconds, theirs.seconds, "s", "ripgrep")
 
+    def audit(self, folder: Path) -> None:
+        trials = [*self.semchan, "audit"], [*self.semchan, "grep", QUERIES[0]]
+        run([*self.semchan, "index"], folder)
+        audit, search = medians(7, *(partial(run, command, folder) for command in trials))
+        row(f"audit of {folder.name}", audit.seconds, search.seconds, "s", "a search")
+
     def scaling(self, tenth: Path, whole: Path) -> None:
         small, large = medians(1, *(partial(self.first_search, 0, f) for f in (tenth, whole)))
         print("ten times the code")
@@ -122,8 +128,12 @@ def main() -> None:
         bench = Bench(given.pyz.resolve(), semble, Path(scratch))
         bench.start_up(small)
         bench.compare(small, builds=3, searches=7)
+        bench.audit(small)
+        for application in corpora.applications(given.clones, checkouts):
+            bench.audit(application)
         if not given.small_only:
             bench.compare(corpora.jdk(checkouts), builds=given.large_builds, searches=3)
+            bench.audit(corpora.jdk(checkouts))
             bench.scaling(corpora.jdk(checkouts, every=10), corpora.jdk(checkouts))
 
 

@@ -32,6 +32,8 @@ def run(home: str | None = None, archive: str | None = None) -> NoReturn:
     """The launcher passes the home that it chose, and its own path."""
     # OpenBLAS's threads make small products many times slower on a busy machine.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Arrow's own allocator reserves a gigabyte of address space, which `ulimit -v` may refuse.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Imports and indexing make many objects and few cycles; the default spends a tenth on them.
     gc.set_threshold(200_000, 50, 50)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -109,18 +109,19 @@ def _signals(
     nearness = _spread(meaning) if mode != "keyword" else [0.0] * len(found)
 
     support = dict.fromkeys((row.file_id for row in rows), 0.0)
-    file_terms = dict.fromkeys(support, " ")
+    terms_by_file: dict[int, list[str]] = {key: [] for key in support}
     for row, near, matching in zip(rows, nearness, bm25, strict=True):
         support[row.file_id] += (near + matching) ** 2
-        file_terms[row.file_id] += row.terms + " "
+        terms_by_file[row.file_id].append(row.terms)
     padded = [f" {term} " for term in wanted]
-    covered = {key: sum(map(text.__contains__, padded)) / count for key, text in file_terms.items()}
+    covered = {key: _held(padded, " ".join(each)) / count for key, each in terms_by_file.items()}
     said = frozenset(wording.full_text.split())
     named = {key: _share_of_name(files[key].path, said) for key in support}
     return {
         "meaning": meaning,
         "words": [
-            score * _share_of_words(row, padded) if score and mode == "hybrid" else score
+            # One rare word out of eight can top BM25. A match by joined words counts as one.
+            score * max(1, _held(padded, row.terms)) / count if mode == "hybrid" else score
             for row, score in zip(rows, bm25, strict=True)
         ],
         "definition": [_defines(row, wording) if wording.identifiers else 0.0 for row in rows],
@@ -143,10 +144,8 @@ def _spread(values: list[float]) -> list[float]:
     return _scaled([max(0.0, value - middle) for value in values])
 
 
-def _share_of_words(row: Row, padded_terms: list[str]) -> float:
-    """One rare word out of eight can top BM25. A match by joined words alone counts as one."""
-    held = sum(map(f" {row.terms} ".__contains__, padded_terms))
-    return max(1, held) / max(1, len(padded_terms))
+def _held(padded_terms: list[str], terms: str) -> int:
+    return sum(map(f" {terms} ".__contains__, padded_terms))
 
 
 def _defines(row: Row, wording: Wording) -> float:

@@ -68,16 +68,26 @@ def merge(
     """Best first. `still_matches` judges what remains of a chunk that others overlap."""
     chunks = [Snippet(r, r.row.start_line, r.row.text.split("\n"), r.score) for r in ranked]
     by_path: dict[str, list[Snippet]] = {}
+    # Each taken line's snippet, by its place among the file's. One file can have many thousands.
+    owners_by_path: dict[str, dict[int, int]] = {}
     for chunk in sorted(chunks, key=_order):
         size = len(chunk.lines)
         siblings = by_path.setdefault(chunk.best.path, [])
-        for sibling in siblings:
-            _outside(chunk, sibling.start_line, sibling.end_line)
-        if not chunk.lines or any(_absorb(sibling, chunk) for sibling in siblings):
+        owners = owners_by_path.setdefault(chunk.best.path, {})
+        reach = range(chunk.start_line - 1, chunk.end_line + 2)
+        touching = sorted({owners[line] for line in owners.keys() & reach})
+        for place in touching:
+            _outside(chunk, siblings[place].start_line, siblings[place].end_line)
+        if not chunk.lines:
             continue
-        text = "\n".join(chunk.lines)
-        if text.strip() and (len(chunk.lines) == size or still_matches(text)):
+        owner = next((place for place in touching if _absorb(siblings[place], chunk)), None)
+        if owner is None:
+            text = "\n".join(chunk.lines)
+            if not text.strip() or (len(chunk.lines) < size and not still_matches(text)):
+                continue
+            owner = len(siblings)
             siblings.append(chunk)
+        owners.update(dict.fromkeys(range(chunk.start_line, chunk.end_line + 1), owner))
     for siblings in by_path.values():
         for repeats, snippet in enumerate(siblings):
             snippet.score *= REPEAT_FACTOR**repeats

@@ -24,7 +24,7 @@ class Wording(NamedTuple):
 
 
 def _sign_pattern(sign: str) -> str:
-    """A sign starts where a word does: "eval(" is not in "retrieval(", but Cipher is in NewCipher."""
+    """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""
     if not sign[0].isalnum() or (sign[0].isupper() and sign[1:2].islower()):
         return re.escape(sign)
     # With the look-behind first, `re` could not skip ahead to a sign's first character.

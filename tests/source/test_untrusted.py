@@ -1,6 +1,7 @@
 """Nothing in the searched tree runs, configures, escapes or gets written."""
 
 import os
+import resource
 import shutil
 
 import pytest
@@ -97,13 +98,40 @@ def test_a_forged_listing_cannot_climb_out(shared_repo, path):
         files.read(path)
 
 
+def memory_cap(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+
+
 def test_a_pipe_or_a_vast_file_is_skipped_without_being_read(repo):
     (repo.root / "app/images.py").unlink()
     os.mkfifo(repo.root / "app/images.py")
     os.truncate(repo.root / "app/throttle.py", 1 << 36)
-    answer = ask(workspace_of(repo), "check_password")
-    assert answer.hits
-    assert "too-large" in answer.notes[0]
+    answer = repo.answer("check_password", preexec_fn=memory_cap(4000))
+    assert answer["results"]
+    assert "too-large" in answer["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["grep", "x" * 100_000], "10,000"),
+        (["grep", "x", "--regex", "x" * 100_000], "10,000"),
+        (["grep", "x", "-k", "999999999"], "20000"),
+        (["grep", "x", "--max-filesize", "64G"], "--max-filesize"),
+        (["grep", "-f", "/dev/zero"], "over 8 MB"),
+        (["audit", "--checklist", "/dev/zero"], "over 8 MB"),
+    ],
+)
+def test_limits_refuse_under_a_cap_on_memory(shared_repo, arguments, said):
+    shared_repo.run("--version")  # unpacks the runtime
+    assert_refused(shared_repo.run(*arguments, preexec_fn=memory_cap(100)), said)
+
+
+def test_one_file_with_more_hits_than_the_limit_does_not_stall_the_search(tmp_path):
+    repo = Repo(tmp_path, {"a.py": "needle()\n\n" * 30_000})
+    answer = repo.answer("needle", "--regex=needle", "-k0", "--chunk-lines=1")
+    assert len(answer["results"]) == 20_000
+    assert "stopped at the limit" in answer["notes"][-1]
 
 
 @pytest.mark.parametrize("flags", [[], ["--summary"], ["-l"], ["--vimgrep"], ["--full"]])

@@ -8,8 +8,9 @@ import numpy as np
 
 from semchan.embed.base import Vectors
 
-CUTOFF_SHARE = 0.58
-RELAXED_SHARE = 0.78
+# Among thousands of chunks the nearest is much closer than the usual one, even to nonsense.
+CUTOFF_SHARE = 0.25
+RELAXED_SHARE = 0.5
 
 RELATED = (
     ("put the newest entries first", "items.sort(key=lambda item: item.created_at, reverse=True)"),
@@ -45,6 +46,6 @@ def cutoffs(queries: Vectors, documents: Vectors) -> tuple[float, float, float]:
     related = float(np.diagonal(distances).mean())
     unrelated = float(distances[len(RELATED) :].mean())
     # A model that cannot tell these apart must not get a cutoff beyond "unrelated".
-    gap = max(unrelated - related, 0.25 * unrelated)
+    gap = max(unrelated - related, 0.15 * unrelated)
     strict, relaxed = (unrelated - (1 - share) * gap for share in (CUTOFF_SHARE, RELAXED_SHARE))
     return round(strict, 3), round(relaxed, 3), round(unrelated, 3)

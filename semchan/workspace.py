@@ -46,6 +46,9 @@ class Workspace:
         self._observer = observer or Observer()
         self._index = Index(root, settings, self._observer)
 
+    def preload(self) -> None:
+        self._index.preload()
+
     def refresh(self, rebuild: bool = False) -> Changes:
         redo: Redo = "everything" if rebuild else "nothing"
 

@@ -120,7 +120,9 @@ def open_workspace(invocation: Invocation, root: str) -> Iterator["Workspace"]:
         observer = (
             Observer() if invocation.flags.get("quiet") else Observer(console.note, line.update)
         )
-        yield Workspace(root, invocation.settings, observer)
+        workspace = Workspace(root, invocation.settings, observer)
+        workspace.preload()
+        yield workspace
 
 
 def _search_and_print(

@@ -3,14 +3,15 @@
 import glob
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.ledger import LEDGER_PATTERN
-from semchan.errors import DamagedIndexError, UsageError
-from semchan.index import folders
+from semchan.errors import DamagedIndexError, StorageError, UsageError
+from semchan.index import folders, lance
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta
 from semchan.index.plan import choose_chunking, plan_update
 from semchan.index.store import Store
@@ -67,6 +68,13 @@ class Index:
         from semchan.embed.remote import RemoteEmbedder  # urllib and ssl are slow to import
 
         return RemoteEmbedder(self._settings.endpoint, self.folder, self._observer.notify)
+
+    def preload(self) -> None:
+        """Do what needs no survey, while another process makes one."""
+        lance.extension()
+        builtin_embedder()
+        with suppress(StorageError, OSError):  # the search will meet it again, and say so
+            self._meta()
 
     def as_stored(self, survey: Survey) -> Snapshot:
         while True:

@@ -46,7 +46,8 @@ def _is_still(descriptor: int, path: str) -> bool:
 
 
 @contextmanager
-def writer_lock(folder: str, on_wait: Callable[[], None]) -> Iterator[None]:
+def writer_lock(folder: str, on_wait: Callable[[], None] | None) -> Iterator[None]:
+    """Without `on_wait`, a lock that is taken raises BlockingIOError."""
     path = os.path.join(folder, "lock")
     while True:
         make_private(folder)  # an index holds the source text
@@ -54,6 +55,8 @@ def writer_lock(folder: str, on_wait: Callable[[], None]) -> Iterator[None]:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
+                if on_wait is None:
+                    raise
                 on_wait()
                 fcntl.flock(file, fcntl.LOCK_EX)
             if _is_still(file.fileno(), path):  # else `clean` held the lock, and removed it
@@ -75,10 +78,14 @@ def pin_table(folder: str, name: str) -> int | None:
     return None
 
 
+def table_names(folder: str) -> list[str]:
+    return [name for name in os.listdir(folder) if name.endswith(TABLE_SUFFIX)]
+
+
 def remove_other_tables(folder: str, current: str) -> None:
     """Needs the writer lock. A table that a reader has pinned is left for the next writer."""
-    for name in os.listdir(folder):
-        if name.endswith(TABLE_SUFFIX) and name != current + TABLE_SUFFIX:
+    for name in table_names(folder):
+        if name != current + TABLE_SUFFIX:
             path = os.path.join(folder, name)
             descriptor = os.open(path, os.O_RDONLY)
             try:

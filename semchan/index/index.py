@@ -92,6 +92,7 @@ class Index:
             meta and meta.table.has_text_index and plan_update(meta.files, survey).is_empty()
         )
         if meta and is_current and (snapshot := self._snapshot(meta, survey)):
+            self._remove_leftovers()
             return snapshot
         waits: list[None] = []
 
@@ -109,6 +110,14 @@ class Index:
             raise DamagedIndexError("the table is missing")
         snapshot.changes = changes
         return snapshot
+
+    def _remove_leftovers(self) -> None:
+        """A killed writer can leave a second table, and no update may ever follow."""
+        with suppress(OSError, StorageError):  # another writer is at work, and will see to it
+            if len(folders.table_names(self.folder)) > 1:
+                with folders.writer_lock(self.folder, on_wait=None):
+                    if meta := self._meta():
+                        folders.remove_other_tables(self.folder, meta.table.name)
 
     def _update(self, survey: Survey, redo: Redo) -> tuple[Meta, Changes]:
         stored = self._usable_meta(redo)

@@ -8,6 +8,7 @@ import asyncio
 import os
 import re
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +26,8 @@ _COPY_ROWS = 8192
 _IN_BLOCKS = {"lance-encoding:structural-encoding": "miniblock"}
 _COMPRESSED = _IN_BLOCKS | {"lance-encoding:compression": "zstd"}
 _MOST_BLOCKED_DIMENSIONS = 1024
+# Queries that share a scan decode the vectors once, but one scan uses one core.
+_VECTORS_IN_A_SCAN = 16
 
 Scores = dict[int, float]
 """By row id."""
@@ -180,17 +183,19 @@ class Store:
     async def _nearest(
         self, probes: Sequence[Probe], where: str | None, limit: int
     ) -> list[Scores]:
-        """One query holds all the vectors, so that they share a scan."""
         vectors = [pa.array(probe.vector) for probe in probes if probe.by_vector]
-        if not vectors:
-            return [{} for _ in probes]
+        starts = range(0, len(vectors), _VECTORS_IN_A_SCAN)
+        scans = (self._scan(vectors[at : at + _VECTORS_IN_A_SCAN], where, limit) for at in starts)
+        scores = chain.from_iterable(await asyncio.gather(*scans))
+        return [next(scores) if probe.by_vector else {} for probe in probes]
+
+    async def _scan(self, vectors: list[pa.Array], where: str | None, limit: int) -> list[Scores]:
         query = self._table.query().nearest_to(vectors[0])
         for vector in vectors[1:]:
             query.add_query_vector(vector)
         query.column("vector")
         query.distance_type("dot")  # under "cosine", a zero vector would never be returned
-        scores = iter(await _scores(query, "_distance", where, limit, len(vectors)))
-        return [next(scores) if probe.by_vector else {} for probe in probes]
+        return await _scores(query, "_distance", where, limit, len(vectors))
 
     async def _matching(self, probe: Probe, where: str | None, limit: int) -> Scores:
         if not probe.terms:

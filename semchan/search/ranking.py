@@ -121,7 +121,9 @@ def _signals(
         "meaning": meaning,
         "words": [
             # One rare word out of eight can top BM25. A match by joined words counts as one.
-            score * max(1, _held(padded, row.terms)) / count if mode == "hybrid" else score
+            score * max(1, _held(padded, row.terms)) / count
+            if score and mode == "hybrid"
+            else score
             for row, score in zip(rows, bm25, strict=True)
         ],
         "definition": [_defines(row, wording) if wording.identifiers else 0.0 for row in rows],

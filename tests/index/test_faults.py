@@ -67,6 +67,18 @@ def test_the_index_command_repairs_too(repo, damage):
     assert "6 indexed" in repo.run("index").stdout
 
 
+def test_a_killed_writers_table_is_removed_but_not_a_live_ones(repo):
+    repo.run("index")
+    folder = repo.status()["index_dir"]
+    leftover = Path(folder, "chunks-0.lance")
+    leftover.mkdir()
+    with folders.writer_lock(folder, None):
+        assert repo.paths("thumbnail")
+        assert leftover.exists()
+    assert repo.paths("thumbnail")
+    assert not leftover.exists()
+
+
 def test_a_newer_format_is_left_alone(repo):
     repo.run("index")
     meta = Path(repo.status()["index_dir"], "meta.json")

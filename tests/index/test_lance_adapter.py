@@ -57,7 +57,7 @@ def test_queries_that_share_a_scan_get_what_each_gets_alone(tmp_path, where, lim
         rows = [Row(n, 1, 1, -1, "x", "", "x") for n in range(start, start + 30)]
         store.add(rows, ["a"] * 30, vectors[start : start + 30])
     store.delete([3, 50])
-    probes = [Probe(vectors[n], n != 9, "") for n in (3, 9, 50, 50, 70)]
+    probes = [Probe(vectors[n], n != 9, "") for n in (50, *range(3, 70, 2), 50)]
 
     def ids(catch):
         return sorted(found.row.file_id for found in catch.found), catch.is_complete

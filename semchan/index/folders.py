@@ -83,7 +83,7 @@ def table_names(folder: str) -> list[str]:
 
 
 def remove_other_tables(folder: str, current: str) -> None:
-    """Needs the writer lock. A table that a reader has pinned is left for the next writer."""
+    """Needs the writer lock. A table that a reader has pinned is left for a later run."""
     for name in table_names(folder):
         if name != current + TABLE_SUFFIX:
             path = os.path.join(folder, name)

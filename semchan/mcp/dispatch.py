@@ -146,9 +146,8 @@ class Dispatcher:
                 return prompts.get(params)
             case "completion/complete":
                 return {"completion": self._complete(params)}
-        status = (
-            404 if call.revision == MODERN else 200
-        )  # to a legacy client, 404 is a lost session
+        # To a legacy client, 404 is a lost session.
+        status = 404 if call.revision == MODERN else 200
         raise RpcError(protocol.METHOD_NOT_FOUND, f"unknown method {method}", status=status)
 
     def _complete(self, params: Json) -> Json:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from semchan.errors import UsageError
 from semchan.mcp.backend import StillIndexingError
 from semchan.mcp.protocol import Call, CancelledError, Json
+from semchan.search.filters import is_under
 from semchan.search.request import Answer, Options, Query
 from semchan.settings import Settings
 
@@ -98,7 +99,7 @@ class Service:
         }
 
     def _covers(self, path: str) -> bool:
-        return not self._prefix or f"{path}/".startswith(self._prefix + "/")
+        return is_under(path, self._prefix)
 
     def _in_scope(self, path: str) -> str:
         path = path.removeprefix("./")

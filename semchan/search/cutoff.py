@@ -52,11 +52,11 @@ def _word_test(wording: Wording, options: Options) -> Callable[[Found], bool]:
         return lambda _: False
     compounds = [re.escape(name) for name in wording.identifiers if len(words(name)) > 1]
     exact = re.compile(rf"\b(?:{'|'.join(compounds)})\b") if compounds else None
-    needed = [f" {term} " for term in wording.terms] if options.max_distance is None else []
+    needed = len(wording.terms) if options.max_distance is None else 0
 
     def has_the_words(candidate: Found) -> bool:
         if exact and exact.search(candidate.row.text):
             return True
-        return bool(needed) and all(map(f" {candidate.row.terms} ".__contains__, needed))
+        return needed > 0 and wording.count_in(candidate.row.terms) == needed
 
     return has_the_words

@@ -103,7 +103,7 @@ def _signals(
     unrelated: float,
 ) -> dict[str, list[float]]:
     rows = [each.row for each in found]
-    wanted, count = frozenset(wording.terms), max(1, len(wording.terms))
+    count = max(1, len(wording.terms))
     meaning = _scaled([max(0.0, unrelated - each.distance) for each in found])
     bm25 = _scaled([each.bm25 for each in found])
     nearness = _spread(meaning) if mode != "keyword" else [0.0] * len(found)
@@ -113,15 +113,14 @@ def _signals(
     for row, near, matching in zip(rows, nearness, bm25, strict=True):
         support[row.file_id] += (near + matching) ** 2
         terms_by_file[row.file_id].append(row.terms)
-    padded = [f" {term} " for term in wanted]
-    covered = {key: _held(padded, " ".join(each)) / count for key, each in terms_by_file.items()}
+    covered = {key: wording.count_in(" ".join(each)) / count for key, each in terms_by_file.items()}
     said = frozenset(wording.full_text.split())
     named = {key: _share_of_name(files[key].path, said) for key in support}
     return {
         "meaning": meaning,
         "words": [
             # One rare word out of eight can top BM25. A match by joined words counts as one.
-            score * max(1, _held(padded, row.terms)) / count
+            score * max(1, wording.count_in(row.terms)) / count
             if score and mode == "hybrid"
             else score
             for row, score in zip(rows, bm25, strict=True)
@@ -144,10 +143,6 @@ def _spread(values: list[float]) -> list[float]:
     """Stretched so that the middle candidate is at 0: nearly all of them are somewhat close."""
     middle = sorted(values)[(len(values) - 1) // 2]
     return _scaled([max(0.0, value - middle) for value in values])
-
-
-def _held(padded_terms: list[str], terms: str) -> int:
-    return sum(map(f" {terms} ".__contains__, padded_terms))
 
 
 def _defines(row: Row, wording: Wording) -> float:

@@ -22,6 +22,11 @@ class Wording(NamedTuple):
     full_text: str
     signs: re.Pattern[str] | None = None
 
+    def count_in(self, row_terms: str) -> int:
+        """How many of the query's terms are among these."""
+        padded = f" {row_terms} "
+        return sum([f" {term} " in padded for term in self.terms])
+
 
 def _sign_pattern(sign: str) -> str:
     """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""

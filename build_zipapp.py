@@ -90,11 +90,11 @@ def stage_layers(trees: dict[str, dict[str, Path]], stage: Path) -> None:
 def settle_archive(archive: Path, target: dict[str, str]) -> None:
     """Add the launcher, which shiv's __main__.py calls in place of its own bootstrap."""
     described = "".join(f"{key}={value}\n" for key, value in target.items()).encode()
-    launcher = (PROJECT / "semchan" / "launcher.py").read_bytes()
+    added = {f"_{n}": (PROJECT / "semchan" / n).read_bytes() for n in ("launcher.py", "home.py")}
     with zipfile.ZipFile(archive, "a") as file:
         for entry in file.infolist():
             entry.external_attr = 0o100644 << 16  # or the builder's umask would show
-        for name, content in (("_launcher.py", launcher), ("target.txt", described)):
+        for name, content in (added | {"target.txt": described}).items():
             file.writestr(zipfile.ZipInfo(name, BUILT_AT), content)
 
 

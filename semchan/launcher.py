@@ -1,8 +1,8 @@
 """Runs first in semchan.pyz: checks the host, finds or unpacks the runtime, and starts semchan.
 
-It stands alone and keeps to Python 3.6 syntax, so that an old Python gets a message rather than a
-traceback. At the top it imports only what Python has already loaded, since PYTHONPATH could
-supply anything else.
+Nothing imports it. It keeps to Python 3.6 syntax, so that an old Python gets a message rather than
+a traceback. At the top it imports only what Python has already loaded and what is in the archive,
+since PYTHONPATH could supply anything else.
 """
 
 import os
@@ -12,11 +12,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import zipfile
     from collections.abc import Iterator
+if TYPE_CHECKING or __package__:
+    from semchan import home as homes
+else:
+    import _home as homes  # the build's copy, in the archive
 
 OLDEST_GLIBC = (2, 28)
 CPU_FEATURES = ("avx2", "fma", "f16c")
-RUNTIMES = "runtimes"
-_PIN = "pin"
 _MANIFEST = "manifest"
 _LOCK_SECONDS = 300
 _BUNDLED = ("semchan", "lancedb", "pyarrow", "numpy")
@@ -68,89 +70,12 @@ def host_problem(host: "dict[str, str]", target: "dict[str, str]") -> "str | Non
     return None
 
 
-def candidate_homes() -> "list[str]":
-    """In order of preference. A home that the user names has no fallback."""
-    named = os.environ.get("SEMCHAN_HOME")
-    if named:
-        return [os.path.realpath(os.path.expanduser(named))]
-    cache = os.environ.get("XDG_CACHE_HOME", "")
-    cache = cache if os.path.isabs(cache) else os.path.expanduser("~/.cache")
-    homes = [os.path.realpath(os.path.join(cache, "semchan"))] if os.path.isabs(cache) else []
-    for folder in (os.environ.get("TMPDIR", ""), "/var/tmp", "/tmp"):
-        if os.path.isabs(folder) and os.path.isdir(folder):
-            homes.append(os.path.join(os.path.realpath(folder), f"semchan-{os.geteuid()}"))
-    return homes
-
-
-def _is_private_group(group: int) -> bool:
-    import grp
-    import pwd
-
-    try:
-        entry = grp.getgrgid(group)
-        return entry.gr_name == pwd.getpwuid(os.geteuid()).pw_name and not entry.gr_mem
-    except KeyError:
-        return False
-
-
-def trust_problem(home: str) -> "str | None":
-    """Code is run from the home, so no other user may be able to replace any part of its path."""
-    folder = home
-    while True:
-        if os.path.lexists(folder):
-            status = os.lstat(folder)
-            mode = status.st_mode
-            shared = mode & 0o002 or (mode & 0o020 and not _is_private_group(status.st_gid))
-            sticky_parent = mode & 0o1000 and folder != home
-            if status.st_uid not in (0, os.geteuid()) or (shared and not sticky_parent):
-                return f"another user can write to {folder}"
-        if folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
-
-
-def make_private(folder: str) -> None:
-    if not os.path.isdir(folder):
-        make_private(os.path.dirname(folder))
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-
-
-def _home_problem(home: str, runs_code: bool) -> "str | None":
-    try:
-        if not os.path.lexists(home) and not trust_problem(home):
-            make_private(home)
-        problem = trust_problem(home)
-        if problem:
-            return problem
-        if not os.path.isdir(home) or not os.access(home, os.W_OK | os.X_OK):
-            return f"cannot write to {home}"
-        if runs_code and os.statvfs(home).f_flag & getattr(os, "ST_NOEXEC", 0):
-            return f"{home} is mounted noexec"
-    except OSError as error:
-        return f"cannot create {home} ({error.strerror})"
-    return None
-
-
-def choose_home(runs_code: bool) -> str:
-    problems = []
-    for home in candidate_homes():
-        existed = os.path.lexists(home)
-        problem = _home_problem(home, runs_code)
-        if problem is None:
-            return home
-        problems.append(problem)
-        if not existed and os.path.isdir(home):
-            os.rmdir(home)
-    cause = problems[0] if problems else "there is no home directory"
-    raise LaunchError(cause + "; set SEMCHAN_HOME to a private folder where programs may run")
-
-
 def _pin(runtime: str) -> bool:
     """Mark the runtime as in use for the life of this process. False if it is not whole."""
     import fcntl
 
     try:
-        descriptor = os.open(os.path.join(runtime, _PIN), os.O_RDWR)
+        descriptor = os.open(os.path.join(runtime, homes.PIN), os.O_RDWR)
     except OSError:
         return False
     try:
@@ -163,28 +88,6 @@ def _pin(runtime: str) -> bool:
         pass
     os.close(descriptor)
     return False
-
-
-def remove_runtimes(folder: str, keep_prefix: str = "/") -> "list[str]":
-    """Returns those that were spared because another process runs from them."""
-    import fcntl
-
-    spared = []
-    for name in os.listdir(folder):
-        if name.startswith((keep_prefix, ".")):
-            continue
-        import shutil
-
-        runtime = os.path.join(folder, name)
-        try:
-            with open(os.path.join(runtime, _PIN), "ab") as pin:
-                fcntl.lockf(pin, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(runtime, ignore_errors=True)
-        except (BlockingIOError, PermissionError):
-            spared.append(runtime)
-        except OSError:
-            pass  # another process has just removed it
-    return spared
 
 
 def _wanted(archive: "zipfile.ZipFile", tag: str) -> "Iterator[tuple[zipfile.ZipInfo, str]]":
@@ -205,7 +108,7 @@ def _unpack(archive_path: str, tag: str, scratch: str) -> None:
 
         def extract(pair: "tuple[zipfile.ZipInfo, str]") -> None:
             path = os.path.join(scratch, pair[1])
-            make_private(os.path.dirname(path))
+            homes.make_private(os.path.dirname(path))
             with archive.open(pair[0]) as source, open(path, "wb") as target:
                 shutil.copyfileobj(source, target, 1 << 20)
 
@@ -213,7 +116,7 @@ def _unpack(archive_path: str, tag: str, scratch: str) -> None:
             list(pool.map(extract, wanted))
     with open(os.path.join(scratch, _MANIFEST), "w", encoding="utf-8") as manifest:
         manifest.writelines(f"{name}\t{entry.file_size}\n" for entry, name in wanted)
-    open(os.path.join(scratch, _PIN), "w").close()
+    open(os.path.join(scratch, homes.PIN), "w").close()
 
 
 def _install(archive_path: str, tag: str, runtime: str) -> None:
@@ -225,7 +128,7 @@ def _install(archive_path: str, tag: str, runtime: str) -> None:
 
     folder = os.path.dirname(runtime)
     scratch = os.path.join(folder, ".unpacking")
-    make_private(folder)
+    homes.make_private(folder)
     with open(os.path.join(folder, ".lock"), "ab") as lock:
         deadline = time.monotonic() + _LOCK_SECONDS
         while True:
@@ -281,18 +184,18 @@ def _prepare() -> "tuple[str, str]":
     if problem:
         raise LaunchError(problem)
     _isolate(archive_path)
-    home = choose_home(runs_code=True)
-    folder = os.path.join(home, RUNTIMES)
+    home = homes.choose_home(runs_code=True)
+    folder = os.path.join(home, homes.RUNTIMES)
     tag = "cp{}{}".format(*sys.version_info)
     runtime = os.path.join(folder, f"{target['build']}-{tag}")
-    problem = trust_problem(runtime)
+    problem = homes.trust_problem(runtime)
     if problem:
         raise LaunchError(problem + "; remove it, or set SEMCHAN_HOME to a private folder")
     umask = os.umask(0o077)
     try:
         if not _pin(runtime):
             _install(archive_path, tag, runtime)
-        remove_runtimes(folder, keep_prefix=target["build"])
+        homes.remove_runtimes(folder, keep_prefix=target["build"])
     except OSError as error:
         raise LaunchError(
             f"cannot unpack into {folder} ({error.strerror}); free 500 MB, or set SEMCHAN_HOME"
@@ -306,7 +209,7 @@ def _prepare() -> "tuple[str, str]":
 def main() -> None:
     try:
         home, archive_path = _prepare()
-    except LaunchError as error:
+    except (LaunchError, homes.HomeError) as error:
         sys.stderr.write(f"semchan: {error}\n")
         sys.exit(2)
     except KeyboardInterrupt:

@@ -4,10 +4,12 @@ from semchan.errors import UsageError
 from semchan.search.request import Place, Query
 from semchan.settings import MAX_QUERY_CHARS, Settings
 from semchan.source import coverage
-from semchan.source.chunks import Chunking, chunk_text, split_lines
 from semchan.source.files import Files, FileSkipped
 from semchan.source.survey import Skip, survey_tree
-from semchan.source.text import decode
+from semchan.text.chunks import Chunking, chunk_text
+from semchan.text.decoding import decode
+from semchan.text.lines import split_lines
+from semchan.text.phrases import plural
 
 
 class RefusedError(UsageError):
@@ -38,7 +40,7 @@ def query_like(root: str, settings: Settings, path: str, first: int, last: int |
     text = read_searched_file(root, settings, path)
     lines = split_lines(text)
     if not 1 <= first <= len(lines):
-        raise UsageError(f"{path} has {coverage.plural(len(lines), 'line')}; pick one of them")
+        raise UsageError(f"{path} has {plural(len(lines), 'line')}; pick one of them")
     if last is None:
         around = [
             c for c in chunk_text(text, Chunking(overlap=0)) if c.start_line <= first <= c.end_line

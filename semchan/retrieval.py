@@ -19,7 +19,7 @@ from semchan.search.request import Answer, Hit, Options, Place, Query
 from semchan.search.snippets import Snippet, merge
 from semchan.search.wording import Wording, wording_of
 from semchan.settings import MAX_RESULTS
-from semchan.source.coverage import plural
+from semchan.text.phrases import plural
 
 # Candidates from each of the two searches. More did not improve the benchmarks.
 POOL = 100

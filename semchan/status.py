@@ -3,7 +3,6 @@
 import os
 from typing import Any, NamedTuple, TypeVar
 
-from semchan.display import valid_unicode
 from semchan.embed.identity import model_name
 from semchan.errors import DamagedIndexError
 from semchan.index import folders
@@ -15,6 +14,7 @@ from semchan.source import changes, coverage
 from semchan.source.files import Files, FileSkipped, blob_id
 from semchan.source.survey import Skip, Survey, survey_tree
 from semchan.source.tree import git_for
+from semchan.text.display import valid_unicode
 
 _Value = TypeVar("_Value")
 

@@ -16,12 +16,14 @@ from semchan.search.ranking import FileFacts
 from semchan.search.request import Answer, Hit, Options, Query
 from semchan.settings import Settings
 from semchan.source import changes, coverage
-from semchan.source.chunks import MAX_CHUNK_CHARS, split_lines
 from semchan.source.files import Files, FileSkipped
-from semchan.source.kinds import nature_of
+from semchan.source.kinds import kind_of
 from semchan.source.survey import Skip, Survey, survey_tree
-from semchan.source.text import decode
 from semchan.status import all_skipped, changed_paths, stale_paths, walk_notes
+from semchan.text.chunks import MAX_CHUNK_CHARS
+from semchan.text.decoding import decode
+from semchan.text.lines import split_lines
+from semchan.text.phrases import plural, some_of
 
 _Result = TypeVar("_Result")
 
@@ -117,8 +119,8 @@ class Workspace:
         stale = set() if options.update else stale_paths(meta.files, survey, files)
         types = {path: file.type for path, file in survey.files.items()}
         for path in stale - types.keys():  # deleted since, but still in the index
-            if (nature := nature_of(path)).needs <= self.settings.also:
-                types[path] = nature.type
+            if (kind := kind_of(path)).needs <= self.settings.also:
+                types[path] = kind.type
         paths = {
             record.id: FileFacts(path, record.chunks)
             for path, record in meta.files.items()
@@ -133,8 +135,8 @@ class Workspace:
             notes.append(coverage.left_out(skipped))
         if stale:
             notes.append(
-                f"the index is stale for {coverage.plural(len(stale), 'file')} "
-                f"({coverage.some_of(stale)}); drop --no-update to refresh it"
+                f"the index is stale for {plural(len(stale), 'file')} "
+                f"({some_of(stale)}); drop --no-update to refresh it"
             )
         if paths:
             found = Retrieval(snapshot, self._index.embedder, paths, options).answer(queries)

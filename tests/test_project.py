@@ -1,5 +1,6 @@
 """The layout and the manual stay true."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -12,15 +13,25 @@ from semchan.source.coverage import REMEDIES
 from tests.support.repos import PROJECT
 
 LAYERS = (
-    "__main__ cli mcp audit workspace retrieval reading status search index embed source "
-    "display words settings errors launcher __init__"
+    "__main__ launcher cli mcp audit workspace retrieval reading status search index embed source "
+    "text notes settings errors home __version__"
 ).split()
+
+
+def imported_layers(file):
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        yield from (name.split(".")[1] for name in names if name.startswith("semchan."))
 
 
 def test_imports_point_one_way():
     for file in (PROJECT / "semchan").rglob("*.py"):
         layer = file.relative_to(PROJECT / "semchan").parts[0].removesuffix(".py")
-        for imported in re.findall(r"from semchan\.(\w+)", file.read_text()):
+        for imported in imported_layers(file):
             assert LAYERS.index(imported) >= LAYERS.index(layer), f"{file} imports {imported}"
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from semchan.errors import UsageError
 from semchan.search.request import Query, checked_query
 from semchan.settings import MAX_QUERIES
-from semchan.source.text import read_input
+from semchan.source.user_files import read_user_file
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "checklist.toml")
 _KEYS = ("id", "title", "queries", "cwe", "signs")
@@ -30,7 +30,7 @@ class Topic(NamedTuple):
 
 
 def read_checklist(path: str) -> list[Topic]:
-    text = read_input(path)
+    text = read_user_file(path)
     try:
         is_toml = path.lower().endswith(".toml") or re.search(r"^\s*\[\[", text, re.MULTILINE)
         topics = _from_toml(tomllib.loads(text)) if is_toml else _from_lines(text)

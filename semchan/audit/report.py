@@ -7,8 +7,8 @@ from typing import NamedTuple
 from semchan.audit.checklist import Topic
 from semchan.embed.identity import ModelIdentity
 from semchan.search.request import Answer, Hit
-from semchan.source.coverage import plural
 from semchan.source.kinds import is_test
+from semchan.text.phrases import plural
 
 PURPOSE = "These are places to read, not findings."
 NO_MATCH = "No good match. That does not show that there is no such code."

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from semchan.cli.flags import COMMANDS, flags_of
 from semchan.errors import UsageError
 from semchan.settings import DEFAULT_MAX_FILESIZE, Endpoint, Secret, Settings, config_path
-from semchan.source.text import read_input
+from semchan.source.user_files import read_user_file
 
 _ENVIRONMENT = {"SEMCHAN_EMBED_URL": "embed_url", "SEMCHAN_EMBED_MODEL": "embed_model"}
 
@@ -106,7 +106,7 @@ def _configured(command: str, parser: argparse.ArgumentParser) -> dict[str, Any]
     import tomllib
 
     try:
-        config = tomllib.loads(read_input(path))
+        config = tomllib.loads(read_user_file(path))
         flags = vars(parser.parse_args(_as_argv(command, config)))
     except (tomllib.TOMLDecodeError, UsageError) as error:
         raise UsageError(f"{path}: {error}") from None

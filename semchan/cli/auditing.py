@@ -8,10 +8,10 @@ from semchan.audit import checklist
 from semchan.audit.formats import text
 from semchan.cli import console, searching
 from semchan.cli.arguments import Invocation
-from semchan.display import visible
 from semchan.errors import UsageError
-from semchan.source.ahead import survey_ahead
+from semchan.source.prefetch import prefetch_survey
 from semchan.source.tree import locate
+from semchan.text.display import visible
 
 DEFAULT_PLACES = 5
 _FORMAT_OF_EXTENSION = {
@@ -39,7 +39,7 @@ def audit(invocation: Invocation) -> bool:
     root, prefixes = locate(invocation.operands)
     options = searching.options_from(invocation, root, prefixes)
     options = options._replace(top=flags.get("top", DEFAULT_PLACES))
-    survey = survey_ahead(root, invocation.settings)
+    survey = prefetch_survey(root, invocation.settings)
 
     from semchan.audit.running import run_checklist
 

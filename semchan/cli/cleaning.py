@@ -5,15 +5,15 @@ import os
 import shutil
 from contextlib import suppress
 
-from semchan import launcher
 from semchan.cli import console
 from semchan.cli.arguments import Invocation
-from semchan.display import visible
 from semchan.errors import StorageError, UsageError
+from semchan.home import RUNTIMES, candidate_homes, remove_runtimes, trust_problem
 from semchan.index import folders
 from semchan.index.meta import read_meta
-from semchan.source.coverage import plural
 from semchan.source.tree import locate
+from semchan.text.display import visible
+from semchan.text.phrases import plural
 
 
 def clean(invocation: Invocation) -> bool:
@@ -22,8 +22,8 @@ def clean(invocation: Invocation) -> bool:
         raise UsageError("--all and --orphans take no PATH; leave out one or the other")
     if flags.get("all"):
         # An earlier run may have fallen back to another home.
-        for candidate in dict.fromkeys([home, *launcher.candidate_homes()]):
-            if os.path.isdir(candidate) and not launcher.trust_problem(candidate):
+        for candidate in dict.fromkeys([home, *candidate_homes()]):
+            if os.path.isdir(candidate) and not trust_problem(candidate):
                 _clean_home(candidate)
     elif flags.get("orphans"):
         _remove_indexes(
@@ -58,15 +58,15 @@ def _remove_indexes(indexes: list[str], whose: str) -> None:
             shutil.rmtree(index)
         with suppress(OSError):
             os.rmdir(os.path.dirname(index))
-    count = plural(len(indexes), "index").replace("indexs", "indexes")
+    count = plural(len(indexes), "index")
     print(visible(f"removed {count} {whose} ({freed / 1e6:.1f} MB)"))
 
 
 def _clean_home(home: str) -> None:
     _remove_indexes(_indexes_in(home), f"in {home}")
-    runtimes = os.path.join(home, launcher.RUNTIMES)
+    runtimes = os.path.join(home, RUNTIMES)
     if os.path.isdir(runtimes):
-        spared = launcher.remove_runtimes(runtimes)
+        spared = remove_runtimes(runtimes)
         for runtime in spared:
             console.note(f"kept {runtime}, which a running semchan uses; stop it and clean again")
         if not spared:

@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
-from semchan.display import visible
+from semchan.text.display import visible
 
 _CLEAR_LINE = "\r\x1b[K"
 _REDRAW_SECONDS = 0.1

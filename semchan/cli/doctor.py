@@ -11,9 +11,9 @@ import time
 from collections.abc import Callable
 
 from semchan.cli.arguments import Invocation
-from semchan.display import visible
 from semchan.errors import SemchanError, SourceError, StorageError, UsageError
 from semchan.source.git import find_git
+from semchan.text.display import visible
 
 _LITTLE_ROOM_BYTES = 200_000_000
 _OLDEST_GIT = (2, 30)

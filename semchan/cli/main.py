@@ -13,6 +13,7 @@ from semchan.cli import arguments
 from semchan.cli.console import note
 from semchan.cli.flags import COMMANDS
 from semchan.errors import SemchanError, StorageError, UsageError
+from semchan.home import HomeError, choose_home
 
 FOUND, NOTHING_FOUND, TROUBLE, INTERRUPTED = 0, 1, 2, 130
 
@@ -80,11 +81,9 @@ def _dispatch(argv: Sequence[str], home: str | None, archive: str | None) -> boo
 
 
 def _home() -> str:
-    from semchan.launcher import LaunchError, choose_home
-
     try:
         return choose_home(runs_code=False)
-    except LaunchError as error:
+    except HomeError as error:
         raise StorageError(str(error)) from None
 
 

@@ -13,9 +13,9 @@ from semchan.errors import UsageError
 from semchan.search.request import Filters, Options, Query, checked_query
 from semchan.settings import MAX_QUERIES
 from semchan.source import languages
-from semchan.source.ahead import survey_ahead
-from semchan.source.text import read_input
+from semchan.source.prefetch import prefetch_survey
 from semchan.source.tree import is_too_wide, is_within, locate
+from semchan.source.user_files import read_user_file
 
 if TYPE_CHECKING:
     from semchan.workspace import Results, Workspace
@@ -71,7 +71,7 @@ def list_types() -> bool:
 
 
 def _lines_of(path: str) -> list[str]:
-    if lines := list(filter(None, map(str.strip, read_input(path).split("\n")))):
+    if lines := list(filter(None, map(str.strip, read_user_file(path).split("\n")))):
         return lines
     raise UsageError(f"{path} holds no query; write one on each line")
 
@@ -129,7 +129,7 @@ def _search_and_print(
     invocation: Invocation, root: str, prefixes: tuple[str, ...], queries: list[Query]
 ) -> bool:
     options = options_from(invocation, root, prefixes)
-    survey = survey_ahead(root, invocation.settings)
+    survey = prefetch_survey(root, invocation.settings)
     with open_workspace(invocation, root) as workspace:
         results = workspace.search(queries, options, survey())
     if not invocation.flags.get("quiet"):

@@ -12,8 +12,8 @@ from semchan.mcp import hosts
 from semchan.mcp.dispatch import Dispatcher
 from semchan.mcp.service import DEFAULT_WAIT_SECONDS, Service
 from semchan.mcp.stdio import serve_stdio
-from semchan.source.text import read_input
 from semchan.source.tree import locate
+from semchan.source.user_files import read_user_file
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
 
@@ -68,7 +68,7 @@ def _serve_http(dispatcher: Dispatcher, flags: dict[str, Any]) -> None:
     host, port = flags.get("host", DEFAULT_HOST), flags.get("port", DEFAULT_PORT)
     generated = secrets.token_urlsafe(32)
     if "token_file" in flags:
-        token = read_input(os.path.expanduser(flags["token_file"])).strip()
+        token = read_user_file(os.path.expanduser(flags["token_file"])).strip()
     else:
         token = os.environ.get(hosts.TOKEN_VARIABLE, "").strip() or generated
     access = Access(token, host, flags.get("allow_origin", ()))

@@ -6,12 +6,13 @@ import time
 from semchan.cli import console
 from semchan.cli.arguments import Invocation
 from semchan.cli.searching import open_workspace
-from semchan.display import visible
 from semchan.search.as_json import path_as_json
 from semchan.search.filters import is_under
 from semchan.source import coverage
 from semchan.source.tree import locate
 from semchan.status import read_status
+from semchan.text.display import visible
+from semchan.text.phrases import plural
 
 
 def index(invocation: Invocation) -> bool:
@@ -21,7 +22,7 @@ def index(invocation: Invocation) -> bool:
         changes = workspace.refresh(invocation.flags.get("rebuild", False))
     now = read_status(root, invocation.settings)
     print(
-        f"{coverage.plural(now.files, 'file')} in {coverage.plural(now.chunks, 'chunk')}: "
+        f"{plural(now.files, 'file')} in {plural(now.chunks, 'chunk')}: "
         f"{changes.indexed:,} indexed, {changes.removed:,} removed, {len(now.skipped):,} skipped "
         f"({time.monotonic() - started:.1f} s)",
         flush=True,
@@ -57,7 +58,7 @@ def status(invocation: Invocation) -> bool:
             "root": now.root,
             "index": f"{now.index_dir} ({now.state})",
             "model": now.model,
-            "files": f"{now.files:,} in {coverage.plural(now.chunks, 'chunk')}",
+            "files": f"{now.files:,} in {plural(now.chunks, 'chunk')}",
             "stale": f"{now.stale:,}" + " (the next search will index them)" * bool(now.stale),
             "skipped": ", ".join(f"{count:,} {why}" for why, count in reasons.items()) or "0",
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from semchan.words import Memo, stem, token_words, tokens
+from semchan.text.words import Memo, stem, token_words, tokens
 
 _SHORTEST_PART = 3
 _LONGEST_COMPOUND = 24

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from semchan.embed.identity import model_key
-from semchan.launcher import make_private
+from semchan.home import make_private
 from semchan.settings import Settings
 
 TABLE_SUFFIX = ".lance"

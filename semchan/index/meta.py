@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError
-from semchan.source.chunks import Chunking
+from semchan.text.chunks import Chunking
 
 FORMAT_VERSION = 1
 META_NAME = "meta.json"

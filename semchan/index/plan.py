@@ -6,9 +6,9 @@ from typing import NamedTuple
 from semchan.errors import UsageError
 from semchan.index.meta import FileRecord, TableState
 from semchan.settings import Settings
-from semchan.source.chunks import Chunking
 from semchan.source.files import size_in
 from semchan.source.survey import Survey
+from semchan.text.chunks import Chunking
 
 
 class Plan(NamedTuple):

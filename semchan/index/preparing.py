@@ -16,7 +16,7 @@ from semchan.embed.base import Embedder, Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.errors import EmbedError
 from semchan.index.rows import Row, make_rows
-from semchan.source.chunks import Chunking, chunk_text
+from semchan.text.chunks import Chunking, chunk_text
 
 # Beyond this, the one process that reads files and writes the table is the limit.
 MOST_WORKERS = 4

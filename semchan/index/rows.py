@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from semchan.embed.base import Document
-from semchan.source.chunks import Chunk
-from semchan.words import stem, terms, words
+from semchan.text.chunks import Chunk
+from semchan.text.words import stem, terms, words
 
 _PATH_PARTS = 3
 

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from semchan.display import valid_unicode
 from semchan.embed.base import Vectors
 from semchan.errors import DamagedIndexError, UsageError
 from semchan.index import lance, predicates
 from semchan.index.rows import Found, Row
+from semchan.text.display import valid_unicode
 
 _CACHE_BYTES = 64 * 1024 * 1024
 _COPY_ROWS = 8192

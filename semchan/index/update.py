@@ -21,7 +21,7 @@ from semchan.index.plan import Plan, needs_compaction
 from semchan.index.preparing import Job, Prepared, prepare, prepare_in_workers, worker_count
 from semchan.index.store import Store
 from semchan.source.files import Files, FileSkipped, blob_id
-from semchan.source.text import decode
+from semchan.text.decoding import decode
 
 # Batches bound memory, and each becomes one fragment of the table.
 BATCH_CHARS = 4_000_000

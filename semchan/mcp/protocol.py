@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from semchan.display import valid_unicode
+from semchan.text.display import valid_unicode
 
 Json = dict[str, Any]
 

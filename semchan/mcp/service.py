@@ -58,7 +58,7 @@ class Service:
 
     def lines(self, path: str) -> list[str]:
         from semchan.reading import read_searched_file
-        from semchan.source.chunks import split_lines
+        from semchan.text.lines import split_lines
 
         return split_lines(read_searched_file(self._root, self._settings, self._in_scope(path)))
 

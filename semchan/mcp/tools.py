@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from semchan.display import cropped, visible
 from semchan.errors import SemchanError, UsageError
 from semchan.mcp import protocol, schemas
 from semchan.mcp.backend import Backend, StillIndexingError
@@ -13,6 +12,7 @@ from semchan.mcp.protocol import Call, Json, RpcError, member
 from semchan.mcp.resources import snippet_uri
 from semchan.search.highlights import highlights
 from semchan.search.request import Answer, Filters, Hit, Options, Query, checked_query
+from semchan.text.display import cropped, visible
 
 _PREVIEW_CHARS = 64
 

@@ -4,8 +4,8 @@ import base64
 import os
 from typing import Any
 
-from semchan.display import valid_unicode
 from semchan.search.request import Hit
+from semchan.text.display import valid_unicode
 
 
 def path_as_json(path: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from semchan.embed.identity import ModelIdentity
 from semchan.index.rows import Found
 from semchan.search.request import Options
 from semchan.search.wording import Wording
-from semchan.words import words
+from semchan.text.words import words
 
 # The right place is often not the nearest. Once something passes the model's own cutoff,
 # candidates that are this share as close as the nearest one come along.

@@ -6,7 +6,7 @@ from semchan.errors import UsageError
 from semchan.search.globs import Globs
 from semchan.search.request import Filters
 from semchan.source import coverage
-from semchan.source.kinds import is_test, nature_of
+from semchan.source.kinds import is_test, kind_of
 from semchan.source.languages import ALIASES, TYPES
 from semchan.source.survey import Skip
 
@@ -65,7 +65,7 @@ class Selector:
         }
 
     def _keeps_skipped(self, path: str, skip: Skip) -> bool:
-        type_name = nature_of(path).type if self._narrows else ""
+        type_name = kind_of(path).type if self._narrows else ""
         return self.keeps(path, type_name, may_have_changed=skip.reason == "too-large")
 
     def _touches(self, path: str) -> bool:
@@ -84,7 +84,7 @@ class Selector:
                     coverage.nothing_to_search_note(f"in {prefix}", beneath, self._narrows)
                 )
         for name in sorted(self._types):
-            of_type = {p: skip for p, skip in skipped.items() if nature_of(p).type == name}
-            if of_type and not any(nature_of(path).type == name for path in searched):
+            of_type = {p: skip for p, skip in skipped.items() if kind_of(p).type == name}
+            if of_type and not any(kind_of(path).type == name for path in searched):
                 notes.append(coverage.nothing_to_search_note(f"of type {name}", of_type))
         return notes

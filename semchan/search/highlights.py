@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from semchan.words import STOP_WORDS, stem, words
+from semchan.text.words import STOP_WORDS, stem, words
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W_]")
 

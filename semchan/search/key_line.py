@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from semchan.search.ranking import IMPORT_LINE
 from semchan.search.wording import Wording
-from semchan.words import terms
+from semchan.text.words import terms
 
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--\s|<!--|\"\"\")")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from semchan.index.rows import Row
 from semchan.search.request import Place
-from semchan.words import terms
+from semchan.text.words import terms
 
 
 def overlaps(row: Row, place: Place) -> bool:

@@ -13,7 +13,7 @@ from semchan.index.rows import Found, Row
 from semchan.search.request import Mode
 from semchan.search.roles import ASKED_FOR_BY, role_of
 from semchan.search.wording import Wording
-from semchan.words import stem, words
+from semchan.text.words import stem, words
 
 WEIGHTS = {
     "meaning": 1.8,  # closeness of the vectors

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from semchan.source.kinds import is_test
-from semchan.words import stem
+from semchan.text.words import stem
 
 _INTERFACE = re.compile(
     r"\.(?:[jt]sx|vue|svelte|html?|erb|haml|slim|twig|hbs|ejs|pug|blade\.php|cshtml|heex|s?css|less)$"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semchan.index.rows import definition_term
 from semchan.search.request import Query
-from semchan.words import STOP_WORDS, stem, token_words, tokens
+from semchan.text.words import STOP_WORDS, stem, token_words, tokens
 
 # Pasted code has hundreds of terms, and each costs the full-text search a posting list.
 _MOST_TERMS = 64

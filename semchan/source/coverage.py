@@ -1,11 +1,12 @@
 """Put into words what a search left out, and how to bring it in."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from semchan.source.kinds import nature_of
+from semchan.source.kinds import kind_of
 from semchan.source.languages import CODE
 from semchan.source.survey import Skip
+from semchan.text.phrases import plural, some_of
 
 REMEDIES = {
     "too-large": "raise --max-filesize",
@@ -25,7 +26,6 @@ REMEDIES = {
 WHOLE_TREES = ("submodule", "broken-submodule", "nested-repository", "unreadable")
 # Nobody expects these gaps, so every search that they touch mentions them.
 _SURPRISES = (*WHOLE_TREES, "too-large", "sparse", "unsafe-path")
-_NAMED_PATHS = 3
 
 
 def remedy(skip: Skip) -> str:
@@ -36,21 +36,11 @@ def count_reasons(skipped: Mapping[str, Skip]) -> dict[str, int]:
     return dict(sorted(Counter(skip.reason for skip in skipped.values()).items()))
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def some_of(paths: Iterable[str]) -> str:
-    ordered = sorted(paths)
-    rest = len(ordered) - _NAMED_PATHS
-    return ", ".join(ordered[:_NAMED_PATHS]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
 def gap_notes(skipped: Mapping[str, Skip]) -> list[str]:
     """Code that the user would take for searched, but is not."""
     gaps: dict[Skip, list[str]] = {}
     for path, skip in skipped.items():
-        is_disguised = skip.reason == "binary" and nature_of(path).type in CODE
+        is_disguised = skip.reason == "binary" and kind_of(path).type in CODE
         if skip.reason in _SURPRISES or skip.also == {"untracked"} or is_disguised:
             gaps.setdefault(skip, []).append(path)
     return [

@@ -25,41 +25,41 @@ _TEST_PATH = re.compile(
 )
 
 
-class Nature(NamedTuple):
+class FileKind(NamedTuple):
     type: str
     """A key of `languages.TYPES`, or empty when the name does not tell."""
     needs: frozenset[str]
     """The `--also` kinds without which the file is left out. Empty for the project's own code."""
 
 
-def _natures(table: dict[str, str], *needs: str) -> dict[str, Nature]:
+def _kinds(table: dict[str, str], *needs: str) -> dict[str, FileKind]:
     return {
-        entry: Nature(type_name, frozenset(needs))
+        entry: FileKind(type_name, frozenset(needs))
         for type_name, entries in table.items()
         for entry in entries.split()
     }
 
 
 _KNOWN = (
-    _natures(languages.CODE)
-    | _natures(languages.CONFIG, "config")
-    | _natures(languages.DOCS, "docs")
-    | _natures(languages.STYLES, "styles")
-    | dict.fromkeys(languages.BINARY, Nature("binary", frozenset()))
+    _kinds(languages.CODE)
+    | _kinds(languages.CONFIG, "config")
+    | _kinds(languages.DOCS, "docs")
+    | _kinds(languages.STYLES, "styles")
+    | dict.fromkeys(languages.BINARY, FileKind("binary", frozenset()))
 )
-_UNKNOWN = Nature("", frozenset({"other"}))
+_UNKNOWN = FileKind("", frozenset({"other"}))
 
 
 @lru_cache(maxsize=1 << 17)  # a server asks again before every search
-def nature_of(path: str) -> Nature:
+def kind_of(path: str) -> FileKind:
     folder, _, name = path.lower().rpartition("/")
-    nature = _nature_of_name(name)
+    kind = _kind_of_name(name)
     if _is_vendored(folder) or name.endswith(_VENDORED_ENDINGS):
-        return Nature(nature.type, nature.needs | {"vendored"})
-    return nature
+        return FileKind(kind.type, kind.needs | {"vendored"})
+    return kind
 
 
-def _nature_of_name(name: str) -> Nature:
+def _kind_of_name(name: str) -> FileKind:
     if name.startswith(".env."):
         return _KNOWN[".env"]
     if name in _KNOWN:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from semchan.settings import Settings
 from semchan.source.files import Files, FileSkipped
-from semchan.source.kinds import nature_of, script_type
+from semchan.source.kinds import kind_of, script_type
 from semchan.source.tree import Listing, listing_of
 
 _SHEBANG_BYTES = 200
@@ -53,7 +53,7 @@ def survey_tree(root: str, settings: Settings, only: str | None = None) -> Surve
 
 
 def _judge(files: Files, path: str, tracked: bool, also: frozenset[str]) -> SourceFile | Skip:
-    type_name, needs = nature_of(path)
+    type_name, needs = kind_of(path)
     if type_name == "binary":
         return Skip("binary")
     if not type_name and needs - also <= {"other"}:

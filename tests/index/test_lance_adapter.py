@@ -15,7 +15,7 @@ from semchan.index import predicates
 from semchan.index.meta import read_meta
 from semchan.index.rows import Row
 from semchan.index.store import Probe, Store
-from semchan.source.chunks import MAX_CHUNK_CHARS
+from semchan.text.chunks import MAX_CHUNK_CHARS
 from tests.support.indexes import folder_of, random_code, workspace_of
 
 PUBLIC = """

@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from semchan.search.snippets import MAX_SNIPPET_LINES
-from semchan.words import terms
+from semchan.text.words import terms
 from tests.support.indexes import ask, found_paths, random_code, workspace_of
 from tests.support.repos import SAMPLE, Repo
 

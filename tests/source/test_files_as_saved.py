@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from semchan.source.kinds import nature_of
+from semchan.source.kinds import kind_of
 from tests.support.indexes import ask, workspace_of
 from tests.support.repos import Repo
 
@@ -81,4 +81,4 @@ def test_a_name_that_is_not_utf8_survives_in_every_output(repo):
     ],
 )
 def test_paths_are_classified(path, type_name, needs):
-    assert nature_of(path) == (type_name, set(needs.split()))
+    assert kind_of(path) == (type_name, set(needs.split()))

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from semchan.source.kinds import nature_of
+from semchan.source.kinds import kind_of
 from tools.model import pairs
 from tools.model.packages import Package, download, files_in, pinned_packages
 from tools.model.pairs import Pair
@@ -43,8 +43,8 @@ def _mine_package(folder: Path, package: Package) -> list[Pair]:
 
 
 def _is_own_code(path: str, text: str) -> bool:
-    nature = nature_of(path.rpartition("/")[2])
-    is_code = not nature.needs and nature.type != "binary"
+    kind = kind_of(path.rpartition("/")[2])
+    is_code = not kind.needs and kind.type != "binary"
     return is_code and not _FOREIGN.search(path) and len(text) < 120 * text.count("\n")
 
 

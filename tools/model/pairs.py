@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from semchan.source.definitions import find_definitions
-from semchan.words import words
+from semchan.text.definitions import find_definitions
+from semchan.text.words import words
 
 BODY_LINES = 28
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from semchan.words import Memo, token_words, tokens
+from semchan.text.words import Memo, token_words, tokens
 from tools.model.pairs import Pair
 
 CORPUS_WORDS = 28_000

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from semchan.audit.report import NO_MATCH, PURPOSE, Report, Section, busiest_folders, folder_of
-from semchan.display import cropped, visible
 from semchan.search.highlights import highlights, marked
 from semchan.search.request import Hit
+from semchan.text.display import cropped, visible
 
 _MOST_FOLDERS = 12
 _SHOWN_LINES = 9

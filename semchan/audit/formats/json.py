@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from semchan.audit.report import PURPOSE, Report
-from semchan.display import valid_unicode
 from semchan.search.as_json import hit_as_json
+from semchan.text.display import valid_unicode
 
 
 def provenance(report: Report) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 
 from semchan.audit.report import NO_MATCH, PURPOSE, Report
-from semchan.display import cropped, visible
+from semchan.text.display import cropped, visible
 
 _SHOWN_LINES = 9
 _LINE_CHARS = 200

@@ -1,7 +1,7 @@
 """The map for a terminal: each topic's places, a line each."""
 
 from semchan.audit.report import NO_MATCH, PURPOSE, Report, busiest_folders
-from semchan.display import BOLD, FAINT, NUMBER, PATH, cropped, paint, visible
+from semchan.text.display import BOLD, FAINT, NUMBER, PATH, cropped, paint, visible
 
 _LINE_CHARS = 90
 _FOLDERS = 6

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
-from semchan.display import NUMBER
 from semchan.search.request import Answer
+from semchan.text.display import NUMBER
 
 
 class FilesPrinter:

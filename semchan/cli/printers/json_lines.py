@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from semchan.display import valid_unicode
 from semchan.search.as_json import hit_as_json
 from semchan.search.request import Answer
+from semchan.text.display import valid_unicode
 
 
 class JsonPrinter:

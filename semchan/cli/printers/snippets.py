@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
-from semchan.display import FAINT, NUMBER
 from semchan.search.request import Answer, Hit
+from semchan.text.display import FAINT, NUMBER
 
 FOLDED_LINES = 5
 

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from semchan.display import BOLD, FAINT, MATCH, PATH, cropped, paint, visible
 from semchan.search.highlights import highlights, marked
 from semchan.search.request import Answer, Hit
+from semchan.text.display import BOLD, FAINT, MATCH, PATH, cropped, paint, visible
 
 
 class Style(NamedTuple):

@@ -1,6 +1,6 @@
 import pytest
 
-from semchan.words import stem, terms, words
+from semchan.text.words import stem, terms, words
 
 
 @pytest.mark.parametrize(

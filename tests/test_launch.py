@@ -3,6 +3,7 @@ import os
 import pytest
 
 from semchan import launcher
+from semchan.home import HomeError, choose_home
 
 TARGET = {"pythons": "3.11 3.12", "system": "linux", "machine": "x86_64"}
 HOST = {"python": "3.12", "build": "cpython", "system": "linux", "machine": "x86_64"}
@@ -35,8 +36,8 @@ def test_a_home_that_others_can_write_is_refused(tmp_path, monkeypatch):
     (tmp_path / "open").chmod(0o777)
     for home in (tmp_path / "open", tmp_path / "open" / "inner"):
         monkeypatch.setenv("SEMCHAN_HOME", str(home))
-        with pytest.raises(launcher.LaunchError, match=r"another user.*SEMCHAN_HOME"):
-            launcher.choose_home(runs_code=True)
+        with pytest.raises(HomeError, match=r"another user.*SEMCHAN_HOME"):
+            choose_home(runs_code=True)
     assert os.listdir(tmp_path / "open") == []
 
 
@@ -45,6 +46,6 @@ def test_an_unusable_cache_falls_back_to_a_private_folder(tmp_path, monkeypatch)
     monkeypatch.delenv("SEMCHAN_HOME")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    home = launcher.choose_home(runs_code=True)
+    home = choose_home(runs_code=True)
     assert home == str(tmp_path / f"semchan-{os.geteuid()}")
     assert os.stat(home).st_mode & 0o777 == 0o700

@@ -2,9 +2,6 @@
 
 import codecs
 
-from semchan.errors import UsageError
-
-MAX_INPUT_BYTES = 8 * 1024 * 1024
 _SNIFFED_BYTES = 8000  # as git does
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -33,20 +30,6 @@ def decode(data: bytes) -> str | None:
     else:
         text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "semchan-1252")
     return text.replace("\r\n", "\n") if "\r" in text else text
-
-
-def read_input(path: str) -> str:
-    """A file of the user's own, such as queries or settings. "-" is standard input."""
-    try:
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read(MAX_INPUT_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_INPUT_BYTES:
-        raise UsageError(f"{path} is over {MAX_INPUT_BYTES >> 20} MB; split it")
-    if (text := decode(data)) is None:
-        raise UsageError(f"{path} is not text; save it as UTF-8")
-    return text.replace("\r", "\n")
 
 
 def _is_binary(head: bytes) -> bool:

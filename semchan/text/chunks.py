@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from semchan.source.definitions import Definition, find_definitions
+from semchan.text.definitions import Definition, find_definitions
+from semchan.text.lines import split_lines
 
 # About 1,000 tokens: dense lines end a chunk early, and a longer line is cut into pieces.
 MAX_CHUNK_CHARS = 4000
@@ -29,11 +30,6 @@ class Chunk(NamedTuple):
     """The names of the definitions that enclose them."""
     column: int = -1
     """Where a piece of an over-long line starts in it; -1 for whole lines."""
-
-
-def split_lines(text: str) -> list[str]:
-    """Only a line feed ends a line, as in grep; `str.splitlines` also breaks at form feeds."""
-    return text.removesuffix("\n").split("\n") if text else []
 
 
 def chunk_text(text: str, chunking: Chunking) -> Iterator[Chunk]:

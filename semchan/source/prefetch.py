@@ -8,7 +8,7 @@ from semchan.settings import Settings
 from semchan.source.survey import SourceFile, Survey, survey_tree
 
 
-def survey_ahead(root: str, settings: Settings) -> Callable[[], Survey]:
+def prefetch_survey(root: str, settings: Settings) -> Callable[[], Survey]:
     """This forks, so call it before any thread has started or LanceDB has loaded."""
     reader, writer = os.pipe()
     try:

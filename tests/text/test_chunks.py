@@ -3,8 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from semchan.source.chunks import MAX_CHUNK_CHARS, Chunking, chunk_text
-from semchan.source.definitions import find_definitions
+from semchan.text.chunks import MAX_CHUNK_CHARS, Chunking, chunk_text
+from semchan.text.definitions import find_definitions
 
 
 @pytest.mark.parametrize("seed", range(40))

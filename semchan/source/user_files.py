@@ -1,0 +1,20 @@
+"""Read a file of the user's own, such as queries or settings, which is no part of a tree."""
+
+from semchan.errors import UsageError
+from semchan.text.decoding import decode
+
+MAX_INPUT_BYTES = 8 * 1024 * 1024
+
+
+def read_user_file(path: str) -> str:
+    """The path "-" is standard input."""
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            data = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_INPUT_BYTES:
+        raise UsageError(f"{path} is over {MAX_INPUT_BYTES >> 20} MB; split it")
+    if (text := decode(data)) is None:
+        raise UsageError(f"{path} is not text; save it as UTF-8")
+    return text.replace("\r", "\n")

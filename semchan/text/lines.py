@@ -1,0 +1,6 @@
+"""Lines, counted as grep counts them."""
+
+
+def split_lines(text: str) -> list[str]:
+    """Only a line feed ends a line, as in grep; `str.splitlines` also breaks at form feeds."""
+    return text.removesuffix("\n").split("\n") if text else []

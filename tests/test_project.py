@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from semchan.cli.flags import COMMANDS, flags_of
+from semchan.cli.flags.parsing import every_flag
 from semchan.search.ranking import DISCOUNTS, WEIGHTS
 from semchan.source.coverage import REMEDIES
 from tests.support.repos import PROJECT
@@ -38,7 +38,7 @@ def test_imports_point_one_way():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("commands.md", [flag.names[-1] for name in COMMANDS for flag in flags_of(name)]),
+        ("commands.md", [flag.names[-1] for flag in every_flag()]),
         ("coverage.md", REMEDIES),
         ("quality.md", WEIGHTS | DISCOUNTS),
     ],

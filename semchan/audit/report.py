@@ -84,7 +84,7 @@ def places_for(
         else:
             merits.append((merit, hit))
     merits.sort(key=_best_first)
-    return [hit._replace(score=round(min(merit, 1.0), 4)) for merit, hit in merits[:top]]
+    return [hit._replace(score=round(min(merit, 1.0), 4)) for merit, hit in merits[: top or None]]
 
 
 def _best_first(weighed: tuple[float, Hit]) -> tuple[float, str, int]:

@@ -1,7 +1,6 @@
 """The entry point. Errors become one line here, and the exit status is decided here."""
 
 import gc
-import importlib
 import io
 import os
 import sys
@@ -9,24 +8,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from semchan import __version__
-from semchan.cli import arguments
 from semchan.cli.console import note
-from semchan.cli.flags import COMMANDS
+from semchan.cli.flags import commands, parsing
 from semchan.errors import SemchanError, StorageError, UsageError
 from semchan.home import HomeError, choose_home
 
 FOUND, NOTHING_FOUND, TROUBLE, INTERRUPTED = 0, 1, 2, 130
-
-_HANDLERS = {
-    "grep": "searching:grep",
-    "similar": "searching:similar",
-    "audit": "auditing:audit",
-    "index": "upkeep:index",
-    "status": "upkeep:status",
-    "clean": "cleaning:clean",
-    "mcp": "serving:serve",
-    "doctor": "doctor:doctor",
-}
 
 
 def run(home: str | None = None, archive: str | None = None) -> NoReturn:
@@ -70,14 +57,48 @@ def main(argv: Sequence[str], home: str | None = None, archive: str | None = Non
 
 
 def _dispatch(argv: Sequence[str], home: str | None, archive: str | None) -> bool:
-    command, rest = arguments.split_command(argv)
+    command, rest = parsing.split_command(argv)
     if command is None:
         return _without_command(rest)
-    operands, flags = arguments.parse(command, rest)
-    settings = arguments.settings_from(flags, home or _home())
-    module, function = _HANDLERS[command].split(":")
-    handler = getattr(importlib.import_module(f"semchan.cli.{module}"), function)
-    return bool(handler(arguments.Invocation(command, operands, flags, settings, archive)))
+    return _run_command(parsing.parse(command, rest), home or _home(), archive)
+
+
+def _run_command(arguments: commands.Command, home: str, archive: str | None) -> bool:
+    """Each command's module is imported only when it runs, since some are slow to load."""
+    match arguments:
+        case commands.Grep():
+            from semchan.cli.commands import grep
+
+            return grep.run(arguments, home)
+        case commands.Similar():
+            from semchan.cli.commands import similar
+
+            return similar.run(arguments, home)
+        case commands.Audit():
+            from semchan.cli.commands import audit
+
+            return audit.run(arguments, home)
+        case commands.Index():
+            from semchan.cli.commands import index
+
+            return index.run(arguments, home)
+        case commands.Status():
+            from semchan.cli.commands import status
+
+            return status.run(arguments, home)
+        case commands.Clean():
+            from semchan.cli.commands import clean
+
+            return clean.run(arguments, home)
+        case commands.Mcp():
+            from semchan.cli.commands import mcp
+
+            return mcp.run(arguments, home, archive)
+        case commands.Doctor():
+            from semchan.cli.commands import doctor
+
+            return doctor.run(arguments, home)
+    raise NotImplementedError(arguments.name)
 
 
 def _home() -> str:
@@ -91,14 +112,14 @@ def _without_command(argv: list[str]) -> bool:
     if "--version" in argv or "-V" in argv:
         print(f"semchan {__version__}")
         if "--verbose" in argv or "-v" in argv:
-            from semchan.cli.doctor import describe_packages
+            from semchan.cli.commands.doctor import describe_packages
 
             print(*describe_packages(), sep="\n")
     elif not {"--help", "-h", "help"}.isdisjoint(argv):
-        if argv[-1] in COMMANDS:
-            arguments.parser_for(argv[-1]).print_help()
+        if argv[-1] in commands.COMMANDS:
+            parsing.parser_for(commands.COMMANDS[argv[-1]]).print_help()
         else:
-            print(arguments.overview(), end="")
+            print(parsing.overview(), end="")
     elif argv and not argv[0].startswith("-"):
         raise UsageError(f'{argv[0]} is no command; try `semchan grep "{argv[0]}"`, or --help')
     else:

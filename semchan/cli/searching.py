@@ -1,147 +1,49 @@
-"""The commands grep and similar."""
+"""What the commands that search share: a workspace that shows its progress, and printing."""
 
-import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from semchan.cli import console
-from semchan.cli.arguments import Invocation
-from semchan.errors import UsageError
-from semchan.search.request import Filters, Options, Query, checked_query
-from semchan.settings import MAX_QUERIES
-from semchan.source import languages
+from semchan.cli.flags.commands import Search
+from semchan.cli.printers import printer_for
+from semchan.cli.requests import filters_from, options_from, settings_from, working_folder
+from semchan.search.request import Query
+from semchan.settings import Settings
 from semchan.source.prefetch import prefetch_survey
-from semchan.source.tree import is_too_wide, is_within, locate
-from semchan.source.user_files import read_user_file
 
 if TYPE_CHECKING:
     from semchan.workspace import Results, Workspace
 
 
-def grep(invocation: Invocation) -> bool:
-    if invocation.flags.get("type_list"):
-        return list_types()
-    paths = invocation.operands
-    if files := invocation.flags.get("file"):
-        texts = [text for file in files for text in _lines_of(file)]
-    elif paths:
-        texts, paths = paths[:1], paths[1:]
-    else:
-        raise UsageError('no query given; try `semchan grep "input validation"`')
-    if len(texts) > MAX_QUERIES:
-        raise UsageError(f"there are over {MAX_QUERIES:,} queries; split the file")
-    if not files and paths and not os.path.lexists(paths[0]):
-        raise UsageError(f"{paths[0]}: no such file or directory; quote a query of several words")
-    return _search_and_print(invocation, *locate(paths), list(map(checked_query, texts)))
-
-
-def similar(invocation: Invocation) -> bool:
-    from semchan.reading import query_like
-
-    if invocation.flags.get("type_list"):
-        return list_types()
-    place, *paths = invocation.operands or [""]
-    match = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", place, re.DOTALL)
-    if not match:
-        raise UsageError("name the place as FILE:LINE or FILE:LINE-END")
-    if not paths:
-        # The current directory, unless the file's repository lies elsewhere or below it.
-        top = locate([match[1]])[0]
-        here = working_folder(top)
-        is_plain = not os.path.lexists(os.path.join(top, ".git"))
-        is_here = is_within(here, top) or (
-            is_plain and is_within(top, here) and not is_too_wide(here)
-        )
-        paths = [here if is_here else top]
-    root, (path, *prefixes) = locate([match[1], *paths])
-    last = int(match[3]) if match[3] else None
-    query = query_like(root, invocation.settings, path, int(match[2]), last)
-    return _search_and_print(invocation, root, tuple(prefixes), [query])
-
-
-def list_types() -> bool:
-    for name, entries in sorted(languages.TYPES.items()):
-        patterns = ("*" * entry.startswith(".") + entry for entry in entries.split())
-        print(f"{name}: {', '.join(patterns)}")
-    print("test: files in test folders, or named as tests, in any language")
-    return True
-
-
-def _lines_of(path: str) -> list[str]:
-    if lines := list(filter(None, map(str.strip, read_user_file(path).split("\n")))):
-        return lines
-    raise UsageError(f"{path} holds no query; write one on each line")
-
-
-def options_from(invocation: Invocation, root: str, prefixes: tuple[str, ...]) -> Options:
-    flags = invocation.flags
-    here = working_folder(root)
-    filters = Filters(
-        prefixes,
-        tuple(flags.get("glob", ())),
-        tuple(flags.get("iglob", ())),
-        os.path.relpath(here, root) if here != root and is_within(here, root) else "",
-        tuple(flags.get("type", ())),
-        tuple(flags.get("type_not", ())),
-        flags.get("changed"),
-    )
-    case = "(?i)" if flags.get("ignore_case") else ""
-    return Options(
-        filters,
-        top=flags.get("top", Options().top),
-        mode=flags.get("mode", "hybrid"),
-        max_distance=flags.get("max_distance"),
-        relax=not flags.get("no_relax"),
-        regex=case + flags["regex"] if "regex" in flags else None,
-        without=case + flags["without"] if "without" in flags else None,
-        update=not flags.get("no_update"),
-        before=flags.get("before_context", flags.get("context", 0)),
-        after=flags.get("after_context", flags.get("context", 0)),
-    )
-
-
-def working_folder(root: str) -> str:
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        return root
-
-
 @contextmanager
-def open_workspace(invocation: Invocation, root: str) -> Iterator["Workspace"]:
+def open_workspace(root: str, settings: Settings, quiet: bool = False) -> Iterator["Workspace"]:
     """A workspace that shows its progress on stderr."""
     from semchan.index.index import Observer
     from semchan.workspace import Workspace
 
     with console.ProgressLine() as line:
-        observer = (
-            Observer() if invocation.flags.get("quiet") else Observer(console.note, line.update)
-        )
-        workspace = Workspace(root, invocation.settings, observer)
+        observer = Observer() if quiet else Observer(console.note, line.update)
+        workspace = Workspace(root, settings, observer)
         workspace.preload()
         yield workspace
 
 
-def _search_and_print(
-    invocation: Invocation, root: str, prefixes: tuple[str, ...], queries: list[Query]
+def search_and_print(
+    arguments: Search, home: str, root: str, prefixes: tuple[str, ...], queries: list[Query]
 ) -> bool:
-    options = options_from(invocation, root, prefixes)
-    survey = prefetch_survey(root, invocation.settings)
-    with open_workspace(invocation, root) as workspace:
+    options = options_from(arguments, filters_from(arguments, root, prefixes))
+    settings = settings_from(arguments, home)
+    survey = prefetch_survey(root, settings)
+    with open_workspace(root, settings, arguments.quiet) as workspace:
         results = workspace.search(queries, options, survey())
-    if not invocation.flags.get("quiet"):
-        from semchan.cli.printers import printer_for
-
-        printer = printer_for(
-            invocation.flags, root, working_folder(root), options.regex, len(queries)
-        )
+    if not arguments.quiet:
+        printer = printer_for(arguments, root, working_folder(root), options.regex, len(queries))
         for answer in results.answers:
             sys.stdout.writelines(printer.lines(answer))
         sys.stdout.flush()
-        _print_notes(results, hint_at_more=invocation.flags.get("shape") != "json")
+        _print_notes(results, hint_at_more=arguments.shape != "json")
     return any(answer.hits for answer in results.answers)
 
 

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from semchan.workspace import Workspace
 
 _Result = TypeVar("_Result")
-# Hosts allow a call 60 seconds or more.
-DEFAULT_WAIT_SECONDS = 25.0
 _POLL_SECONDS = 0.1
 
 

@@ -1,11 +1,13 @@
 """What a front end asks for, and what it gets back."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from semchan.errors import UsageError
 from semchan.settings import MAX_QUERY_CHARS
 
 Mode = Literal["hybrid", "vector", "keyword"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+DEFAULT_MODE: Mode = "hybrid"
 
 
 class Place(NamedTuple):

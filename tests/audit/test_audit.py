@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from semchan.audit.checklist import BUILT_IN, read_checklist
-from semchan.cli.flags import REPORT_FORMATS
+from semchan.cli.flags.commands import REPORT_FORMATS
 from semchan.errors import UsageError
 from tests.support.repos import SAMPLE, Repo, assert_refused
 

@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Protocol
 
 from semchan.cli.console import wants_colour
+from semchan.cli.flags.groups import Output
 from semchan.cli.printers.brief import FilesPrinter, KeyLinePrinter
 from semchan.cli.printers.json_lines import JsonPrinter
 from semchan.cli.printers.snippets import SnippetPrinter
@@ -17,26 +18,26 @@ class Printer(Protocol):
 
 
 def printer_for(
-    flags: dict[str, Any], root: str, here: str, regex: str | None, query_count: int
+    flags: Output, root: str, here: str, regex: str | None, query_count: int
 ) -> Printer:
-    shape = flags.get("shape")
+    shape = flags.shape
     if shape == "json":
-        return JsonPrinter(flags.get("explain", False))
+        return JsonPrinter(flags.explain)
     is_terminal = sys.stdout.isatty()
     style = Style(
         root,
         here,
         is_terminal,
-        wants_colour(flags.get("color", "auto"), is_terminal),
-        flags.get("null", False),
+        wants_colour(flags.color, is_terminal),
+        flags.null,
         regex,
-        flags.get("explain", False),
+        flags.explain,
         names_queries=query_count > 1,
     )
     if shape == "files":
         return FilesPrinter(style)
     if shape:
         return KeyLinePrinter(style, with_column=shape == "vimgrep")
-    wants_context = any(key.endswith("context") for key in flags)
-    folds = is_terminal and not flags.get("full") and not wants_context
-    return SnippetPrinter(style, flags.get("heading", is_terminal), folds)
+    wants_context = {flags.before, flags.after, flags.context} != {None}
+    folds = is_terminal and not flags.full and not wants_context
+    return SnippetPrinter(style, is_terminal if flags.heading is None else flags.heading, folds)

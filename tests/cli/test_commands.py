@@ -40,6 +40,12 @@ def test_a_flag_beats_a_setting_of_another_name(repo, tmp_path):
     assert (hit["path"], "after" in hit) == ("tests/test_accounts.py", False)
 
 
+@pytest.mark.parametrize("top", [0, 500])
+def test_a_setting_that_suits_one_command_suits_them_all(shared_repo, tmp_path, top):
+    env = configured(tmp_path, f"top = {top}")
+    assert "store/orders.go" in shared_repo.run("audit", "--topic=sql", env=env).stdout
+
+
 def test_status_before_and_after_indexing(repo):
     before = repo.status()
     assert (before["state"], before["files"], before["stale"]) == ("missing", 0, 6)

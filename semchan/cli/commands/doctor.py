@@ -10,8 +10,10 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from semchan.cli.arguments import Invocation
+from semchan.cli.flags.commands import Doctor
+from semchan.cli.requests import settings_from
 from semchan.errors import SemchanError, SourceError, StorageError, UsageError
+from semchan.settings import Settings
 from semchan.source.git import find_git
 from semchan.text.display import visible
 
@@ -29,11 +31,11 @@ def describe_packages() -> list[str]:
     return described
 
 
-def _python(_: Invocation) -> str:
+def _python(_: Settings) -> str:
     return f"{platform.python_version()} on {sys.platform} {platform.machine()}"
 
 
-def _git(_: Invocation) -> str:
+def _git(_: Settings) -> str:
     program = find_git(os.getcwd())
     if program is None:
         raise SourceError("not on PATH; install it, or folders are walked with ignored files too")
@@ -46,13 +48,13 @@ def _git(_: Invocation) -> str:
     return f"{version} at {program}"
 
 
-def _cache(invocation: Invocation) -> str:
+def _cache(settings: Settings) -> str:
     import numpy as np
 
     from semchan.index.rows import Row
     from semchan.index.store import Store
 
-    home = invocation.settings.home
+    home = settings.home
     remedy = "set SEMCHAN_HOME to a folder on a local disk with room"
     try:
         with tempfile.TemporaryDirectory(dir=home) as folder:
@@ -66,12 +68,12 @@ def _cache(invocation: Invocation) -> str:
     return f"{home}, {free / 1e9:.1f} GB free"
 
 
-def _model(invocation: Invocation) -> str:
+def _model(settings: Settings) -> str:
     from semchan.embed.builtin import builtin_embedder
     from semchan.embed.client import Client
 
     model = builtin_embedder().identify(None)
-    if (endpoint := invocation.settings.endpoint) is None:
+    if (endpoint := settings.endpoint) is None:
         return f"built-in {model.fingerprint}; no endpoint is set, so no code leaves this machine"
     client = Client(endpoint._replace(retries=0))
     started = time.monotonic()
@@ -79,7 +81,7 @@ def _model(invocation: Invocation) -> str:
     return f"{client.shown_url} gave {dimensions} dimensions in {time.monotonic() - started:.2f} s"
 
 
-_CHECKS: dict[str, Callable[[Invocation], str]] = {
+_CHECKS: dict[str, Callable[[Settings], str]] = {
     "python": _python,
     "git": _git,
     "cache": _cache,
@@ -87,13 +89,13 @@ _CHECKS: dict[str, Callable[[Invocation], str]] = {
 }
 
 
-def doctor(invocation: Invocation) -> bool:
-    if invocation.operands:
+def run(arguments: Doctor, home: str) -> bool:
+    if arguments.operands:
         raise UsageError("doctor takes no PATH")
     failed = []
     for name, check in _CHECKS.items():
         try:
-            verdict, detail = "ok", check(invocation)
+            verdict, detail = "ok", check(settings_from(arguments, home))
         except (SemchanError, OSError, ImportError) as error:
             verdict, detail = "FAIL", str(error)
             failed.append(name)

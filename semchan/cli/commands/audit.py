@@ -1,19 +1,28 @@
 """The command audit."""
 
-import importlib
 import os
 import sys
 
 from semchan.audit import checklist
-from semchan.audit.formats import text
-from semchan.cli import console, searching
-from semchan.cli.arguments import Invocation
+from semchan.audit.formats import html, json, markdown, sarif, text
+from semchan.audit.report import Report
+from semchan.cli import console
+from semchan.cli.flags.commands import Audit
+from semchan.cli.printers.types import list_types
+from semchan.cli.requests import filters_from, settings_from
+from semchan.cli.searching import open_workspace
 from semchan.errors import UsageError
+from semchan.search.request import Options
 from semchan.source.prefetch import prefetch_survey
 from semchan.source.tree import locate
 from semchan.text.display import visible
 
-DEFAULT_PLACES = 5
+_RENDERERS = {
+    "json": json.render,
+    "markdown": markdown.render,
+    "sarif": sarif.render,
+    "html": html.render,
+}
 _FORMAT_OF_EXTENSION = {
     ".json": "json",
     ".md": "markdown",
@@ -23,36 +32,29 @@ _FORMAT_OF_EXTENSION = {
 }
 
 
-def audit(invocation: Invocation) -> bool:
-    flags = invocation.flags
-    if flags.get("type_list"):
-        return searching.list_types()
-    listed = checklist.read_checklist(flags.get("checklist", checklist.BUILT_IN))
-    topics = checklist.pick(listed, flags.get("topic", ()))
-    if flags.get("list_topics"):
+def run(arguments: Audit, home: str) -> bool:
+    if arguments.type_list:
+        return list_types()
+    listed = checklist.read_checklist(arguments.checklist or checklist.BUILT_IN)
+    topics = checklist.pick(listed, arguments.topics)
+    if arguments.list_topics:
         for topic in topics:
             print(visible(f"{topic.id:20}{topic.title}"))
         return True
-    output = flags.get("output", "-")
+    output = arguments.output
     if output != "-":
         _check_writable(output)
-    root, prefixes = locate(invocation.operands)
-    options = searching.options_from(invocation, root, prefixes)
-    options = options._replace(top=flags.get("top", DEFAULT_PLACES))
-    survey = prefetch_survey(root, invocation.settings)
+    root, prefixes = locate(arguments.operands)
+    filters = filters_from(arguments, root, prefixes)
+    options = Options(filters, arguments.top, update=not arguments.no_update)
+    settings = settings_from(arguments, home)
+    survey = prefetch_survey(root, settings)
 
     from semchan.audit.running import run_checklist
 
-    with searching.open_workspace(invocation, root) as workspace:
+    with open_workspace(root, settings) as workspace:
         report = run_checklist(workspace, topics, options, survey())
-    form = flags.get("format") or _FORMAT_OF_EXTENSION.get(
-        os.path.splitext(output)[1].lower(), "text"
-    )
-    if form == "text":
-        is_terminal = output == "-" and sys.stdout.isatty()
-        content = text.render(report, console.wants_colour(flags.get("color", "auto"), is_terminal))
-    else:
-        content = importlib.import_module(f"semchan.audit.formats.{form}").render(report)
+    content = _render(report, arguments)
     matched = sum(bool(section.places) for section in report.sections)
     if output == "-":
         sys.stdout.write(content)
@@ -61,6 +63,15 @@ def audit(invocation: Invocation) -> bool:
             file.write(content)
         console.note(f"wrote {output}: places to read for {matched} of {len(topics)} topics")
     return matched > 0
+
+
+def _render(report: Report, arguments: Audit) -> str:
+    extension = os.path.splitext(arguments.output)[1].lower()
+    form = arguments.format or _FORMAT_OF_EXTENSION.get(extension, "text")
+    if form != "text":
+        return _RENDERERS[form](report)
+    is_terminal = arguments.output == "-" and sys.stdout.isatty()
+    return text.render(report, console.wants_colour(arguments.color, is_terminal))
 
 
 def _check_writable(output: str) -> None:

@@ -1,11 +1,10 @@
-"""The commands index and status."""
+"""The command status."""
 
 import json
-import time
 
 from semchan.cli import console
-from semchan.cli.arguments import Invocation
-from semchan.cli.searching import open_workspace
+from semchan.cli.flags.commands import Status
+from semchan.cli.requests import settings_from
 from semchan.search.as_json import path_as_json
 from semchan.search.filters import is_under
 from semchan.source import coverage
@@ -15,30 +14,13 @@ from semchan.text.display import visible
 from semchan.text.phrases import plural
 
 
-def index(invocation: Invocation) -> bool:
-    root, _ = locate(invocation.one_path())
-    started = time.monotonic()
-    with open_workspace(invocation, root) as workspace:
-        changes = workspace.refresh(invocation.flags.get("rebuild", False))
-    now = read_status(root, invocation.settings)
-    print(
-        f"{plural(now.files, 'file')} in {plural(now.chunks, 'chunk')}: "
-        f"{changes.indexed:,} indexed, {changes.removed:,} removed, {len(now.skipped):,} skipped "
-        f"({time.monotonic() - started:.1f} s)",
-        flush=True,
-    )
-    for note in now.notes + coverage.gap_notes(now.skipped):
-        console.note(note)
-    return True
-
-
-def status(invocation: Invocation) -> bool:
-    root, (prefix,) = locate(invocation.one_path())
-    now = read_status(root, invocation.settings)
-    scope = prefix if invocation.operands else ""
+def run(arguments: Status, home: str) -> bool:
+    root, (prefix,) = locate(arguments.one_path())
+    now = read_status(root, settings_from(arguments, home))
+    scope = prefix if arguments.operands else ""
     listed = sorted(item for item in now.skipped.items() if is_under(item[0], scope))
-    wants_list = invocation.flags.get("skipped")
-    if invocation.flags.get("shape") == "json":
+    wants_list = arguments.skipped
+    if arguments.shape == "json":
         fields = now.as_json()
         if wants_list:
             fields["skipped_files"] = [

@@ -6,7 +6,7 @@ import shutil
 from contextlib import suppress
 
 from semchan.cli import console
-from semchan.cli.arguments import Invocation
+from semchan.cli.flags.commands import Clean
 from semchan.errors import StorageError, UsageError
 from semchan.home import RUNTIMES, candidate_homes, remove_runtimes, trust_problem
 from semchan.index import folders
@@ -16,21 +16,20 @@ from semchan.text.display import visible
 from semchan.text.phrases import plural
 
 
-def clean(invocation: Invocation) -> bool:
-    flags, home = invocation.flags, invocation.settings.home
-    if invocation.operands and (flags.get("all") or flags.get("orphans")):
+def run(arguments: Clean, home: str) -> bool:
+    if arguments.operands and (arguments.all or arguments.orphans):
         raise UsageError("--all and --orphans take no PATH; leave out one or the other")
-    if flags.get("all"):
+    if arguments.all:
         # An earlier run may have fallen back to another home.
         for candidate in dict.fromkeys([home, *candidate_homes()]):
             if os.path.isdir(candidate) and not trust_problem(candidate):
                 _clean_home(candidate)
-    elif flags.get("orphans"):
+    elif arguments.orphans:
         _remove_indexes(
             list(filter(_is_orphan, _indexes_in(home))), "of repositories that are gone"
         )
     else:
-        root, _ = locate(invocation.one_path())
+        root, _ = locate(arguments.one_path())
         _remove_indexes(_subfolders(folders.repository_folder(home, root), "*"), f"of {root}")
     return True
 

@@ -1,31 +1,17 @@
-"""Turn the command line, the environment and config.toml into one set of arguments."""
+"""Turn the command line, the environment and config.toml into one command's arguments."""
 
 import argparse
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
-from semchan.cli.flags import COMMANDS, flags_of
+from semchan.cli.flags.base import Flag
+from semchan.cli.flags.commands import COMMANDS, Command
 from semchan.errors import UsageError
-from semchan.settings import DEFAULT_MAX_FILESIZE, Endpoint, Secret, Settings, config_path
+from semchan.settings import config_path
 from semchan.source.user_files import read_user_file
 
 _ENVIRONMENT = {"SEMCHAN_EMBED_URL": "embed_url", "SEMCHAN_EMBED_MODEL": "embed_model"}
-
-
-class Invocation(NamedTuple):
-    command: str
-    operands: list[str]
-    flags: dict[str, Any]
-    """Only those that were set."""
-    settings: Settings
-    archive: str | None
-    """The path of semchan.pyz, when running from it."""
-
-    def one_path(self) -> list[str]:
-        if len(self.operands) > 1:
-            raise UsageError(f"{self.command} takes one PATH; run it once for each")
-        return self.operands
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,11 +32,14 @@ def overview() -> str:
     )
 
 
-def parser_for(name: str) -> argparse.ArgumentParser:
-    command = COMMANDS[name]
+def every_flag() -> list[Flag[Any]]:
+    return [flag for command in COMMANDS.values() for _, flag in command.declared()]
+
+
+def parser_for(command: type[Command]) -> argparse.ArgumentParser:
     parser = _Parser(
-        prog=f"semchan {name}",
-        usage=f"semchan {name} [flags] {command.operands}",
+        prog=f"semchan {command.name}",
+        usage=f"semchan {command.name} [flags] {command.usage}",
         description=command.summary[0].upper() + command.summary[1:] + ".",
         epilog="examples:" + "".join(f"\n  semchan {example}" for example in command.examples),
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -58,26 +47,24 @@ def parser_for(name: str) -> argparse.ArgumentParser:
         allow_abbrev=False,  # or a new flag could break a script that abbreviates an old one
     )
     parser.add_argument("operands", nargs="*", default=[], help=argparse.SUPPRESS)
-    for title, flags in command.groups.items():
-        group = parser.add_argument_group(title)
-        for flag in flags:
-            group.add_argument(*flag.names, help=flag.help, **flag.options)
+    groups = {title: parser.add_argument_group(title) for title in dict(command.declared())}
+    for title, flag in command.declared():
+        groups[title].add_argument(*flag.names, help=flag.help, **flag.options)
     return parser
 
 
-def split_command(argv: Sequence[str]) -> tuple[str | None, list[str]]:
+def split_command(argv: Sequence[str]) -> tuple[type[Command] | None, list[str]]:
     """Flags may stand before the command too."""
-    every_flag = (flag for name in COMMANDS for flag in flags_of(name))
-    valued = {name for flag in every_flag if flag.takes_value for name in flag.names}
-    for place, word in enumerate(argv):
+    valued = {name for flag in every_flag() if flag.takes_value for name in flag.names}
+    for position, word in enumerate(argv):
         if word in COMMANDS and (
-            not place or (argv[0][:1] == "-" and argv[place - 1] not in valued)
+            not position or (argv[0][:1] == "-" and argv[position - 1] not in valued)
         ):
-            return word, [*argv[:place], *argv[place + 1 :]]
+            return COMMANDS[word], [*argv[:position], *argv[position + 1 :]]
     return None, list(argv)
 
 
-def parse(command: str, argv: list[str]) -> tuple[list[str], dict[str, Any]]:
+def parse(command: type[Command], argv: list[str]) -> Command:
     parser = parser_for(command)
     # parse_intermixed_args mishandles "--" in some versions of Python.
     end = argv.index("--") if "--" in argv else len(argv)
@@ -86,20 +73,23 @@ def parse(command: str, argv: list[str]) -> tuple[list[str], dict[str, Any]]:
     environment = {
         key: os.environ[name] for name, key in _ENVIRONMENT.items() if name in os.environ
     }
-    return operands, _overruled(_configured(command, parser), given) | environment | given
+    configured = _overruled(_configured(command, parser), given)
+    return command(operands, configured | environment | given)
 
 
 def _overruled(configured: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """A flag also beats the settings of other names that would undo it."""
     if "context" in given:
-        configured = {key: value for key, value in configured.items() if "_context" not in key}
-    for key, opposite in (("type_not", "type"), ("type", "type_not")):
+        configured = {
+            key: value for key, value in configured.items() if key not in ("before", "after")
+        }
+    for key, opposite in (("types_not", "types"), ("types", "types_not")):
         if key in configured:
             configured[key] = [t for t in configured[key] if t not in given.get(opposite, ())]
     return configured
 
 
-def _configured(command: str, parser: argparse.ArgumentParser) -> dict[str, Any]:
+def _configured(command: type[Command], parser: argparse.ArgumentParser) -> dict[str, Any]:
     path = config_path()
     if not os.path.exists(path):
         return {}
@@ -114,9 +104,9 @@ def _configured(command: str, parser: argparse.ArgumentParser) -> dict[str, Any]
     return flags
 
 
-def _as_argv(command: str, config: dict[str, Any]) -> list[str]:
-    known = {flag.names[-1] for name in COMMANDS for flag in flags_of(name)}
-    own = {flag.names[-1]: flag for flag in flags_of(command)}
+def _as_argv(command: type[Command], config: dict[str, Any]) -> list[str]:
+    known = {flag.names[-1] for flag in every_flag()}
+    own = {flag.names[-1]: flag for _, flag in command.declared()}
     argv = []
     for key, value in config.items():
         name = "--" + key.replace("_", "-")
@@ -132,18 +122,3 @@ def _as_argv(command: str, config: dict[str, Any]) -> list[str]:
         else:
             argv += [f"{name}={item}" for item in (value if isinstance(value, list) else [value])]
     return argv
-
-
-def settings_from(flags: dict[str, Any], home: str) -> Settings:
-    endpoint = None
-    if flags.get("embed_url", "").strip():
-        given = {key[6:]: value for key, value in flags.items() if key.startswith("embed_")}
-        endpoint = Endpoint(key=Secret(os.environ.get("SEMCHAN_API_KEY", "")), **given)
-    return Settings(
-        home,
-        frozenset(flags.get("also", ())),
-        flags.get("max_filesize", DEFAULT_MAX_FILESIZE),
-        flags.get("chunk_lines"),
-        flags.get("chunk_overlap"),
-        endpoint,
-    )

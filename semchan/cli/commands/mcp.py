@@ -1,0 +1,92 @@
+"""The command mcp."""
+
+import os
+import sys
+
+from semchan.cli import console
+from semchan.cli.flags.commands import Mcp
+from semchan.cli.flags.groups import Indexing
+from semchan.cli.requests import settings_from
+from semchan.errors import UsageError
+from semchan.mcp import hosts
+from semchan.mcp.dispatch import Dispatcher
+from semchan.mcp.service import Service
+from semchan.mcp.stdio import serve_stdio
+from semchan.settings import Settings
+from semchan.source.tree import locate
+from semchan.source.user_files import read_user_file
+
+
+def run(arguments: Mcp, home: str, archive: str | None) -> bool:
+    """`archive` is the path of semchan.pyz, when running from it."""
+    root, (prefix,) = locate(arguments.one_path())
+    settings = settings_from(arguments, home)
+    if host := arguments.print_config:
+        if arguments.http:
+            entry = hosts.http_entry(host, _url(arguments.host, arguments.port))
+        else:
+            argv = _server_argv(arguments, archive, os.path.normpath(os.path.join(root, prefix)))
+            entry = _stdio_entry(host, argv, settings)
+        print(entry, flush=True)
+        console.note(f"add this to {hosts.FILES[host]}")
+        return True
+    service = Service(root, prefix, settings, arguments.wait)
+    dispatcher = Dispatcher(service, links=not arguments.no_links)
+    if arguments.http:
+        _serve_http(dispatcher, arguments)
+    else:
+        if sys.stdin.isatty():
+            console.note("serving MCP on stdin; --print-config shows how an agent starts this")
+        serve_stdio(dispatcher)
+    return True
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}/mcp" if ":" in host else f"http://{host}:{port}/mcp"
+
+
+def _server_argv(arguments: Mcp, archive: str | None, path: str) -> list[str]:
+    # With -P, a module in the agent's current directory cannot stand in for semchan.
+    program = [archive] if archive else ["-P", "-m", "semchan"]
+    argv = [sys.executable, *program, "mcp", path, *["--no-links"] * arguments.no_links]
+    carried = {"wait", *(flag.options["dest"] for _, flag in Indexing.declared())}
+    for _, flag in arguments.declared():
+        if (key := flag.options["dest"]) in carried and key in arguments.given:
+            value = arguments.given[key]
+            argv.append(f"{flag.names[-1]}={','.join(value) if isinstance(value, list) else value}")
+    return argv
+
+
+def _stdio_entry(host: str, argv: list[str], settings: Settings) -> str:
+    # Hosts pass on little of the environment, and the server should share this shell's index.
+    is_moved = any(os.environ.get(name) for name in ("SEMCHAN_HOME", "XDG_CACHE_HOME"))
+    env = {"SEMCHAN_HOME": settings.home} if is_moved else {}
+    secrets = ["SEMCHAN_API_KEY"] if settings.endpoint and settings.endpoint.key else []
+    return hosts.stdio_entry(host, argv, env, secrets)
+
+
+def _serve_http(dispatcher: Dispatcher, arguments: Mcp) -> None:
+    import secrets
+
+    from semchan.mcp.access import Access, is_loopback
+    from semchan.mcp.http import Server
+
+    host, port = arguments.host, arguments.port
+    generated = secrets.token_urlsafe(32)
+    if arguments.token_file is not None:
+        token = read_user_file(os.path.expanduser(arguments.token_file)).strip()
+    else:
+        token = os.environ.get(hosts.TOKEN_VARIABLE, "").strip() or generated
+    access = Access(token, host, arguments.origins)
+    try:
+        server = Server(host, port, dispatcher, access)
+    except OSError as error:
+        remedy = "choose another --port or --host"
+        raise UsageError(f"cannot listen on {host}:{port}: {error.strerror}; {remedy}") from None
+    if not is_loopback(host):
+        console.note("warning: bound beyond loopback; the token and the code travel unencrypted")
+    if token == generated:
+        console.note(f"bearer token: {token}")
+    console.note(f"listening on {_url(host, server.server_address[1])}")
+    with server:
+        server.serve_forever()

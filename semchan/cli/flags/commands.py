@@ -1,0 +1,157 @@
+"""Each command's arguments: its own flags, and the groups that it shares."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from semchan.cli.flags import values
+from semchan.cli.flags.base import Flags, choice, comma_list, repeated, switch, value
+from semchan.cli.flags.groups import (
+    Colour,
+    Embedding,
+    Indexing,
+    Json,
+    Matching,
+    NoUpdate,
+    Output,
+    Where,
+    WhichFiles,
+)
+from semchan.cli.flags.values import number, whole_number
+from semchan.errors import UsageError
+from semchan.settings import MAX_RESULTS
+
+HOSTS = ("claude-code", "codex", "cursor", "vscode", "gemini")
+REPORT_FORMATS = ("text", "json", "markdown", "sarif", "html")
+# Hosts allow a call 60 seconds or more.
+DEFAULT_WAIT_SECONDS = 25.0
+
+
+class Command(Flags):
+    name: ClassVar[str]
+    usage: ClassVar[str]
+    summary: ClassVar[str]
+    examples: ClassVar[tuple[str, ...]]
+
+    def __init__(self, operands: list[str], given: Mapping[str, Any]) -> None:
+        super().__init__(given)
+        self.operands = operands
+
+    def one_path(self) -> list[str]:
+        if len(self.operands) > 1:
+            raise UsageError(f"{self.name} takes one PATH; run it once for each")
+        return self.operands
+
+
+class Search(Command, Matching, Where, Output, NoUpdate, Indexing):
+    """What grep and similar share."""
+
+
+class Grep(Search):
+    name, usage = "grep", "QUERY [PATH...]"
+    summary = "search by meaning; builds or refreshes the index first"
+    examples = (
+        'grep "where are passwords checked"',
+        'grep "rate limiting" -t py -T test src',
+        """grep "fetch a URL" --regex 'requests\\.(get|post)' --without is_private -k 0""",
+        "grep --json -f questions.txt",
+    )
+
+    title = "what"
+    query_files = repeated("-f --file FILE", "read queries from FILE, one a line; - for stdin")
+
+
+class Similar(Search):
+    name, usage = "similar", "FILE:LINE[-END] [PATH...]"
+    summary = "find code like that place"
+    examples = ("similar app/views.py:120-135", "similar app/views.py:120 --without login_required")
+
+
+class Audit(Command, Where, Colour, NoUpdate, Indexing):
+    name, usage = "audit", "[PATH...]"
+    summary = "run a checklist of questions, and map the places to read"
+    examples = (
+        "audit -T test",
+        "audit --output audit.html",
+        "audit --topic sql,crypto --changed v2.1",
+    )
+
+    title = "report"
+    checklist = value(
+        "--checklist FILE", "your own topics: TOML, or one question a line", str, None
+    )
+    topics = comma_list("--topic ID", "only these topics", values.names)
+    list_topics = switch("--list-topics", "list the topics and exit")
+    top = value(
+        "-k --top N",
+        "places for each topic (5); 0 for all that pass",
+        whole_number(0, MAX_RESULTS),
+        5,
+    )
+    format = choice(
+        "--format", "the report's form (from --output's extension, or text)", REPORT_FORMATS, None
+    )
+    output = value("--output FILE", "write the report there, not to stdout", str, "-")
+
+
+class Index(Command, Indexing):
+    name, usage = "index", "[PATH]"
+    summary = "build or refresh the index without searching"
+    examples = ("index --also config,docs", "index --rebuild")
+
+    title = "index"
+    rebuild = switch("--rebuild", "start from nothing, embedding every file again")
+
+
+class Status(Command, Json, WhichFiles, Embedding):
+    name, usage = "status", "[PATH]"
+    summary = "show what the index covers and what it leaves out"
+    examples = ("status", "status --skipped")
+
+    title = "output"
+    skipped = switch("--skipped", "list each file left out, with its reason and remedy")
+
+
+class Clean(Command):
+    name, usage = "clean", "[PATH]"
+    summary = "remove this repository's indexes"
+    examples = ("clean", "clean --all")
+
+    title = "what"
+    all = switch("--all", "remove every index and the unpacked runtime")
+    orphans = switch("--orphans", "remove the indexes of repositories that are gone")
+
+
+class Mcp(Command, Indexing):
+    name, usage = "mcp", "[PATH]"
+    summary = "serve coding agents over the Model Context Protocol"
+    examples = ("mcp --print-config claude-code", "mcp --http --token-file ~/.semchan-token")
+
+    title = "server"
+    http = switch("--http", "serve HTTP at /mcp, not stdio")
+    host = value("--host HOST", "the address to bind (127.0.0.1)", str, "127.0.0.1")
+    port = value(
+        "--port PORT", "the port to bind (8765); 0 for any free one", whole_number(0, 65_535), 8765
+    )
+    token_file = value("--token-file FILE", "read the bearer token from FILE", str, None)
+    origins = repeated("--allow-origin ORIGIN", "also accept this Origin, and its Host")
+    no_links = switch("--no-links", "leave out resource_link blocks, which some hosts fail on")
+    wait = value(
+        "--wait SECONDS",
+        "how long a call waits for indexing (25)",
+        number(0, 3600),
+        DEFAULT_WAIT_SECONDS,
+    )
+    print_config = choice(
+        "--print-config", "print the entry for an agent's configuration and exit", HOSTS, None
+    )
+
+
+class Doctor(Command, Embedding):
+    name, usage = "doctor", ""
+    summary = "check Python, git, the cache and the endpoint"
+    examples = ("doctor",)
+
+
+COMMANDS: dict[str, type[Command]] = {
+    command.name: command for command in (Grep, Similar, Audit, Index, Status, Clean, Mcp, Doctor)
+}

@@ -1,0 +1,160 @@
+"""Languages with braces that declare a function with a keyword."""
+
+from .patterns import ANGLES, BRACES, GAP, NAME, PARENS, SPACE, SQUARES
+from .patterns import capture, either, repeat, words
+from .syntax import Braced
+
+ANNOTATION = rf"@(?!interface\b)[\w.:]++(?:{PARENS})?+\s*+"
+CONSTANT = r"[A-Z][A-Z0-9_]{0,200}+\b"
+SIGNATURE = repeat(r"[^(){}\[\];=]++", PARENS, SQUARES, "=(?!>)", most=200)
+STATEMENT = repeat(r"[^(){}\[\];]++")
+LINE_SIGNATURE = repeat(
+    r"[^(){}\[\];=\n,:<&]++", PARENS, SQUARES, ANGLES, r"[,:<&]\s*+",
+    r"\s++(?=[{:=,]|->|" + words("where throws rethrows async extends with") + ")", most=200,
+)  # fmt: skip
+
+
+def line_expression(stop: str = "") -> str:
+    """An expression goes on past a line feed only next to an operator."""
+    return repeat(
+        rf"[^(){{}}\[\];\n=|&+?:.<{stop}]++", r"=>?\s*+", r"(?:\+\+|\?(?!\?))",
+        rf"<(?<=\w<){ANGLES[1:]}", r"[|&+?:.<]\s*+", r"\s++(?=[.?:|&]|(?:else|extends)\b)",
+    )  # fmt: skip
+
+
+def modifiers(names: str, *more: str) -> str:
+    return repeat(either(*names.split(), *more) + r"\s++", most=8)
+
+
+def handler(function: str, trailing: str = "") -> str:
+    """A call with a string first and, after a few more arguments, a function."""
+    argument = repeat(r"[^(){}\[\],;]{1,200}+", PARENS, SQUARES, BRACES, most=8)
+    wrapper = r"(?:[\w.]++\(\s*+)??"
+    passed = rf"(?:,\s*+{argument}){{0,6}}?,\s*+{wrapper}{function}"
+    last = rf"|(?:,{argument}){{0,6}}\){SPACE}(?=\{{){trailing}" if trailing else ""
+    return rf"""\(\s*+(?P<literal>["'`]\s*+["'`])\s*+(?:{passed}{last})"""
+
+
+_GO_TYPE = rf"{capture('type')}(?=(?:{SQUARES})?[ \t=]++\S)"
+GO = Braced(
+    header=either(
+        rf"func{SPACE}" + capture("function", rf"(?:\([^()]{{1,200}}\){SPACE})?(?!func\b){NAME}")
+        + r"(?=[(\[])",
+        rf"type{GAP}{_GO_TYPE}",
+        rf"(?<=\n)(?:var|const){GAP}{capture('variable')}",
+        rf"(?<=\n){capture('group', 'var|const|type')}{SPACE}\(",
+        rf"{capture('member')}(?=\()(?<![\w$]func)",
+    ),
+    signature=repeat(
+        rf"(?:interface|struct){SPACE}{BRACES}(?=[^\n{{]{{0,200}}+\{{)", r"\w++",
+        r"[^\w(){}\[\];\n]++", PARENS, SQUARES, most=200,
+    ),
+    expression=line_expression(),
+    handler=handler(rf"func{PARENS}[^{{}}\n]{{0,200}}+(?=\{{)"),
+    nested=("\ttype ",),
+)  # fmt: skip
+
+_RUST_PATH = repeat(r"[&*(\[!]", r"'\w++ ", "mut ", "const ", "dyn ", r"\$?\w*+::", most=8)
+RUST = Braced(
+    header=repeat(rf"\#{SQUARES}\s*+", most=30)
+    + modifiers("pub async unsafe default", r"pub\([^()]*+\)", r'extern(?: " *+")?', "const(?= (?:fn|unsafe|async|extern) )")
+    + either(
+        rf"fn{GAP}(?:r\#)?{capture('function')}",
+        rf"(?:struct|enum|union|trait|type){GAP}{capture('type')}",
+        rf"mod{GAP}{capture('type')}(?=\s*+\{{)",
+        rf"impl\b(?:{ANGLES})?+\s*+(?:!?[\w:$]++(?:{ANGLES})?+\s++for\s++)?+"
+        rf"{_RUST_PATH}{capture('type')}",
+        rf"macro_rules!{SPACE}{capture('macro')}",
+        rf"(?:const|static){GAP}(?:mut |ref )?{capture('variable')}(?={SPACE}:)",
+    ),
+    signature=SIGNATURE,
+    expression=STATEMENT,
+)  # fmt: skip
+
+PHP = Braced(
+    header=repeat(rf"\#{SQUARES}\s*+", most=30)
+    + modifiers("public protected private static final abstract readonly")
+    + either(
+        rf"function\s++&?{capture('function')}(?=\s*+\()",
+        rf"(?:class|interface|trait|enum){GAP}(?!extends\b|implements\b){capture('type')}",
+        rf"const{GAP}(?:[\w?|]++{GAP}(?=\w))?{capture('variable')}",
+        rf"(?<=\n)\${capture('arrow')}{SPACE}={SPACE}(?=(?:static )?(?:function|fn)\b)",
+        rf"(?<=\n)\${capture('variable')}(?={SPACE}=(?!=))",
+        rf"namespace\b{capture('namespace', '')}",
+    ),
+    signature=SIGNATURE,
+    expression=STATEMENT,
+    handler=handler(rf"(?:static )?(?:function|fn)\s*+{PARENS}{SIGNATURE}(?:=>\s*+)?"),
+    nested=("function", "class "),
+)
+
+_QUOTED_NAME = rf"(?:{NAME}|`[^`\n]{{1,200}}`)"
+_RECEIVER = repeat(rf"(?:{NAME}(?:{ANGLES})?+|{PARENS})\??\.", most=6)
+_TRAILING_LAMBDA = r"(?P<trailing>)"
+KOTLIN = Braced(
+    header=repeat(ANNOTATION, most=30)
+    + modifiers(
+        "public private protected internal override open abstract final suspend inline operator"
+        " infix tailrec external actual expect data sealed inner annotation value const lateinit"
+        " companion enum fun(?=.interface)", ANNOTATION.removesuffix(r"\s*+"),
+    )
+    + either(
+        rf"fun\b\s*+(?:{ANGLES}\s*+)?{_RECEIVER}{capture('function', _QUOTED_NAME)}(?=\s*+[(<])",
+        rf"{capture('function', 'constructor')}(?={SPACE}\()",
+        rf"(?:class|interface|object|typealias){GAP}{capture('type', _QUOTED_NAME)}",
+        rf"(?<=companion )object{capture('namespace', '')}",
+        rf"va[lr]{GAP}{capture('variable', CONSTANT)}(?![.<])",
+        rf"va[lr]{GAP}{capture('global')}(?![.<])",
+    ),
+    signature=LINE_SIGNATURE,
+    expression=line_expression(),
+    handler=handler(r"(?=\{)", _TRAILING_LAMBDA),
+    expression_body="=",
+)  # fmt: skip
+
+SCALA = KOTLIN._replace(
+    header=repeat(ANNOTATION, most=30)
+    + modifiers("override final sealed abstract implicit lazy inline case", r"(?:private|protected)(?:\[\w++\])?")
+    + either(
+        rf"def{GAP}{capture('function', _QUOTED_NAME)}",
+        rf"(?:class|trait|object|enum|type){GAP}{capture('type')}",
+        rf"va[lr]{GAP}{capture('global')}",
+    )
+)  # fmt: skip
+
+_SWIFT_NAME = either(_QUOTED_NAME, r"[-+*/%=!<>&|^~?]{1,6}")
+_DOTTED = r"[\w.]{1,200}+"
+SWIFT = Braced(
+    header=repeat(ANNOTATION, most=30)
+    + modifiers(
+        "static final override mutating nonmutating required convenience indirect dynamic optional"
+        " nonisolated prefix postfix distributed consuming borrowing",
+        r"(?:public|private|fileprivate|internal|open|package)(?:\(set\))?",
+        "class(?= (?:func|var|let|override|final|public|open) )",
+    )
+    + either(
+        rf"func{GAP}{capture('function', _SWIFT_NAME)}",
+        rf"{capture('function', 'init|subscript')}(?=[?!]?{SPACE}[(<])",
+        rf"{capture('function', 'deinit')}(?=\s*+\{{)",
+        rf"(?:class|struct|enum|protocol|extension|actor|typealias){GAP}{capture('type', _DOTTED)}",
+        rf"(?<=static )let{GAP}{capture('variable')}",
+        rf"(?:let|var){GAP}{capture('global')}",
+    ),
+    signature=LINE_SIGNATURE,
+    expression=line_expression(),
+    handler=handler(r"(?:\w++: )?(?=\{)", _TRAILING_LAMBDA),
+    expression_body="=",
+)
+
+SOLIDITY = Braced(
+    header=either(
+        rf"(?:function|modifier){GAP}{capture('function')}",
+        rf"{capture('function', 'constructor|fallback|receive')}(?={SPACE}{PARENS}\s*+[\w{{])",
+        rf"(?:abstract )?(?:contract|interface|library|struct|enum|event|error|type){GAP}"
+        + capture("type"),
+        rf"(?:[\w\[\]]++{GAP}){{1,3}}(?:constant|immutable){GAP}"
+        rf"{modifiers('public private internal override')}{capture('variable')}",
+    ),
+    signature=SIGNATURE,
+    expression=STATEMENT,
+)

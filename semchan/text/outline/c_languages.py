@@ -1,0 +1,95 @@
+"""Languages in which a function starts with its return type: C, C++, Java, C# and their kin."""
+
+from .braced_languages import ANNOTATION, SIGNATURE, STATEMENT, handler, modifiers
+from .patterns import ANGLES, GAP, NAME, PARENS, SPACE, SQUARES, capture, either, repeat, words
+from .syntax import Braced
+
+_CONTROL = words(
+    "if else for foreach while do switch case catch try return throw new await yield using lock"
+    " fixed synchronized(?=.?\\() sizeof goto assert when"
+)
+# One line feed is allowed, for a return type on a line of its own.
+_SEPARATOR = r"[ \t*&?]*+(?:\[[ ,]*+\][ \t?]*+){0,3}(?:\n[ \t*&]*+)?+"
+_OPERATOR = r"operator\b\s*+(?:\(\)|[^\s\w(]{1,3}|[\w:<> *&?\[\]]{1,80}+)"
+
+
+def _function(name: str, after: str, *prefixes: str) -> str:
+    """Types and modifiers, a name, and parameters that are followed by one of `after`."""
+    word = rf"(?!operator\b)[\w:.]++(?<!:)(?:{SPACE}{ANGLES}(?:(?:::|\.)\w++)?+)?+"
+    typed = rf"(?>{word}{_SEPARATOR})(?=[\w~@]|\([^()]*+\) \w)"
+    types = repeat(*prefixes, typed, most=14)
+    return (
+        rf"(?!{_CONTROL}){types}(?!{_CONTROL}){capture('method', name)}"
+        rf"(?=(?:{ANGLES})?+\s*+{PARENS}\s*+(?:{after}))"
+    )
+
+
+_MACRO = r"[A-Z_][A-Z0-9_]++\b"
+_SCOPES = repeat(rf"\w++(?:{ANGLES})?+::", most=6)
+_C_NAME = rf"{_SCOPES}(?:{_OPERATOR}|~?{NAME})"
+_C_ATTRIBUTE = rf"(?:__attribute__|__declspec|alignas|decltype|{_MACRO}){SPACE}{PARENS}{GAP}(?=\w)"
+_C_AFTER = either(
+    r"[{:&]|->|=\s*+(?:0|default|delete)\s*+;",
+    words("const noexcept override final volatile requires try throw"),
+    rf"{_MACRO}(?:{PARENS})?+\s*+(?:[{{:]|->)",
+)
+_C_TYPE = (
+    rf"(?:typedef{GAP})?(?:class|struct|union|enum(?: class| struct)?)\s++"
+    + repeat(rf"{_MACRO}(?:{PARENS})?+{GAP}(?!final\b)(?=\w)", rf"{SQUARES}\s*+", most=3)
+    + capture("type", _SCOPES + NAME)
+    + rf"(?=(?:{ANGLES})?+\s*+(?:final\s*+)?(?:\{{|:(?!:)))"
+)
+C = Braced(
+    header=repeat(rf"template\s*+{ANGLES}\s*+", rf"(?=\[\[){SQUARES}\s*+", most=8)
+    + either(
+        _C_TYPE,
+        rf"(?:(?:inline )?namespace\b[\w: ]*+|extern \" *+\"){capture('namespace', '')}(?=\s*+\{{)",
+        rf"typedef\b{capture('typedef', '')}",
+        rf"using{GAP}{capture('type')}(?={SPACE}=)",
+        r"(?:extern \" *+\"\s++)?+" + _function(_C_NAME, _C_AFTER, _C_ATTRIBUTE),
+        rf"(?:(?<=\n)|(?=static const|constexpr ))(?:[\w:<>]++[ \t*&]++(?=\w)){{1,6}}"
+        rf"{capture('variable')}(?=(?:{SQUARES}){{0,3}}{SPACE}=(?!=))",
+    ),
+    signature=SIGNATURE,
+    expression=STATEMENT,
+    preprocessor=True,
+    nested=("struct ", "class "),
+)
+
+_FIELD = rf"[\w.]++(?:{ANGLES})?+[\[\]?]*+{GAP}{capture('variable')}(?={SPACE}[=;])"
+_LAMBDA = rf"(?:async\s++)?(?:{NAME}|{PARENS})\s*+[-=]>\s*+"
+JAVA = Braced(
+    header=repeat(ANNOTATION, most=30)
+    + modifiers("public protected private static final abstract sealed non-sealed strictfp")
+    + either(
+        rf"(?:class|@?interface|enum|record|trait|mixin){GAP}{capture('type')}",
+        rf"(?:(?<=static final )|(?<=final static )){_FIELD}",
+        _function(NAME, r"[{;\[]|=>|(?:throws|default|async)\b", ANNOTATION, rf"{ANGLES}\s*+"),
+    ),
+    signature=SIGNATURE,
+    expression=STATEMENT,
+    handler=handler(_LAMBDA),
+    nested=("new ", "class ", "enum ", "interface ", "record "),
+)
+
+_TUPLE = rf"\([^(),]*+,[^()]*+\)[?\[\]]*+{GAP}(?=\w)"
+CSHARP = Braced(
+    header=repeat(rf"{SQUARES}\s*+", most=30)
+    + modifiers(
+        "public protected private internal static sealed abstract partial readonly unsafe ref file",
+        "new(?= (?:public|static|virtual) )", "(?<=public )new",
+    )
+    + either(
+        rf"(?:record{GAP})?(?:class|interface|enum|struct|record){GAP}{capture('type')}",
+        rf"namespace\b{capture('namespace', '')}",
+        rf"(?:const{GAP}|(?<=static readonly )){_FIELD}",
+        _function(
+            either(_OPERATOR, repeat(rf"\w++(?:{ANGLES})?+\.", most=4) + f"~?{NAME}"),
+            r"[{;]|=>|where\b|:\s*+(?:base|this)\b", _TUPLE,
+        ),
+    ),
+    signature=SIGNATURE,
+    expression=STATEMENT,
+    handler=handler(_LAMBDA),
+    preprocessor=True,
+)  # fmt: skip

@@ -1,0 +1,40 @@
+"""Which patterns serve which file type."""
+
+from .braced_languages import GO, KOTLIN, PHP, RUST, SCALA, SOLIDITY, SWIFT
+from .c_languages import CSHARP, JAVA, C
+from .indented_languages import ELIXIR, GENERIC, PYTHON, RUBY, SHELL, SQL
+from .javascript import JAVASCRIPT
+from .literals import LITERALS
+
+# fmt: off
+BRACED = {
+    "c": C, "csharp": CSHARP, "go": GO, "java": JAVA, "js": JAVASCRIPT, "kotlin": KOTLIN,
+    "php": PHP, "rust": RUST, "scala": SCALA, "solidity": SOLIDITY, "swift": SWIFT,
+}
+INDENTED = {
+    "elixir": ELIXIR, "generic": GENERIC, "py": PYTHON, "ruby": RUBY, "sh": SHELL, "sql": SQL,
+}
+_RELATIVES = {
+    "ts": "js", "vue": "js", "svelte": "js", "html": "js", "qml": "js", "cpp": "c", "cuda": "c",
+    "dart": "java", "vala": "csharp", "bazel": "py", "crystal": "ruby",
+}
+_OTHER_LITERALS = {"scala": "kotlin", "groovy": "dart", "apex": "dart"}
+# fmt: on
+_GENERIC = frozenset(
+    """ada apex asm asp awk bat clojure cmake cobol coffeescript coldfusion d docker elm erlang
+    fortran fsharp gdscript gleam grammar graphql groovy haskell haxe idl infra julia lisp lua make
+    nim nix objc ocaml pascal perl policy powershell puppet r shader tcl template tf vb verilog vim
+    zig""".split()
+)
+
+
+def family(language: str) -> str:
+    """A key of BRACED or INDENTED, or "" for a type that is not code."""
+    if language in BRACED or language in INDENTED:
+        return language
+    return "generic" if language in _GENERIC else _RELATIVES.get(language, "")
+
+
+def literal_syntax(language: str) -> str:
+    """A key of LITERALS, or "" for a type that is not code."""
+    return language if language in LITERALS else _OTHER_LITERALS.get(language) or family(language)

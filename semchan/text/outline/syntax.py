@@ -1,0 +1,68 @@
+"""What the two finders need to know about a language.
+
+A header pattern is matched at the start of a line, after the indentation. Its last `capture` holds
+the name, and the capture's role says how to go on:
+
+    function   declared by a keyword, with or without a body
+    method     has no keyword, so it counts only with a body or directly inside a type
+    arrow      a name bound to a function expression
+    type       takes its kind from the keyword before the name
+    variable   counts only at the top level or directly inside a type
+    namespace  no definition, but its contents are at the top level
+    macro      a macro of the language itself
+"""
+
+import re
+from typing import NamedTuple
+
+from .patterns import ANGLES, compiled
+
+# fmt: off
+_KINDS = {
+    "class": "class", "object": "class", "record": "class", "actor": "class", "mixin": "class",
+    "struct": "struct", "union": "struct", "message": "struct", "enum": "enum", "trait": "trait",
+    "interface": "interface", "protocol": "interface", "defprotocol": "interface",
+    "service": "interface", "module": "module", "mod": "module", "defmodule": "module",
+    "impl": "impl", "extension": "impl", "defimpl": "impl", "contract": "contract",
+    "library": "contract",
+}
+# fmt: on
+
+
+class Braced(NamedTuple):
+    header: str
+    signature: str  # from the name to the body
+    expression: str  # up to the end of a statement, or to the next opening bracket
+    handler: str = ""  # from a call's parenthesis to the body of the function passed
+    expression_body: str = "=>"
+    preprocessor: bool = False
+    nested: tuple[str, ...] = ("",)  # a function's body is searched only if it holds one of these
+
+
+class Indented(NamedTuple):
+    header: str
+    continuation: str  # a line that belongs to a block without being indented
+    closer: str = ""  # a block's last line
+
+
+def type_kind(keywords: str) -> str:
+    """The kind that the words before a type's name give it."""
+    found = compiled(r"\w+").findall(keywords)
+    if "enum" in found[-2:]:
+        return "enum"
+    return next((_KINDS[word] for word in reversed(found) if word in _KINDS), "type")
+
+
+def qualified_name(match: re.Match[str]) -> str:
+    """The captured name, with dots between its parts and without type arguments."""
+    name = match[match.lastindex or 0]
+    if name.isidentifier():
+        return name
+    owner, keyword, operator = name.partition("operator")
+    if "<" in owner[1:] and (owner[0].isalpha() or owner[0] == "_"):
+        owner = compiled(ANGLES).sub("", owner)
+    if owner.startswith("("):  # a Go receiver
+        receiver, _, method = owner.partition(")")
+        owner = ".".join([*compiled(r"\w+").findall(receiver.partition("[")[0])[-1:], method.strip()])
+    owner = compiled(r"::?").sub(".", owner).replace(".prototype.", ".").strip("`'\"")
+    return (owner + keyword + " ".join(operator.replace("::", " ").split(" ")).rstrip())[-200:]

@@ -9,7 +9,7 @@ CONSTANT = r"[A-Z][A-Z0-9_]{0,200}+\b"
 SIGNATURE = repeat(r"[^(){}\[\];=]++", PARENS, SQUARES, "=(?!>)", most=200)
 STATEMENT = repeat(r"[^(){}\[\];]++")
 LINE_SIGNATURE = repeat(
-    r"[^(){}\[\];=\n,:<&]++", PARENS, SQUARES, ANGLES, r"[,:<&]\s*+",
+    r"[^(){}\[\];=\n,:<&]++", PARENS, SQUARES, ANGLES, r"[,:<&]\s*+", "==",
     r"\s++(?=[{:=,]|->|" + words("where throws rethrows async extends with") + ")", most=200,
 )  # fmt: skip
 
@@ -60,7 +60,7 @@ RUST = Braced(
     + modifiers("pub async unsafe default", r"pub\([^()]*+\)", r'extern(?: " *+")?', "const(?= (?:fn|unsafe|async|extern) )")
     + either(
         rf"fn{GAP}(?:r\#)?{capture('function')}",
-        rf"(?:struct|enum|union|trait|type){GAP}{capture('type')}",
+        rf"(?:struct|enum|union|trait|type){GAP}(?:r\#)?{capture('type')}",
         rf"mod{GAP}{capture('type')}(?=\s*+\{{)",
         rf"impl\b(?:{ANGLES})?+\s*+(?:!?[\w:$]++(?:{ANGLES})?+\s++for\s++)?+"
         rf"{_RUST_PATH}{capture('type')}",
@@ -72,13 +72,13 @@ RUST = Braced(
 )  # fmt: skip
 
 PHP = Braced(
-    header=repeat(rf"\#{SQUARES}\s*+", most=30)
+    header=r"(?=[a-z\#]|(?<=\n)\$)"
+    + repeat(rf"\#{SQUARES}\s*+", most=30)
     + modifiers("public protected private static final abstract readonly")
     + either(
         rf"function\s++&?{capture('function')}(?=\s*+\()",
         rf"(?:class|interface|trait|enum){GAP}(?!extends\b|implements\b){capture('type')}",
         rf"const{GAP}(?:[\w?|]++{GAP}(?=\w))?{capture('variable')}",
-        rf"(?<=\n)\${capture('arrow')}{SPACE}={SPACE}(?=(?:static )?(?:function|fn)\b)",
         rf"(?<=\n)\${capture('variable')}(?={SPACE}=(?!=))",
         rf"namespace\b{capture('namespace', '')}",
     ),
@@ -117,12 +117,12 @@ SCALA = KOTLIN._replace(
     + modifiers("override final sealed abstract implicit lazy inline case", r"(?:private|protected)(?:\[\w++\])?")
     + either(
         rf"def{GAP}{capture('function', _QUOTED_NAME)}",
-        rf"(?:class|trait|object|enum|type){GAP}{capture('type')}",
+        rf"(?:class|trait|object|enum|type){GAP}(?:r\#)?{capture('type')}",
         rf"va[lr]{GAP}{capture('global')}",
     )
 )  # fmt: skip
 
-_SWIFT_NAME = either(_QUOTED_NAME, r"[-+*/%=!<>&|^~?]{1,6}")
+_SWIFT_NAME = either(_QUOTED_NAME, r"(?:[-+*/%=!>&|^~?]|<(?!\w)){1,6}")
 _DOTTED = r"[\w.]{1,200}+"
 SWIFT = Braced(
     header=repeat(ANNOTATION, most=30)

@@ -3,63 +3,76 @@
 import re
 
 from .brackets import TOP_LEVEL, Brackets
+from .declarations import go_group, go_type_kind, typedef
 from .handlers import find_handlers
 from .nesting import Span
-from .patterns import NAME, SPACE, compiled, role_of
+from .patterns import compiled, role_of
 from .preprocessor import strip_directives
 from .syntax import Braced, qualified_name, type_kind
 
-_TYPEDEF_NAME = rf"\(\w*+ ?\*{SPACE}({NAME})\)\s*+\(|\b({NAME})(?:\[\w*+\]|\([^()]*+\))?+\s*+;"
-_GO_GROUP_ENTRY = rf"\n\t({NAME})"
-_GO_TYPE_KIND = r"(?:\[[^\n{]{0,200}\])?[ \t]++(struct|interface)\b"
+# Most lines start like this, and turning them down first saves time.
+_STATEMENT = r"return |if[ (]|[\w$]++(?:[,;)]|->)"
+# After one of these a line goes on with an expression, so it holds a call.
+_OPERATORS = ("=", "=>", "->", "?", "+", "(", ".", "&", "|")
 
 
 def find(source: str, masked: str, syntax: Braced) -> list[Span]:
     macros: list[Span] = []
     if syntax.preprocessor and "#" in masked:
         masked, macros = strip_directives(masked)
-    finder = _Finder(masked, syntax)
+    finder = _Finder(source, masked, syntax)
     finder.read_headers()
+    if syntax.function_expression:
+        finder.read_function_expressions()
     if syntax.handler:
         finder.spans += find_handlers(source, finder.brackets, syntax)
     return finder.spans + macros
 
 
 class _Finder:
-    def __init__(self, masked: str, syntax: Braced) -> None:
+    def __init__(self, source: str, masked: str, syntax: Braced) -> None:
+        self.source = source
         self.text = masked
         self.syntax = syntax
-        self.brackets = Brackets(masked)
+        self.brackets = Brackets(masked, syntax.expression)
         self.signature = compiled(syntax.signature).match
         self.spans: list[Span] = []
-        self.types: set[int] = set()
         self.namespaces = {TOP_LEVEL}
 
     def read_headers(self) -> None:
         # A definition may also follow a brace or a semicolon on the same line.
         lines = self.text.replace("{ ", "{\n").replace("; ", ";\n")
-        search = compiled(rf"\n{SPACE}(?=[^\s}})])(){self.syntax.header}").search
+        search = compiled(rf"\n *+\t*+ *+(?=[^\s}})])(?!{_STATEMENT})(){self.syntax.header}").search
         position = 0
         while self.brackets.budget > 0 and (match := search(lines, position)):
             role = role_of(match)
+            position = match.end()
             if role in ("function", "method", "member"):
                 position = self._function(match, role)
-                continue
-            position = match.end()
-            if role in ("variable", "global"):
+            elif role in ("variable", "global"):
                 self._variable(match, role)
-            elif role in ("arrow", "class"):
-                self._add(match, "function" if role == "arrow" else role, self._bound_end(match))
+            elif role in ("arrow", "property", "class"):
+                self._bound(match, role)
             elif role == "typedef":
-                self._typedef(match)
+                self.spans += typedef(match.end(1), position, self.brackets)
             elif role == "group":
-                self._go_group(match)
+                self.spans += go_group(match[match.lastindex or 0], position, self.brackets)
             else:
                 self._type(match, role)
 
+    def read_function_expressions(self) -> None:
+        """Named functions in the middle of a line, unless they are bound to another name."""
+        known = {span[1] for span in self.spans}
+        for match in compiled(self.syntax.function_expression).finditer(self.text):
+            if self.brackets.budget > 0 and match.start(match.lastindex or 0) not in known:
+                self._function(match, "function")
+
     def _add(self, match: re.Match[str], kind: str, end: int) -> None:
-        at = match.start(match.lastindex or 0)
-        self.spans.append((match.end(1), at, max(at, end), kind, qualified_name(match)))
+        at, name_end = match.span(match.lastindex or 0)
+        name = self.source[at:name_end]
+        if not name.isidentifier():
+            name = qualified_name(name)
+        self.spans.append((match.end(1), at, end if end > at else at, kind, name))
 
     def _signature_end(self, offset: int) -> int:
         match = self.signature(self.text, offset)
@@ -69,95 +82,88 @@ class _Finder:
 
     def _end_without_block(self, stop: int) -> int:
         if self.text.startswith(self.syntax.expression_body, stop):
-            return self.brackets.expression_end(stop, self.syntax.expression)
+            return self.brackets.expression_end(stop)
         return stop if self.text.startswith(";", stop) else self.brackets.last_before(stop)
 
     def _function(self, match: re.Match[str], role: str) -> int:
         """Add the function, if it is one, and return the offset at which to search on."""
         text, brackets = self.text, self.brackets
         stop = self._signature_end(match.end())
-        has_block = text.startswith("{", stop)
-        needs_type = role == "member" or (role == "method" and not has_block)
-        if needs_type and brackets.enclosing(match.end(1)) not in self.types:
-            if not self._is_local_function(match, stop):
-                return match.end()
-        if not has_block:
-            if self.syntax.preprocessor and self._is_prototype(match, stop):
-                return stop
+        if role != "function" and not self._is_method(match, role, stop):
+            return match.end()
+        if not text.startswith("{", stop):
             self._add(match, "function", self._end_without_block(stop))
             return stop
+        if self.syntax.preprocessor:
+            stop = self._skip_initializers(stop)
         end = brackets.closer(stop)
-        # C++ initializers, as in `A() : x{1}, y{2} {`, come before the body.
-        while self.syntax.preprocessor and text[stop - 1] not in ") \n\t" and brackets.budget > 0:
-            if not compiled(r"\s*+[,{]").match(text, end + 1):
-                break
-            if not text.startswith("{", following := self._signature_end(end + 1)):
-                break
-            stop, end = following, brackets.closer(following)
         self._add(match, "function", end)
         for sign in self.syntax.nested:
             if (found := text.find(sign, stop, end)) >= 0:
                 brackets.budget -= (found - stop) // 8
                 return stop
+            brackets.budget -= (end - stop) // 64
         return max(stop, end)
 
-    def _is_local_function(self, match: re.Match[str], stop: int) -> bool:
-        """Whether a header outside a type has both a return type and an expression body."""
-        has_type = match.start(match.lastindex or 0) > match.end(1)
-        if self.text.startswith("= default", self.text.rfind("=", match.end(), stop)):
+    def _is_method(self, match: re.Match[str], role: str, stop: int) -> bool:
+        """Tell a header without a keyword from a call or a constant of an enum."""
+        text, start = self.text, match.end(1)
+        scope = self.brackets.types.get(self.brackets.enclosing(start))
+        if role == "member":
+            return scope not in (None, "enum")
+        has_block = text.startswith("{", stop)
+        if has_block and scope != "enum":
             return True
-        return has_type and self.syntax.expression_body == "=>" == self.text[stop : stop + 2]
-
-    def _is_prototype(self, match: re.Match[str], stop: int) -> bool:
-        if self.syntax.handler:
+        previous = self.brackets.last_before(start) + 1
+        if scope == "enum" and text.endswith(("{", ","), 0, previous):
             return False
-        return not compiled(r"=\s*+(?:0|default|delete)\s*+$").search(self.text, match.end(), stop)
+        if has_block or (scope and not text.endswith(_OPERATORS, 0, previous)):
+            return True
+        # Outside a type, a return type and an expression body make a local function.
+        has_type = match.start(match.lastindex or 0) > start
+        return has_type and text.startswith("=>", stop) and self.syntax.expression_body == "=>"
 
-    def _bound_end(self, match: re.Match[str]) -> int:
-        return self.brackets.expression_end(match.end(), self.syntax.expression)
+    def _skip_initializers(self, brace: int) -> int:
+        """The body's brace, which in `A() : x{1}, y{2} {` is not the first."""
+        while self.text[brace - 1] not in ") \n\t" and self.brackets.budget > 0:
+            after = self.brackets.closer(brace) + 1
+            if after <= brace or not compiled(r"\s*+[,{]").match(self.text, after):
+                break
+            if not self.text.startswith("{", following := self._signature_end(after)):
+                break
+            brace = following
+        return brace
+
+    def _bound(self, match: re.Match[str], role: str) -> None:
+        """A function or class expression that is given a name."""
+        end = self.brackets.expression_end(match.end())
+        if role == "property":  # In a type, `name: () => T` only describes a function.
+            in_type = self.brackets.enclosing(match.end(1)) in self.brackets.types
+            if in_type or self.text[end] == ";":
+                return
+        self._add(match, "class" if role == "class" else "function", end)
 
     def _type(self, match: re.Match[str], role: str) -> None:
+        text = self.text
         stop = self._signature_end(match.end())
-        if self.text.startswith("{", stop):
-            (self.namespaces if role == "namespace" else self.types).add(stop)
-            end = self.brackets.closer(stop)
-        else:
-            end = self._end_without_block(stop)
-        if role == "macro":
-            self._add(match, role, end)
-        elif role == "type":
-            keywords = match.string[match.end(1) : match.start(match.lastindex or 0)]
-            if after := compiled(_GO_TYPE_KIND).match(self.text, match.end()):
-                keywords = after[1]
-            self._add(match, type_kind(keywords), end)
+        has_block = text.startswith("{", stop)
+        if role == "namespace":
+            self.namespaces.add(stop)
+            return
+        kind = role
+        if role == "type":
+            kind = type_kind(text[match.end(1) : match.start(match.lastindex or 0)])
+        if kind == "type":
+            kind = go_type_kind(text, match.end())
+        if has_block or text.startswith("= {", stop):
+            self.brackets.types[text.index("{", stop)] = kind
+        self._add(match, kind, self.brackets.closer(stop) if has_block else self._end_without_block(stop))
 
     def _variable(self, match: re.Match[str], role: str) -> None:
         scope = self.brackets.enclosing(match.end(1))
         if role == "global":
             is_visible = self.text[match.end(1) - 1] == "\n" and scope == TOP_LEVEL
         else:
-            is_visible = scope in self.namespaces or scope in self.types
+            is_visible = scope in self.namespaces or scope in self.brackets.types
         if is_visible:
-            self._add(match, "variable", self._bound_end(match))
-
-    def _typedef(self, match: re.Match[str]) -> None:
-        end = self._bound_end(match)
-        start = max(match.end(), self.text.rfind("}", match.end(), end), end - 2000)
-        if name := compiled(_TYPEDEF_NAME).search(self.text, start, end + 1):
-            kind = type_kind(self.text[match.end() : end].partition("{")[0]) if "}" == self.text[start] else "type"
-            group = name.lastindex or 0
-            self.spans.append((match.end(1), name.start(group), end, kind, name[group]))
-
-    def _go_group(self, match: re.Match[str]) -> None:
-        """The entries of `const (...)`, `var (...)` and `type (...)`."""
-        end = self.brackets.expression_end(match.end() - 1, self.syntax.expression)
-        position = match.end()
-        while entry := compiled(_GO_GROUP_ENTRY).search(self.text, position, end):
-            position = self.brackets.expression_end(entry.end(), self.syntax.expression)
-            kind = "variable"
-            if match[match.lastindex or 0] == "type":
-                after = compiled(_GO_TYPE_KIND).match(self.text, entry.end())
-                kind = after[1] if after else "type"
-                self.types.add(self.text.find("{", entry.end(), position) if after else end)
-                self.types.discard(TOP_LEVEL)
-            self.spans.append((entry.start(1), entry.start(1), position, kind, entry[1]))
+            self._add(match, "variable", self.brackets.expression_end(match.end()))

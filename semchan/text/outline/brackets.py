@@ -6,15 +6,18 @@ from itertools import accumulate
 from .patterns import PARENS, SQUARES, compiled
 
 TOP_LEVEL = -1
+_GROUP = f"{PARENS}|{SQUARES}"
 # Hostile text could have every header read to the end of the file. Real code stays far below this.
 READS_PER_CHARACTER = 12
 
 
 class Brackets:
-    def __init__(self, masked: str) -> None:
+    def __init__(self, masked: str, expression: str) -> None:
         self.text = masked
         self.budget = READS_PER_CHARACTER * len(masked)
         self.last = len(masked.rstrip()) - 1
+        self.types: dict[int, str] = {}  # the kind of type that a brace opens, as far as known
+        self._skip = compiled(expression).match
         self._closers: dict[int, int] = {}
         lengths = [len(part) + 1 for part in masked.replace("}", "{").split("{")]
         self._offsets = list(accumulate(lengths, initial=-1))[1:-1]
@@ -40,27 +43,26 @@ class Brackets:
     def last_before(self, offset: int) -> int:
         """The offset of the last visible character before `offset`."""
         while offset > 0:
-            start = max(0, offset - 200)
-            self.budget -= 20
+            start = max(0, offset - 64)
+            self.budget -= 8
             if visible := self.text[start:offset].rstrip():
                 return start + len(visible) - 1
             offset = start
         return 0
 
-    def expression_end(self, offset: int, expression: str) -> int:
+    def expression_end(self, offset: int) -> int:
         """The last character of the expression that goes on from `offset`."""
         text, start = self.text, offset
-        skip, group = compiled(expression).match, compiled(f"{PARENS}|{SQUARES}").match
         while True:
-            if run := skip(text, offset):
+            if run := self._skip(text, offset):
                 offset = run.end()
             stop = text[offset : offset + 1]
             if stop == "{":
-                skipped = self.closer(offset) + 1 - offset
-                start += skipped - 1
-                offset += skipped
+                after = self.closer(offset) + 1
+                start += after - offset - 1  # Jumping over a block costs nothing.
+                offset = after
             elif stop in ("(", "["):
-                short = group(text, offset)
+                short = compiled(_GROUP).match(text, offset)
                 offset = short.end() if short else self._deep_group_end(offset)
             else:
                 self.budget -= offset - start

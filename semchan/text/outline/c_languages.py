@@ -10,13 +10,14 @@ _CONTROL = words(
 )
 # One line feed is allowed, for a return type on a line of its own.
 _SEPARATOR = r"[ \t*&?]*+(?:\[[ ,]*+\][ \t?]*+){0,3}(?:\n[ \t*&]*+)?+"
-_OPERATOR = r"operator\b\s*+(?:\(\)|[^\s\w(]{1,3}|[\w:<> *&?\[\]]{1,80}+)"
+_TUPLE = rf"\([^(),]*+,[^()]*+\)[?\[\]]*+{GAP}(?=[\w.]++[<(])"
+_OPERATOR = r"operator\b\s*+(?:\(\)|\"\" ?\w++|[^\s\w(]{1,3}|[\w:<> *&?\[\]]{1,80}+)"
 
 
 def _function(name: str, after: str, *prefixes: str) -> str:
     """Types and modifiers, a name, and parameters that are followed by one of `after`."""
     word = rf"(?!operator\b)[\w:.]++(?<!:)(?:{SPACE}{ANGLES}(?:(?:::|\.)\w++)?+)?+"
-    typed = rf"(?>{word}{_SEPARATOR})(?=[\w~@]|\([^()]*+\) \w)"
+    typed = rf"(?>{word}{_SEPARATOR})(?=[\w~@]|(?<= ){_TUPLE})"
     types = repeat(*prefixes, typed, most=14)
     return (
         rf"(?!{_CONTROL}){types}(?!{_CONTROL}){capture('method', name)}"
@@ -28,10 +29,12 @@ _MACRO = r"[A-Z_][A-Z0-9_]++\b"
 _SCOPES = repeat(rf"\w++(?:{ANGLES})?+::", most=6)
 _C_NAME = rf"{_SCOPES}(?:{_OPERATOR}|~?{NAME})"
 _C_ATTRIBUTE = rf"(?:__attribute__|__declspec|alignas|decltype|{_MACRO}){SPACE}{PARENS}{GAP}(?=\w)"
+_NO_PROTOTYPE = r"[^;{=]{0,1000}+(?:\{|=\s*+(?:0|default|delete)\s*+;|==)"
 _C_AFTER = either(
-    r"[{:&]|->|=\s*+(?:0|default|delete)\s*+;",
-    words("const noexcept override final volatile requires try throw"),
-    rf"{_MACRO}(?:{PARENS})?+\s*+(?:[{{:]|->)",
+    rf"[{{:]|(?:&|->|(?==)){_NO_PROTOTYPE}",
+    # With a semicolon before any brace, it is a prototype.
+    words("const noexcept override final volatile requires try throw") + _NO_PROTOTYPE,
+    rf"{_MACRO}(?:{PARENS})?+\s*+(?:[{{:]|->{_NO_PROTOTYPE})",
 )
 _C_TYPE = (
     rf"(?:typedef{GAP})?(?:class|struct|union|enum(?: class| struct)?)\s++"
@@ -64,6 +67,7 @@ JAVA = Braced(
     + either(
         rf"(?:class|@?interface|enum|record|trait|mixin){GAP}{capture('type')}",
         rf"(?:(?<=static final )|(?<=final static )){_FIELD}",
+        rf"{capture('member', '[A-Z][a-z][A-Za-z0-9]{0,200}+')}(?= \{{)",  # a record's constructor
         _function(NAME, r"[{;\[]|=>|(?:throws|default|async)\b", ANNOTATION, rf"{ANGLES}\s*+"),
     ),
     signature=SIGNATURE,
@@ -72,7 +76,6 @@ JAVA = Braced(
     nested=("new ", "class ", "enum ", "interface ", "record "),
 )
 
-_TUPLE = rf"\([^(),]*+,[^()]*+\)[?\[\]]*+{GAP}(?=\w)"
 CSHARP = Braced(
     header=repeat(rf"{SQUARES}\s*+", most=30)
     + modifiers(

@@ -37,7 +37,7 @@ def find_handlers(source: str, brackets: Brackets, syntax: Braced) -> Iterator[S
         if masked.startswith("{", body):
             end = brackets.closer(body)
         else:
-            end = brackets.expression_end(body, syntax.expression)
+            end = brackets.expression_end(body)
         start = parenthesis - found.end()
         literal = source[match.start("literal") : match.end("literal")]
         yield start, start, end, "handler", handler_name(callee, literal)

@@ -22,15 +22,17 @@ def find(source: str, masked: str, syntax: Indented) -> list[Span]:
             enclosing.pop()
         indent, kind = len(match[1]), role_of(match)
         outer = enclosing[-1][1] if enclosing else ""
-        if len(enclosing) > MAX_DEPTH or indent > MAX_INDENT or outer == "variable":
+        if len(enclosing) > MAX_DEPTH or indent > MAX_INDENT:
             continue
-        if kind == "variable" and outer in ("function", "handler"):
+        if kind == "variable" and outer in ("function", "handler", "variable"):
             continue
-        name = qualified_name(match)
+        name = match[match.lastindex or 0]
         if kind == "type":
             kind = type_kind(masked[start:at])
         elif kind == "handler":
             name = handler_name(match["callee"], source[at : match.end(match.lastindex or 0)])
+        if kind != "handler" and not name.isidentifier():
+            name = qualified_name(name) if name != "`" else name
         end = _block_end(masked, match, indent, syntax)
         enclosing.append((end, kind))
         spans.append((start, at, max(at, end), kind, name))

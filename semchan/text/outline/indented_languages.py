@@ -36,7 +36,7 @@ RUBY = Indented(
         capture("variable", r"[A-Z]\w{0,200}+") + rf"(?={SPACE}=(?![=~>]))",
         _BLOCK_CALL,
     ),
-    continuation=r"""["')\]]|""" + words("rescue ensure else"),
+    continuation=r"""["')\]]|<<|""" + words("rescue ensure else"),
     closer=r"end\b|\}",
 )
 

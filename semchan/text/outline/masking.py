@@ -29,7 +29,7 @@ def blank(text: str) -> str:
 
 def _blank_literals(text: str, literals: re.Pattern[str]) -> str:
     spaces = blank(text)
-    parts = []
+    parts: list[str] = []
     position = 0
     for match in literals.finditer(text):
         start, end = match.span(match.lastindex or 0)
@@ -50,13 +50,13 @@ def _blank_markup(text: str, language: str) -> str:
     if language in ("vue", "svelte", "html"):
         return _keep_only(_SCRIPT, text)
     if language == "ruby" and "<%" in text:
-        is_ruby = compiled(_RUBY_FILE).search(text, 0, text.index("<%"))
+        is_ruby = compiled(_RUBY_FILE).search(text, 0, text.index("<%")) or "\nend\n" in text
         return text if is_ruby else _keep_only(_ERB_CODE, text)
     return text
 
 
 def _keep_only(code: str, text: str) -> str:
-    parts = []
+    parts: list[str] = []
     position = 0
     for match in compiled(code).finditer(text):
         start, end = match.span(match.lastindex or 0)

@@ -10,20 +10,38 @@ _DIRECTIVE = rf"\n{SPACE}\#{SPACE}(?P<directive>\w++){SPACE}(?P<name>{NAME})?{_R
 
 def strip_directives(masked: str) -> tuple[str, list[Span]]:
     """The text without directives, and the macros that they define."""
-    parts = []
     macros: list[Span] = []
-    position = 0
-    in_alternative = False
+    hidden: list[tuple[int, int]] = []
+    # For each open #if: the offset of its first #else or #elif, and the depth of braces there.
+    alternatives: list[tuple[int, int] | None] = []
+    position = depth = 0
     for match in compiled(_DIRECTIVE).finditer(masked):
-        code = masked[position : match.start()]
-        # When both branches open or close a block, only the first one counts.
-        if in_alternative and code.count("{") != code.count("}"):
-            code = blank(code)
-        parts += code, blank(match[0])
-        position = match.end()
-        in_alternative = match["directive"] in ("else", "elif")
-        if match["directive"] == "define" and match["name"]:
+        start, end = match.span()
+        depth += masked.count("{", position, start) - masked.count("}", position, start)
+        position = end
+        directive = match["directive"]
+        if directive == "define" and match["name"]:
             at = match.start("name")
-            macros.append((at, at, match.start() + len(match[0].rstrip()) - 1, "macro", match["name"]))
-    parts.append(masked[position:])
-    return "".join(parts), macros
+            macros.append((at, at, start + len(match[0].rstrip()) - 1, "macro", match["name"]))
+        elif directive.startswith("if"):
+            alternatives.append(None)
+        elif directive.startswith("el") and alternatives:
+            alternatives[-1] = alternatives[-1] or (start, depth)
+        elif directive == "endif" and alternatives:
+            alternative = alternatives.pop()
+            # When each branch opens or closes the same block, only the first one counts.
+            if alternative and alternative[1] != depth:
+                start, depth = alternative
+                while hidden and hidden[-1][0] >= start:
+                    hidden.pop()
+        hidden.append((start, end))
+    return _hide(masked, hidden), macros
+
+
+def _hide(text: str, ranges: list[tuple[int, int]]) -> str:
+    parts: list[str] = []
+    position = 0
+    for start, end in ranges:
+        parts += text[position:start], blank(text[start:end])
+        position = end
+    return "".join([*parts, text[position:]])

@@ -5,14 +5,21 @@ the name, and the capture's role says how to go on:
 
     function   declared by a keyword, with or without a body
     method     has no keyword, so it counts only with a body or directly inside a type
+    member     counts only directly inside a type
     arrow      a name bound to a function expression
+    property   the same after a colon, where it may only be a type
+    class      a name bound to a class expression
     type       takes its kind from the keyword before the name
     variable   counts only at the top level or directly inside a type
+    global     counts only at the top level
     namespace  no definition, but its contents are at the top level
     macro      a macro of the language itself
+    typedef, group   see declarations.py
+
+In the indented languages the role is the kind, except for `type`.
 """
 
-import re
+import functools
 from typing import NamedTuple
 
 from .patterns import ANGLES, compiled
@@ -34,6 +41,7 @@ class Braced(NamedTuple):
     signature: str  # from the name to the body
     expression: str  # up to the end of a statement, or to the next opening bracket
     handler: str = ""  # from a call's parenthesis to the body of the function passed
+    function_expression: str = ""  # a named function in the middle of a line
     expression_body: str = "=>"
     preprocessor: bool = False
     nested: tuple[str, ...] = ("",)  # a function's body is searched only if it holds one of these
@@ -45,6 +53,7 @@ class Indented(NamedTuple):
     closer: str = ""  # a block's last line
 
 
+@functools.lru_cache(maxsize=256)
 def type_kind(keywords: str) -> str:
     """The kind that the words before a type's name give it."""
     found = compiled(r"\w+").findall(keywords)
@@ -53,16 +62,15 @@ def type_kind(keywords: str) -> str:
     return next((_KINDS[word] for word in reversed(found) if word in _KINDS), "type")
 
 
-def qualified_name(match: re.Match[str]) -> str:
-    """The captured name, with dots between its parts and without type arguments."""
-    name = match[match.lastindex or 0]
-    if name.isidentifier():
-        return name
+def qualified_name(name: str) -> str:
+    """A name with dots between its parts and without type arguments."""
+    if name[0] in "`'\"":
+        return " ".join(name[1:-1].split()) or "_"
     owner, keyword, operator = name.partition("operator")
     if "<" in owner[1:] and (owner[0].isalpha() or owner[0] == "_"):
         owner = compiled(ANGLES).sub("", owner)
     if owner.startswith("("):  # a Go receiver
         receiver, _, method = owner.partition(")")
         owner = ".".join([*compiled(r"\w+").findall(receiver.partition("[")[0])[-1:], method.strip()])
-    owner = compiled(r"::?").sub(".", owner).replace(".prototype.", ".").strip("`'\"")
-    return (owner + keyword + " ".join(operator.replace("::", " ").split(" ")).rstrip())[-200:]
+    owner = compiled(r"::?").sub(".", owner).replace(".prototype.", ".")
+    return " ".join((owner + keyword + operator).split())[-200:]

@@ -1,39 +1,28 @@
 """Languages with braces that declare a function with a keyword."""
 
-from .patterns import ANGLES, BRACES, GAP, NAME, PARENS, SPACE, SQUARES
-from .patterns import capture, either, repeat, words
+from .braced_parts import (
+    ANNOTATION,
+    CONSTANT,
+    LINE_SIGNATURE,
+    SIGNATURE,
+    STATEMENT,
+    handler,
+    line_expression,
+    modifiers,
+)
+from .patterns import (
+    ANGLES,
+    BRACES,
+    GAP,
+    NAME,
+    PARENS,
+    SPACE,
+    SQUARES,
+    capture,
+    either,
+    repeat,
+)
 from .syntax import Braced
-
-ANNOTATION = rf"@(?!interface\b)[\w.:]++(?:{PARENS})?+\s*+"
-CONSTANT = r"[A-Z][A-Z0-9_]{0,200}+\b"
-SIGNATURE = repeat(r"[^(){}\[\];=]++", PARENS, SQUARES, "=(?!>)", most=200)
-STATEMENT = repeat(r"[^(){}\[\];]++")
-LINE_SIGNATURE = repeat(
-    r"[^(){}\[\];=\n,:<&]++", PARENS, SQUARES, ANGLES, r"[,:<&]\s*+", "==",
-    r"\s++(?=[{:=,]|->|" + words("where throws rethrows async extends with") + ")", most=200,
-)  # fmt: skip
-
-
-def line_expression(stop: str = "") -> str:
-    """An expression goes on past a line feed only next to an operator."""
-    return repeat(
-        rf"[^(){{}}\[\];\n=|&+?:.<{stop}]++", r"=>?\s*+", r"(?:\+\+|\?(?!\?))",
-        rf"<(?<=\w<){ANGLES[1:]}", r"[|&+?:.<]\s*+", r"\s++(?=[.?:|&]|(?:else|extends)\b)",
-    )  # fmt: skip
-
-
-def modifiers(names: str, *more: str) -> str:
-    return repeat(either(*names.split(), *more) + r"\s++", most=8)
-
-
-def handler(function: str, trailing: str = "") -> str:
-    """A call with a string first and, after a few more arguments, a function."""
-    argument = repeat(r"[^(){}\[\],;]{1,200}+", PARENS, SQUARES, BRACES, most=8)
-    wrapper = r"(?:[\w.]++\(\s*+)??"
-    passed = rf"(?:,\s*+{argument}){{0,6}}?,\s*+{wrapper}{function}"
-    last = rf"|(?:,{argument}){{0,6}}\){SPACE}(?=\{{){trailing}" if trailing else ""
-    return rf"""\(\s*+(?P<literal>["'`]\s*+["'`])\s*+(?:{passed}{last})"""
-
 
 _GO_TYPE = rf"{capture('type')}(?=(?:{SQUARES})?[ \t=]++\S)"
 GO = Braced(
@@ -57,7 +46,10 @@ GO = Braced(
 _RUST_PATH = repeat(r"[&*(\[!]", r"'\w++ ", "mut ", "const ", "dyn ", r"\$?\w*+::", most=8)
 RUST = Braced(
     header=repeat(rf"\#{SQUARES}\s*+", most=30)
-    + modifiers("pub async unsafe default", r"pub\([^()]*+\)", r'extern(?: " *+")?', "const(?= (?:fn|unsafe|async|extern) )")
+    + modifiers(
+        "pub async unsafe default", r"pub\([^()]*+\)", r'extern(?: " *+")?',
+        "const(?= (?:fn|unsafe|async|extern) )",
+    )
     + either(
         rf"fn{GAP}(?:r\#)?{capture('function')}",
         rf"(?:struct|enum|union|trait|type){GAP}(?:r\#)?{capture('type')}",
@@ -90,6 +82,12 @@ PHP = Braced(
 
 _QUOTED_NAME = rf"(?:{NAME}|`[^`\n]{{1,200}}`)"
 _RECEIVER = repeat(rf"(?:{NAME}(?:{ANGLES})?+|{PARENS})\??\.", most=6)
+_PRIMARY_CONSTRUCTOR = (
+    r"\s++"
+    + repeat(ANNOTATION, most=3)
+    + modifiers("private internal protected public actual")
+    + r"constructor(?=\()"
+)
 _TRAILING_LAMBDA = r"(?P<trailing>)"
 KOTLIN = Braced(
     header=repeat(ANNOTATION, most=30)
@@ -101,7 +99,8 @@ KOTLIN = Braced(
     + either(
         rf"fun\b\s*+(?:{ANGLES}\s*+)?{_RECEIVER}{capture('function', _QUOTED_NAME)}(?=\s*+[(<])",
         rf"{capture('function', 'constructor')}(?={SPACE}\()",
-        rf"(?:class|interface|object|typealias){GAP}{capture('type', _QUOTED_NAME)}",
+        rf"(?:class|interface|object|typealias){GAP}{capture('type', _QUOTED_NAME)}"
+        rf"(?:{ANGLES})?+(?:{_PRIMARY_CONSTRUCTOR})?+",
         rf"(?<=companion )object{capture('namespace', '')}",
         rf"va[lr]{GAP}{capture('variable', CONSTANT)}(?![.<])",
         rf"va[lr]{GAP}{capture('global')}(?![.<])",
@@ -114,7 +113,10 @@ KOTLIN = Braced(
 
 SCALA = KOTLIN._replace(
     header=repeat(ANNOTATION, most=30)
-    + modifiers("override final sealed abstract implicit lazy inline case", r"(?:private|protected)(?:\[\w++\])?")
+    + modifiers(
+        "override final sealed abstract implicit lazy inline case",
+        r"(?:private|protected)(?:\[\w++\])?",
+    )
     + either(
         rf"def{GAP}{capture('function', _QUOTED_NAME)}",
         rf"(?:class|trait|object|enum|type){GAP}(?:r\#)?{capture('type')}",
@@ -157,4 +159,16 @@ SOLIDITY = Braced(
     ),
     signature=SIGNATURE,
     expression=STATEMENT,
+)
+
+_COMMAND = r"[\w:.-]{1,200}+"
+SHELL = Braced(
+    header=either(
+        rf"function{GAP}{capture('function', _COMMAND)}",
+        rf"{capture('function', _COMMAND)}(?={SPACE}\({SPACE}\))",
+        rf"(?:(?:export|readonly|declare(?: -\w++)?){GAP})?{capture('global')}(?==)",
+    ),
+    signature=rf"(?:{SPACE}\({SPACE}\))?\s*+",
+    expression=r"[^(){}\[\];\n]*+",
+    expression_body="(",
 )

@@ -58,7 +58,7 @@ class _Finder:
             elif role == "group":
                 self.spans += go_group(match[match.lastindex or 0], position, self.brackets)
             else:
-                self._type(match, role)
+                position = self._type(match, role)
 
     def read_function_expressions(self) -> None:
         """Named functions in the middle of a line, unless they are bound to another name."""
@@ -117,7 +117,9 @@ class _Finder:
         previous = self.brackets.last_before(start) + 1
         if scope == "enum" and text.endswith(("{", ","), 0, previous):
             return False
-        if has_block or (scope and not text.endswith(_OPERATORS, 0, previous)):
+        if has_block or text.endswith("= default", 0, stop):
+            return True
+        if scope and not text.endswith(_OPERATORS, 0, previous):
             return True
         # Outside a type, a return type and an expression body make a local function.
         has_type = match.start(match.lastindex or 0) > start
@@ -143,13 +145,14 @@ class _Finder:
                 return
         self._add(match, "class" if role == "class" else "function", end)
 
-    def _type(self, match: re.Match[str], role: str) -> None:
+    def _type(self, match: re.Match[str], role: str) -> int:
+        """Add the type, and return the offset at which its signature ends."""
         text = self.text
         stop = self._signature_end(match.end())
         has_block = text.startswith("{", stop)
         if role == "namespace":
             self.namespaces.add(stop)
-            return
+            return match.end()
         kind = role
         if role == "type":
             kind = type_kind(text[match.end(1) : match.start(match.lastindex or 0)])
@@ -157,7 +160,9 @@ class _Finder:
             kind = go_type_kind(text, match.end())
         if has_block or text.startswith("= {", stop):
             self.brackets.types[text.index("{", stop)] = kind
-        self._add(match, kind, self.brackets.closer(stop) if has_block else self._end_without_block(stop))
+        end = self.brackets.closer(stop) if has_block else self._end_without_block(stop)
+        self._add(match, kind, end)
+        return stop
 
     def _variable(self, match: re.Match[str], role: str) -> None:
         scope = self.brackets.enclosing(match.end(1))

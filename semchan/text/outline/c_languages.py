@@ -1,12 +1,15 @@
 """Languages in which a function starts with its return type: C, C++, Java, C# and their kin."""
 
-from .braced_languages import ANNOTATION, SIGNATURE, STATEMENT, handler, modifiers
+from .braced_parts import ANNOTATION, SIGNATURE, STATEMENT, handler, modifiers
 from .patterns import ANGLES, GAP, NAME, PARENS, SPACE, SQUARES, capture, either, repeat, words
 from .syntax import Braced
 
-_CONTROL = words(
-    "if else for foreach while do switch case catch try return throw new await yield using lock"
-    " fixed synchronized(?=.?\\() sizeof goto assert when"
+_RESERVED = words("if else for foreach while do switch case catch try return throw new sizeof goto")
+# These start a statement, but may also be a function's name.
+_CONTROL = either(
+    _RESERVED,
+    words("await yield using assert when namespace not and or is"),
+    r"(?:lock|fixed|synchronized) ?\(",
 )
 # One line feed is allowed, for a return type on a line of its own.
 _SEPARATOR = r"[ \t*&?]*+(?:\[[ ,]*+\][ \t?]*+){0,3}(?:\n[ \t*&]*+)?+"
@@ -20,7 +23,7 @@ def _function(name: str, after: str, *prefixes: str) -> str:
     typed = rf"(?>{word}{_SEPARATOR})(?=[\w~@]|(?<= ){_TUPLE})"
     types = repeat(*prefixes, typed, most=14)
     return (
-        rf"(?!{_CONTROL}){types}(?!{_CONTROL}){capture('method', name)}"
+        rf"(?!{_CONTROL}){types}(?!{_RESERVED}){capture('method', name)}"
         rf"(?=(?:{ANGLES})?+\s*+{PARENS}\s*+(?:{after}))"
     )
 
@@ -30,7 +33,10 @@ _SCOPES = repeat(rf"\w++(?:{ANGLES})?+::", most=6)
 _C_NAME = rf"{_SCOPES}(?:{_OPERATOR}|~?{NAME})"
 _C_ATTRIBUTE = rf"(?:__attribute__|__declspec|alignas|decltype|{_MACRO}){SPACE}{PARENS}{GAP}(?=\w)"
 _NO_PROTOTYPE = r"[^;{=]{0,1000}+(?:\{|=\s*+(?:0|default|delete)\s*+;|==)"
+# Before ANSI C, the parameters' types were declared between the parenthesis and the body.
+_OLD_PARAMETERS = r"(?>(?:\w[\w \t*,\[\]]{2,100}+;\s*+){1,20})(?=\{)"
 _C_AFTER = either(
+    _OLD_PARAMETERS,
     rf"[{{:]|(?:&|->|(?==)){_NO_PROTOTYPE}",
     # With a semicolon before any brace, it is a prototype.
     words("const noexcept override final volatile requires try throw") + _NO_PROTOTYPE,
@@ -43,17 +49,19 @@ _C_TYPE = (
     + rf"(?=(?:{ANGLES})?+\s*+(?:final\s*+)?(?:\{{|:(?!:)))"
 )
 C = Braced(
-    header=repeat(rf"template\s*+{ANGLES}\s*+", rf"(?=\[\[){SQUARES}\s*+", most=8)
+    header=r"(?:(?:public|protected|private): ++(?=\w))?+"
+    + repeat(rf"template\s*+{ANGLES}\s*+", rf"(?=\[\[){SQUARES}\s*+", most=8)
     + either(
         _C_TYPE,
-        rf"(?:(?:inline )?namespace\b[\w: ]*+|extern \" *+\"){capture('namespace', '')}(?=\s*+\{{)",
+        rf"(?:(?:inline )?namespace\b[\w:() ]*+|extern \" *+\")"
+        rf"{capture('namespace', '')}(?=\s*+\{{)",
         rf"typedef\b{capture('typedef', '')}",
         rf"using{GAP}{capture('type')}(?={SPACE}=)",
         r"(?:extern \" *+\"\s++)?+" + _function(_C_NAME, _C_AFTER, _C_ATTRIBUTE),
         rf"(?:(?<=\n)|(?=static const|constexpr ))(?:[\w:<>]++[ \t*&]++(?=\w)){{1,6}}"
         rf"{capture('variable')}(?=(?:{SQUARES}){{0,3}}{SPACE}=(?!=))",
     ),
-    signature=SIGNATURE,
+    signature=either(rf"{PARENS}\s*+{_OLD_PARAMETERS}", SIGNATURE),
     expression=STATEMENT,
     preprocessor=True,
     nested=("struct ", "class "),

@@ -1,6 +1,6 @@
 """Languages whose blocks are read from indentation, with or without a closing `end`."""
 
-from .patterns import GAP, NAME, PARENS, SPACE, capture, either, repeat, words
+from .patterns import GAP, PARENS, SPACE, capture, either, repeat, words
 from .syntax import Indented
 
 _ASSIGNED = rf"(?={SPACE}(?::[^=\n]{{1,200}}+)?=(?![=~>]))"
@@ -53,17 +53,6 @@ ELIXIR = Indented(
     closer=r"end\b",
 )
 
-_COMMAND = r"[\w:.-]{1,200}+"
-SHELL = Indented(
-    header=either(
-        rf"function{GAP}{capture('function', _COMMAND)}",
-        rf"{capture('function', _COMMAND)}(?={SPACE}\({SPACE}\))",
-        rf"(?:(?<=\n)|(?:export|readonly|declare(?: -\w++)?){GAP}){capture('variable')}(?==)",
-    ),
-    continuation=r"""["']|[{(]\s""",
-    closer=r"[})]|end\b",
-)
-
 _MODIFIERS = repeat(
     words(
         "export default public private protected internal static final abstract async open override"
@@ -86,14 +75,16 @@ GENERIC = Indented(
         rf"\(def(?:un|n-?|macro|method|ine){GAP}\(?{capture('function', _LISP_NAME)}",
         rf"(?i:{words(_TYPE + ' message service data newtype')}){GAP}{capture('type')}",
         rf"const{GAP}{capture('type')}(?= = (?:extern |packed )?(?:struct|enum|union)\b)",
-        rf"{capture('function', _DOTTED)}(?={SPACE}(?:=|<-|:){SPACE}(?:function\b|{PARENS} ?[-=]>))",
+        rf"{capture('function', _DOTTED)}"
+        rf"(?={SPACE}(?:=|<-|:){SPACE}(?:function\b|{PARENS} ?[-=]>))",
         rf"\#{SPACE}define{GAP}{capture('macro')}",
         rf"(?<=\n)(?:(?:export|pub|local|const|let|var|val|my|our) ){{0,2}}[$@%]?"
         rf"{capture('variable', _DOTTED)}{_ASSIGNED}",
         rf"(?<=\n)[-+]{SPACE}{PARENS}{SPACE}{capture('function')}",
         rf"(?!{_STATEMENT})(?:[\w:<>\[\],.?*&]++ ++){{1,6}}[*&]*+{capture('function')}"
         r"(?=\([^;\n]{0,200}+\n)",
-        rf"(?!{_STATEMENT}){capture('function')}(?=\([^()\n]{{0,200}}+\)[^;(\n]{{0,80}}(?:\{{|->)\n)",
+        rf"(?!{_STATEMENT}){capture('function')}"
+        rf"(?=\([^()\n]{{0,200}}+\)[^;(\n]{{0,80}}(?:\{{|->)\n)",
     ),
     continuation=r"[)\]{]|(?i:begin|is|as|var)\b",
     closer=r"\}|(?i:end)",

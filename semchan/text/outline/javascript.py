@@ -1,8 +1,19 @@
 """JavaScript and TypeScript, which share one set of patterns."""
 
-from .braced_languages import ANNOTATION, CONSTANT, handler, line_expression, modifiers
-from .patterns import BRACES, GAP, NAME, PARENS, SPACE, SQUARES
-from .patterns import balanced, capture, either, repeat, words
+from .braced_parts import ANNOTATION, CONSTANT, handler, line_expression, modifiers
+from .patterns import (
+    BRACES,
+    GAP,
+    NAME,
+    PARENS,
+    SPACE,
+    SQUARES,
+    balanced,
+    capture,
+    either,
+    repeat,
+    words,
+)
 from .syntax import Braced
 
 _GENERICS = balanced("<", r"[^<>=]++|=>?", ">", 6)
@@ -32,8 +43,9 @@ JAVASCRIPT = Braced(
     header=_MAY_DEFINE
     + repeat(ANNOTATION, most=30)
     + modifiers(
-        "export default declare abstract public private protected static readonly override async"
-        " get set const(?=.enum.)"
+        "export default declare abstract public private protected static readonly override",
+        r"(?:async|get|set)(?!\s++[(<=:])",
+        "const(?= enum )",
     )
     + either(
         rf"function\b[\s*]*+{capture('function')}",

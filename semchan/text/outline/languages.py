@@ -1,18 +1,18 @@
 """Which patterns serve which file type."""
 
-from .braced_languages import GO, KOTLIN, PHP, RUST, SCALA, SOLIDITY, SWIFT
+from .braced_languages import GO, KOTLIN, PHP, RUST, SCALA, SHELL, SOLIDITY, SWIFT
 from .c_languages import CSHARP, JAVA, C
-from .indented_languages import ELIXIR, GENERIC, PYTHON, RUBY, SHELL, SQL
+from .indented_languages import ELIXIR, GENERIC, PYTHON, RUBY, SQL
 from .javascript import JAVASCRIPT
 from .literals import LITERALS
 
 # fmt: off
 BRACED = {
     "c": C, "csharp": CSHARP, "go": GO, "java": JAVA, "js": JAVASCRIPT, "kotlin": KOTLIN,
-    "php": PHP, "rust": RUST, "scala": SCALA, "solidity": SOLIDITY, "swift": SWIFT,
+    "php": PHP, "rust": RUST, "scala": SCALA, "sh": SHELL, "solidity": SOLIDITY, "swift": SWIFT,
 }
 INDENTED = {
-    "elixir": ELIXIR, "generic": GENERIC, "py": PYTHON, "ruby": RUBY, "sh": SHELL, "sql": SQL,
+    "elixir": ELIXIR, "generic": GENERIC, "py": PYTHON, "ruby": RUBY, "sql": SQL,
 }
 _RELATIVES = {
     "ts": "js", "vue": "js", "svelte": "js", "html": "js", "qml": "js", "cpp": "c", "cuda": "c",

@@ -33,7 +33,7 @@ def interpolated(quote: str, sign: str, stop: str = "") -> str:
     """The content of a string whose `${...}` may hold more strings. `stop` also ends it."""
     plain = rf"[^{quote}\\{sign}{stop}]++"
     content = repeat(plain, ESCAPE, f"[{sign}]")
-    code = rf"[^{{}}{quote}{stop}]++"
+    code = rf"[^{{}}{quote}]++"
     for _ in range(2):
         inner = quote + content + f"{quote}?"
         block = r"\{" + repeat(code, inner, r"\{[^{}\n]*+\}") + r"\}?"
@@ -62,7 +62,8 @@ def regex_literal(before: str, keywords: str) -> str:
     """A slash starts a pattern only where no value precedes it."""
     places = [f"[{before}]/", f"[{before}] /", r"\s\s/", *(f"{k} /" for k in keywords.split())]
     guard = "|".join(f"(?<={place})" for place in places)
-    content = repeat(r"[^/\\\[\n]{1,200}+", r"\\.", r"\[(?:\\.|[^\]\\\n]){0,100}\]", most=100)
+    members = r"\[" + repeat(r"[^\]\\\n]{1,100}+", r"\\.", most=20) + r"\]"
+    content = repeat(r"[^/\\\[\n]{1,200}+", r"\\.", members, most=100)
     return rf"/(?:{guard})(?!(?<=\s\s/)[ >])({content})/"
 
 

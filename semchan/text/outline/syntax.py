@@ -71,6 +71,8 @@ def qualified_name(name: str) -> str:
         owner = compiled(ANGLES).sub("", owner)
     if owner.startswith("("):  # a Go receiver
         receiver, _, method = owner.partition(")")
-        owner = ".".join([*compiled(r"\w+").findall(receiver.partition("[")[0])[-1:], method.strip()])
+        owner = ".".join(
+            [*compiled(r"\w+").findall(receiver.partition("[")[0])[-1:], method.strip()]
+        )
     owner = compiled(r"::?").sub(".", owner).replace(".prototype.", ".")
     return " ".join((owner + keyword + operator).split())[-200:]

@@ -62,7 +62,7 @@ def regex_literal(before: str, keywords: str) -> str:
     """A slash starts a pattern only where no value precedes it."""
     places = [f"[{before}]/", f"[{before}] /", r"\s\s/", *(f"{k} /" for k in keywords.split())]
     guard = "|".join(f"(?<={place})" for place in places)
-    members = r"\[" + repeat(r"[^\]\\\n]{1,100}+", r"\\.", most=20) + r"\]"
+    members = r"\[" + repeat(r"[^\]\\\n]{1,20}+", r"\\.", most=30) + r"\]"
     content = repeat(r"[^/\\\[\n]{1,200}+", r"\\.", members, most=100)
     return rf"/(?:{guard})(?!(?<=\s\s/)[ >])({content})/"
 

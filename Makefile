@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test lint test-endpoint test-dist conformance soak bench-quality bench-speed model lock clean
+.PHONY: run test lint test-endpoint test-dist conformance soak bench-quality bench-speed bench-outlines model lock clean
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -55,6 +55,9 @@ bench-quality: semchan.pyz
 bench-speed: semchan.pyz build/semble/ready
 	$(BIN)/python -m tools.speed --clones $(CLONES) --checkouts $(CHECKOUTS) --semble build/semble $(FLAGS)
 
+bench-outlines: build/outlines/ready
+	build/outlines/bin/python -m tools.outlines --labels $(LABELS) --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
+
 model: build/training/ready
 	OPENBLAS_NUM_THREADS=1 build/training/bin/python -m tools.model --packages build/packages
 
@@ -67,6 +70,11 @@ build/semble/ready: requirements/semble.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	$(@D)/bin/python -m tools.speed.semble_model $(@D)/model
+	touch $@
+
+build/outlines/ready: requirements/outlines.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
 	touch $@
 
 build/llama/bin/llama-server:

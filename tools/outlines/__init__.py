@@ -1,0 +1,1 @@
+"""Compare outlines with tree-sitter."""

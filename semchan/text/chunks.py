@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from semchan.text.definitions import Definition, find_definitions
 from semchan.text.lines import split_lines
+from semchan.text.names import Definition, find_definitions
 
 # About 1,000 tokens: dense lines end a chunk early, and a longer line is cut into pieces.
 MAX_CHUNK_CHARS = 4000

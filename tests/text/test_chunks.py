@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from semchan.text.chunks import MAX_CHUNK_CHARS, Chunking, chunk_text
-from semchan.text.definitions import find_definitions
+from semchan.text.names import find_definitions
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from semchan.text.definitions import find_definitions
+from semchan.text.names import find_definitions
 from semchan.text.words import words
 
 BODY_LINES = 28

@@ -1,9 +1,9 @@
 """A file's definitions and their extents, found from patterns and layout, without a parser."""
 
-from . import braces, indentation
-from .languages import BRACED, INDENTED, family
-from .masking import mask
-from .nesting import Definition, nest
+from semchan.text.outline import braces, indentation
+from semchan.text.outline.languages import BRACED, INDENTED, family
+from semchan.text.outline.masking import mask
+from semchan.text.outline.nesting import Definition, nest
 
 __all__ = ["Definition", "mask", "outline"]
 

@@ -1,6 +1,6 @@
 """Languages with braces that declare a function with a keyword."""
 
-from .braced_parts import (
+from semchan.text.outline.braced_parts import (
     ANNOTATION,
     CONSTANT,
     LINE_SIGNATURE,
@@ -10,7 +10,7 @@ from .braced_parts import (
     line_expression,
     modifiers,
 )
-from .patterns import (
+from semchan.text.outline.patterns import (
     ANGLES,
     BRACES,
     GAP,
@@ -22,7 +22,7 @@ from .patterns import (
     either,
     repeat,
 )
-from .syntax import Braced
+from semchan.text.outline.syntax import Braced
 
 _GO_TYPE = rf"{capture('type')}(?=(?:{SQUARES})?[ \t=]++\S)"
 GO = Braced(

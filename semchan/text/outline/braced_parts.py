@@ -1,6 +1,15 @@
 """Patterns that the languages with braces share."""
 
-from .patterns import ANGLES, BRACES, PARENS, SPACE, SQUARES, either, repeat, words
+from semchan.text.outline.patterns import (
+    ANGLES,
+    BRACES,
+    PARENS,
+    SPACE,
+    SQUARES,
+    either,
+    repeat,
+    words,
+)
 
 ANNOTATION = rf"@(?!interface\b)[\w.:]++(?:{PARENS})?+\s*+"
 CONSTANT = r"[A-Z][A-Z0-9_]{0,200}+\b"

@@ -1,8 +1,19 @@
 """Languages in which a function starts with its return type: C, C++, Java, C# and their kin."""
 
-from .braced_parts import ANNOTATION, SIGNATURE, STATEMENT, handler, modifiers
-from .patterns import ANGLES, GAP, NAME, PARENS, SPACE, SQUARES, capture, either, repeat, words
-from .syntax import Braced
+from semchan.text.outline.braced_parts import ANNOTATION, SIGNATURE, STATEMENT, handler, modifiers
+from semchan.text.outline.patterns import (
+    ANGLES,
+    GAP,
+    NAME,
+    PARENS,
+    SPACE,
+    SQUARES,
+    capture,
+    either,
+    repeat,
+    words,
+)
+from semchan.text.outline.syntax import Braced
 
 _RESERVED = words("if else for foreach while do switch case catch try return throw new sizeof goto")
 # These start a statement, but may also be a function's name.

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from .brackets import Brackets
-from .nesting import Span
-from .patterns import NAME, SPACE, compiled, either
-from .syntax import type_kind
+from semchan.text.outline.brackets import Brackets
+from semchan.text.outline.nesting import Span
+from semchan.text.outline.patterns import NAME, SPACE, compiled, either
+from semchan.text.outline.syntax import type_kind
 
 _TYPEDEF_NAME = either(
     rf"\(\w*+ ?\*{SPACE}({NAME})\)\s*+\(",  # a pointer to a function

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from .brackets import Brackets
-from .nesting import Span
-from .patterns import compiled
-from .syntax import Braced
+from semchan.text.outline.brackets import Brackets
+from semchan.text.outline.nesting import Span
+from semchan.text.outline.patterns import compiled
+from semchan.text.outline.syntax import Braced
 
 MAX_CALLEE = 60
 MAX_LITERAL = 80

@@ -2,10 +2,10 @@
 
 import re
 
-from .handlers import handler_name
-from .nesting import Span
-from .patterns import SPACE, compiled, role_of
-from .syntax import Indented, qualified_name, type_kind
+from semchan.text.outline.handlers import handler_name
+from semchan.text.outline.nesting import Span
+from semchan.text.outline.patterns import SPACE, compiled, role_of
+from semchan.text.outline.syntax import Indented, qualified_name, type_kind
 
 # A block is read once for each definition around it, so this keeps the work linear.
 MAX_DEPTH = 24

@@ -1,7 +1,13 @@
 """JavaScript and TypeScript, which share one set of patterns."""
 
-from .braced_parts import ANNOTATION, CONSTANT, handler, line_expression, modifiers
-from .patterns import (
+from semchan.text.outline.braced_parts import (
+    ANNOTATION,
+    CONSTANT,
+    handler,
+    line_expression,
+    modifiers,
+)
+from semchan.text.outline.patterns import (
     BRACES,
     GAP,
     NAME,
@@ -14,7 +20,7 @@ from .patterns import (
     repeat,
     words,
 )
-from .syntax import Braced
+from semchan.text.outline.syntax import Braced
 
 _GENERICS = balanced("<", r"[^<>=]++|=>?", ">", 6)
 # An object type can only follow an operator. Any other brace opens the body.

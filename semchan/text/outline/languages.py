@@ -1,10 +1,19 @@
 """Which patterns serve which file type."""
 
-from .braced_languages import GO, KOTLIN, PHP, RUST, SCALA, SHELL, SOLIDITY, SWIFT
-from .c_languages import CSHARP, JAVA, C
-from .indented_languages import ELIXIR, GENERIC, PYTHON, RUBY, SQL
-from .javascript import JAVASCRIPT
-from .literals import LITERALS
+from semchan.text.outline.braced_languages import (
+    GO,
+    KOTLIN,
+    PHP,
+    RUST,
+    SCALA,
+    SHELL,
+    SOLIDITY,
+    SWIFT,
+)
+from semchan.text.outline.c_languages import CSHARP, JAVA, C
+from semchan.text.outline.indented_languages import ELIXIR, GENERIC, PYTHON, RUBY, SQL
+from semchan.text.outline.javascript import JAVASCRIPT
+from semchan.text.outline.literals import LITERALS
 
 # fmt: off
 BRACED = {

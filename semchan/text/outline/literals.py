@@ -5,7 +5,7 @@ a literal character, which lets the engine skip the text between. Closing delimi
 so that no long match fails and is tried again.
 """
 
-from .patterns import repeat
+from semchan.text.outline.patterns import repeat
 
 ESCAPE = r"\\[\s\S]"
 

@@ -2,9 +2,9 @@
 
 import re
 
-from .languages import literal_syntax
-from .literals import LITERALS
-from .patterns import compiled
+from semchan.text.outline.languages import literal_syntax
+from semchan.text.outline.literals import LITERALS
+from semchan.text.outline.patterns import compiled
 
 _TO_SPACES = b" " * 10 + b"\n" + b" " * 245
 _SCRIPT = r"<script\b[^<>]*+>([\s\S]*?)(?:</script>|\Z)|\A---\n([\s\S]*?)(?:\n---|\Z)"

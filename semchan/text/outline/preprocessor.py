@@ -1,8 +1,8 @@
 """Take the C preprocessor's lines out of masked text, so that the braces left are balanced."""
 
-from .masking import blank
-from .nesting import Span
-from .patterns import NAME, SPACE, compiled, repeat
+from semchan.text.outline.masking import blank
+from semchan.text.outline.nesting import Span
+from semchan.text.outline.patterns import NAME, SPACE, compiled, repeat
 
 _REST = repeat(r"[^\n\\]++", r"\\\n?")
 _DIRECTIVE = rf"\n{SPACE}\#{SPACE}(?P<directive>\w++){SPACE}(?P<name>{NAME})?{_REST}"

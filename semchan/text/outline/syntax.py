@@ -22,7 +22,7 @@ In the indented languages the role is the kind, except for `type`.
 import functools
 from typing import NamedTuple
 
-from .patterns import ANGLES, compiled
+from semchan.text.outline.patterns import ANGLES, compiled
 
 # fmt: off
 _KINDS = {

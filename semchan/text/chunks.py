@@ -1,12 +1,12 @@
 """Cut a file's text into overlapping runs of lines, at the seams that its layout suggests."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from semchan.text.lines import split_lines
-from semchan.text.names import Definition, find_definitions
+from semchan.text.names import DefinedName, defined_names
 
 # About 1,000 tokens: dense lines end a chunk early, and a longer line is cut into pieces.
 MAX_CHUNK_CHARS = 4000
@@ -34,8 +34,8 @@ class Chunk(NamedTuple):
 
 def chunk_text(text: str, chunking: Chunking) -> Iterator[Chunk]:
     lines = split_lines(text)
-    definitions = find_definitions(text)
-    enclosing: list[Definition] = []
+    definitions = defined_names(text)
+    enclosing: list[DefinedName] = []
     passed = 0
     for start, own_start, end in _spans(lines, chunking):
         indent = _indent(lines[own_start])
@@ -85,3 +85,14 @@ def _best_seam(lines: list[str], first: int, last: int) -> int:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def join_chunks(chunks: Iterable[Chunk]) -> str:
+    """The text that these are the chunks of, but for its blank lines between and after them."""
+    lines: dict[int, str] = {}
+    for chunk in sorted(chunks, key=lambda chunk: (chunk.start_line, chunk.column)):
+        if chunk.column < 0:
+            lines.update(enumerate(chunk.text.split("\n"), chunk.start_line))
+        else:
+            lines[chunk.start_line] = lines.get(chunk.start_line, "")[: chunk.column] + chunk.text
+    return "".join(lines.get(number, "") + "\n" for number in range(1, max(lines, default=0) + 1))

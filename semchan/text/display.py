@@ -26,12 +26,15 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(_spelled_out, text)
 
 
+def window(length: int, width: int, focus: int) -> slice:
+    """At most `width` of `length` characters, around the one at `focus`."""
+    start = 0 if focus < width * 2 // 3 else max(0, min(focus - width // 3, length - width))
+    return slice(start, start + width)
+
+
 def cropped(text: str, width: int, focus: int = 0) -> str:
-    """At most about `width` characters, around the one at `focus`."""
-    if len(text) <= width:
-        return text
-    start = 0 if focus < width * 2 // 3 else min(focus - width // 3, len(text) - width)
-    return "…" * (start > 0) + text[start : start + width] + "…" * (start + width < len(text))
+    part = window(len(text), width, focus)
+    return f"{'…' * (part.start > 0)}{text[part]}{'…' * (part.stop < len(text))}"
 
 
 def valid_unicode(text: str) -> str:

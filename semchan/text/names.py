@@ -1,4 +1,6 @@
-"""Find the names that a file defines, with one pattern for all languages and no parser.
+"""Find the names that a file defines, for the index, with one pattern for all languages.
+
+Outlines are more exact, but take four times as long, and indexing reads every file.
 
 Every repetition is possessive or bounded, so hostile text cannot make the pattern slow.
 Repeated groups are atomic instead, since Python before 3.11.5 mishandles possessive ones.
@@ -37,13 +39,13 @@ _DEFINITION = re.compile(
 )
 
 
-class Definition(NamedTuple):
+class DefinedName(NamedTuple):
     line: int
     indent: int
     name: str
 
 
-def find_definitions(text: str) -> list[Definition]:
+def defined_names(text: str) -> list[DefinedName]:
     text = f"\n{text}\n"
     found = []
     line = position = 0
@@ -51,5 +53,5 @@ def find_definitions(text: str) -> list[Definition]:
         start = match.start() + 1
         line += text.count("\n", position, start)
         position = start
-        found.append(Definition(line, len(match["indent"]), match[match.lastindex or 0]))
+        found.append(DefinedName(line, len(match["indent"]), match[match.lastindex or 0]))
     return found

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from semchan.text.chunks import MAX_CHUNK_CHARS, Chunking, chunk_text
-from semchan.text.names import find_definitions
+from semchan.text.names import defined_names
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -60,9 +60,9 @@ def test_a_cut_falls_between_methods_and_the_next_chunk_knows_its_class():
     ],
 )
 def test_definitions_are_found(line):
-    assert [(d.line, d.name) for d in find_definitions(f"\n{line}\n")] == [(2, "target")]
+    assert [(d.line, d.name) for d in defined_names(f"\n{line}\n")] == [(2, "target")]
 
 
 @pytest.mark.parametrize("line", ["  if (a) {", "  return make(a)", "  x = call(a);", "  call(a)"])
 def test_statements_define_nothing(line):
-    assert find_definitions(line) == []
+    assert defined_names(line) == []

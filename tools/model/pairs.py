@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from semchan.text.names import find_definitions
+from semchan.text.names import defined_names
 from semchan.text.words import words
 
 BODY_LINES = 28
@@ -77,7 +77,7 @@ def mine_source(path: str, text: str) -> Iterator[Pair]:
     lines = text.split("\n")
     comments, code = _split_comments(lines)
     place = "/".join(path.rpartition(".")[0].split("/")[-2:])
-    definitions = {d.line - 1: d.name for d in find_definitions(text) if code[d.line - 1]}
+    definitions = {d.line - 1: d.name for d in defined_names(text) if code[d.line - 1]}
     start = latest_definition = 0
     for index, comment in enumerate(comments):
         if comment is not None:

@@ -10,12 +10,13 @@ import importlib.util
 import os
 import re
 import sys
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from semchan.errors import DamagedIndexError, StorageError
+from semchan.errors import DamagedIndexError, SemchanError, StorageError
 
 _Result = TypeVar("_Result")
 _BATCH_ROWS = 8192
@@ -44,7 +45,7 @@ def extension() -> Any:
 def translated_errors() -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, SystemExit, MemoryError, StorageError):
+    except (KeyboardInterrupt, SystemExit, MemoryError, SemchanError):
         raise
     except BaseException as error:  # a Rust panic is no Exception
         if fault := _HOST_FAULT.search(str(error)):
@@ -54,18 +55,22 @@ def translated_errors() -> Iterator[None]:
         raise DamagedIndexError(f"LanceDB cannot use the table ({cause})") from error
 
 
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    """One loop for the life of the process: Rust may still post to it after a failure."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="lancedb", daemon=True).start()
+    return loop
+
+
 def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
     """The extension's futures need a running loop when they are made, hence the callable."""
 
     async def inside_loop() -> _Result:
         return await operation()
 
-    loop = asyncio.new_event_loop()
     with translated_errors():
-        result = loop.run_until_complete(inside_loop())
-    # After a failure the loop stays open: Rust may still post to it, and would print an error.
-    loop.close()
-    return result
+        return asyncio.run_coroutine_threadsafe(inside_loop(), _loop()).result()
 
 
 async def read_batches(query: Any) -> list[Any]:

@@ -1,0 +1,177 @@
+"""The one engine for users' regular expressions: LanceDB's, which is also ripgrep's.
+
+It runs in linear time. The texts go into a table in memory, so no index is needed.
+"""
+
+import asyncio
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from semchan.errors import UsageError
+from semchan.index import lance
+from semchan.text.display import valid_unicode
+from semchan.text.lines import Span, split_lines
+
+Patterns = tuple[str, ...]
+"""Alternatives: a line matches if any of them does."""
+
+# Windows of twice this many lines overlap by half, so each run of this many lies whole in one.
+NEIGHBOURING_LINES = 32
+_MAY_MATCH_LINE_FEED = re.compile(r"\\[nsWDxuUpPta]|\[[\^:]|\(\?[a-zA-Z]*s|[\x00-\n]")
+_UNCOMPRESSED = {"lance-encoding:compression": "none"}
+_REASON = re.compile(r"^error: (.*)|(CompiledTooBig)", re.MULTILINE)
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+class _Table:
+    """Texts to match. Its rows are numbered from 0."""
+
+    def __init__(self, column: pa.Array) -> None:
+        schema = pa.schema([pa.field("text", column.type, metadata=_UNCOMPRESSED)])
+        numbers = pa.array(np.arange(len(column)))
+        rows = pa.Table.from_arrays([column], schema=schema).append_column("number", numbers)
+
+        async def create() -> Any:
+            connection = await lance.extension().connect("memory://")
+            return await connection.create_table("texts", "create", rows.to_reader())
+
+        self._table = lance.run(create)
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        return cls(pa.array(texts, pa.string()))
+
+    def matching(self, patterns: Sequence[str]) -> list[list[int]]:
+        """For each pattern, the rows that it matches."""
+        return [numbers for numbers, _ in self._select(patterns, None)]
+
+    def marked(self, patterns: Sequence[str], mark: str) -> Iterator[tuple[int, list[str]]]:
+        """Each matching row, cut where a match starts or ends. No row may hold `mark`."""
+        for numbers, texts in self._select(patterns, mark):
+            yield from zip(numbers, (text.split(mark) for text in texts), strict=True)
+
+    def _select(
+        self, patterns: Sequence[str], mark: str | None
+    ) -> list[tuple[list[int], list[str]]]:
+        async def select(pattern: str) -> tuple[list[int], list[str]]:
+            query, columns = self._table.query(), [("number", "number")]
+            # With two arguments, regexp_like takes some patterns with a backslash for plain text.
+            query.where(f"regexp_like(text, {_literal(pattern)}, 'm')")
+            if mark:
+                arguments = f"{_literal(pattern)}, {_literal(mark + '${0}' + mark)}"
+                columns.append(("marked", f"regexp_replace(text, {arguments}, 'gm')"))
+            query.select(columns)
+            try:
+                batches = await lance.read_batches(query)
+            except RuntimeError as error:
+                if reason := _REASON.search(str(error)):
+                    raise _invalid(pattern, reason[1] or "it is too large") from None
+                raise
+            numbers = [number for batch in batches for number in batch["number"].to_pylist()]
+            return numbers, [t for batch in batches if mark for t in batch["marked"].to_pylist()]
+
+        return lance.run(lambda: asyncio.gather(*map(select, patterns)))
+
+
+def _invalid(pattern: str, reason: str) -> UsageError:
+    shown = pattern.removeprefix("(?i)")
+    return UsageError(
+        f"the regular expression {shown} is not valid: {reason}; write it as for ripgrep"
+    )
+
+
+def check(patterns: Sequence[str]) -> None:
+    for pattern in patterns:
+        if valid_unicode(pattern) != pattern:
+            raise _invalid(pattern, "it is not UTF-8")
+    if patterns:
+        _Table.of([""]).matching(patterns)
+
+
+def _line_column(texts: Sequence[str]) -> tuple[pa.Array, list[int]]:
+    """A row for each line, made without a Python string for each; and each text's first row."""
+    encoded = [text.encode() + b"\n" * (text[-1:] not in ("", "\n")) for text in texts]
+    data = b"".join(encoded)
+    feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    offsets = np.concatenate([[0], feeds - np.arange(len(feeds))])
+    buffers = pa.py_buffer(offsets), pa.py_buffer(data.replace(b"\n", b""))
+    first_rows = np.searchsorted(feeds, [0, *accumulate(map(len, encoded))])
+    return pa.LargeStringArray.from_buffers(len(feeds), *buffers), first_rows.tolist()
+
+
+def matching_lines(
+    texts: Sequence[str], searches: Sequence[Patterns]
+) -> list[dict[int, list[int]]]:
+    """For each search: by a text's position, the numbers of its lines that match."""
+    column, first_rows = _line_column(texts)
+    patterns = list({pattern for search in searches for pattern in search})
+    rows = dict(zip(patterns, _Table(column).matching(patterns), strict=True))
+    results = []
+    for search in searches:
+        lines: dict[int, list[int]] = {}
+        for row in sorted({row for pattern in search for row in rows[pattern]}):
+            position = bisect_right(first_rows, row) - 1
+            lines.setdefault(position, []).append(row - first_rows[position] + 1)
+        results.append(lines)
+    return results
+
+
+def _spans(pieces: list[str]) -> Iterator[Span]:
+    ends = list(accumulate(map(len, pieces)))
+    return zip(ends[0::2], ends[1::2], strict=False)
+
+
+def spans_in(lines: Sequence[str], patterns: Patterns) -> list[list[Span]]:
+    """Where each line matches. Of matches that overlap, the leftmost counts."""
+    found: list[list[Span]] = [[] for _ in lines]
+    for number, pieces in _Table.of(lines).marked(patterns, "\n") if lines else ():
+        found[number] += _spans(pieces)
+    return list(map(_apart, found)) if len(patterns) > 1 else found
+
+
+def _apart(spans: list[Span]) -> list[Span]:
+    kept: list[Span] = []
+    for span in sorted(spans, key=lambda span: span[0]):
+        if not kept or (span[0] >= kept[-1][1] and span[0] > kept[-1][0]):
+            kept.append(span)
+    return kept
+
+
+def matches_across_lines(
+    texts: Sequence[str], patterns: Patterns
+) -> Iterator[tuple[int, range, int]]:
+    """Each match that takes in several lines: its text's position, those lines, its column."""
+    # Blank space around a match does not count, or `\s+$` would match at every empty line.
+    for pattern in filter(_MAY_MATCH_LINE_FEED.search, patterns):
+        windows, origins = _windows(texts)
+        for number, pieces in _Table.of(windows).marked([pattern], "\0") if windows else ():
+            position, line = origins[number]
+            counted = 0
+            for start, end in _spans(pieces) if "\n" in "".join(pieces[1::2]) else ():
+                match = windows[number][start:end]
+                core = match if "\\n" in pattern and "[^" not in pattern else match.strip()
+                if "\n" in core:
+                    start += match.index(core)
+                    line += windows[number].count("\n", counted, start)
+                    counted = start
+                    column = start - windows[number].rfind("\n", 0, start) - 1
+                    yield position, range(line, line + core.count("\n") + 1), column
+
+
+def _windows(texts: Sequence[str]) -> tuple[list[str], list[tuple[int, int]]]:
+    windows, origins = [], []
+    for position, text in enumerate(texts):
+        lines = split_lines(text.replace("\0", "\1"))
+        for start in range(0, max(1, len(lines) - NEIGHBOURING_LINES), NEIGHBOURING_LINES):
+            windows.append("\n".join(lines[start : start + 2 * NEIGHBOURING_LINES]))
+            origins.append((position, start + 1))
+    return windows, origins

@@ -11,6 +11,8 @@ MAX_QUERY_CHARS = 10_000
 MAX_QUERIES = 10_000
 # Far more than anyone reads, and few enough to rank in a few hundred megabytes.
 MAX_RESULTS = 20_000
+# A plain list is not ranked, so the same memory holds many more lines.
+MAX_LISTED_LINES = 1_000_000
 # SQLite's amalgamation, about the largest source file in common use, is 9 MB.
 DEFAULT_MAX_FILESIZE = 16 * 1024 * 1024
 

@@ -13,7 +13,7 @@ from semchan.source.coverage import REMEDIES
 from tests.support.repos import PROJECT
 
 LAYERS = (
-    "__main__ launcher cli mcp audit workspace retrieval reading status search index embed source "
+    "__main__ launcher cli mcp audit workspace search index embed source "
     "text notes settings errors home __version__"
 ).split()
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from semchan.errors import UsageError
-from semchan.search.request import Query, checked_query
+from semchan.search.request import Question, checked_text
 from semchan.settings import MAX_QUERIES
 from semchan.source.user_files import read_user_file
 
@@ -23,10 +23,19 @@ class Topic(NamedTuple):
     signs: tuple[str, ...] = ()
     strict: bool = False
 
-    def as_queries(self) -> list[Query]:
+    def as_queries(self) -> list[Question]:
         """The query for the signs, if there are any, comes last."""
-        by_sign = [Query(" ".join(self.queries), signs=self.signs)] if self.signs else []
-        return [*map(Query, self.queries), *by_sign]
+        pattern = "|".join(map(_sign_pattern, self.signs))
+        by_sign = [Question(" ".join(self.queries), (pattern,))] if self.signs else []
+        return [*map(Question, self.queries), *by_sign]
+
+
+def _sign_pattern(sign: str) -> str:
+    """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""
+    literal = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", sign)
+    if not re.match(r"[A-Za-z0-9]", sign) or re.match(r"[A-Z][a-z]", sign):
+        return literal
+    return rf"(?:(?-u:\b)|_){literal}"
 
 
 def read_checklist(path: str) -> list[Topic]:
@@ -60,7 +69,7 @@ def _from_lines(text: str) -> list[Topic]:
     for number, line in enumerate(dict.fromkeys(map(str.strip, text.split("\n"))), 1):
         if line and not line.startswith("#"):
             key = _slug(line) + f"-{number}" * (_slug(line) in topics)
-            topics[key] = Topic(key, line, (checked_query(line).text,))
+            topics[key] = Topic(key, line, (checked_text(line),))
     return list(topics.values())
 
 
@@ -93,5 +102,5 @@ def _topic(entry: dict[str, Any], number: int, strict: bool) -> Topic:
     signs = entry.get("signs", [])
     if not isinstance(signs, list) or not all(type(sign) is str and sign for sign in signs):
         raise UsageError(f'the signs of topic {number} must be a list such as ["eval("]')
-    texts = tuple(checked_query(query).text for query in queries)
+    texts = tuple(checked_text(query) for query in queries)
     return Topic(key, title, texts, int(cwe) if cwe else None, tuple(signs), strict)

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from semchan.audit.checklist import Topic
 from semchan.embed.identity import ModelIdentity
-from semchan.search.request import Answer, Hit
+from semchan.search.results import Answer, Hit
 from semchan.source.kinds import is_test
 from semchan.text.phrases import plural
 
@@ -75,15 +76,16 @@ def places_for(
             is_close = hit.distance <= bound or not (topic.strict or has_sign)
             if is_close or (has_sign and not is_test(hit.path)):
                 weighed.append((hit.score * (closeness + _SIGN_BONUS * has_sign) ** 0.5, hit))
-    merits: list[tuple[float, Hit]] = []
+    by_path: dict[str, list[tuple[float, Hit]]] = {}
     for merit, hit in sorted(weighed, key=_best_first):
-        for place, (known, kept) in enumerate(merits):
+        in_file = by_path.setdefault(hit.path, [])
+        for position, (known, kept) in enumerate(in_file):
             if _overlap(kept, hit):
-                merits[place] = known + _AGREEMENT * merit, kept
+                in_file[position] = known + _AGREEMENT * merit, kept
                 break
         else:
-            merits.append((merit, hit))
-    merits.sort(key=_best_first)
+            in_file.append((merit, hit))
+    merits = sorted(chain.from_iterable(by_path.values()), key=_best_first)
     return [hit._replace(score=round(min(merit, 1.0), 4)) for merit, hit in merits[: top or None]]
 
 
@@ -92,7 +94,7 @@ def _best_first(weighed: tuple[float, Hit]) -> tuple[float, str, int]:
 
 
 def _overlap(a: Hit, b: Hit) -> bool:
-    return a.path == b.path and a.start_line <= b.end_line and b.start_line <= a.end_line
+    return a.start_line <= b.end_line and b.start_line <= a.end_line
 
 
 def folder_of(path: str) -> str:

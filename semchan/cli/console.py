@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
+from semchan.notes import Note
 from semchan.text.display import visible
 
 _CLEAR_LINE = "\r\x1b[K"
@@ -23,8 +24,8 @@ def _can_redraw() -> bool:
     return sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
 
-def note(message: str) -> None:
-    _write(f"{_CLEAR_LINE * _can_redraw()}semchan: {visible(message)}\n")
+def note(message: str | Note) -> None:
+    _write(f"{_CLEAR_LINE * _can_redraw()}semchan: {visible(str(message))}\n")
 
 
 def wants_colour(choice: str, is_terminal: bool) -> bool:

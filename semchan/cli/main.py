@@ -74,6 +74,14 @@ def _run_command(arguments: commands.Command, home: str, archive: str | None) ->
             from semchan.cli.commands import similar
 
             return similar.run(arguments, home)
+        case commands.Refs():
+            from semchan.cli.commands import refs
+
+            return refs.run(arguments, home)
+        case commands.Outline():
+            from semchan.cli.commands import outline
+
+            return outline.run(arguments, home)
         case commands.Audit():
             from semchan.cli.commands import audit
 

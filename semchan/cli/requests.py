@@ -1,13 +1,14 @@
 """Turn a command's flags into the settings and requests that a workspace takes."""
 
 import os
+from collections.abc import Sequence
 
 from semchan.cli.flags.base import Flags
-from semchan.cli.flags.commands import Search
+from semchan.cli.flags.commands import Grep, Search
 from semchan.cli.flags.groups import Embedding, Indexing, Where
-from semchan.search.request import Filters, Options
+from semchan.search.request import DEFAULT_TOP, Context, Filters, MatchRequest, Query, SearchRequest
 from semchan.settings import Endpoint, Secret, Settings
-from semchan.source.tree import is_within
+from semchan.source.locate import is_within
 
 
 def working_folder(root: str) -> str:
@@ -61,17 +62,33 @@ def filters_from(flags: Where, root: str, prefixes: tuple[str, ...]) -> Filters:
     )
 
 
-def options_from(flags: Search, filters: Filters) -> Options:
-    case = "(?i)" if flags.ignore_case else ""
-    return Options(
+def patterns_from(flags: Search, patterns: Sequence[str]) -> tuple[str, ...]:
+    return tuple("(?i)" * flags.ignore_case + pattern for pattern in patterns)
+
+
+def context_from(flags: Search) -> Context:
+    around = flags.context or 0
+    before, after = (around if side is None else side for side in (flags.before, flags.after))
+    return Context(before, after, flags.whole_definition)
+
+
+def search_request(flags: Search, queries: Sequence[Query], filters: Filters) -> SearchRequest:
+    patterns = patterns_from(flags, flags.regexes)
+    return SearchRequest(
+        tuple(query._replace(patterns=patterns) for query in queries),
         filters,
-        top=Options().top if flags.top is None else flags.top,
-        mode=flags.mode,
-        max_distance=flags.max_distance,
+        DEFAULT_TOP if flags.top is None else flags.top,
+        flags.mode,
+        flags.max_distance,
         relax=not flags.no_relax,
-        regex=None if flags.regex is None else case + flags.regex,
-        without=None if flags.without is None else case + flags.without,
+        without=patterns_from(flags, flags.without),
         update=not flags.no_update,
-        before=(flags.context or 0) if flags.before is None else flags.before,
-        after=(flags.context or 0) if flags.after is None else flags.after,
+        context=context_from(flags),
     )
+
+
+def match_request(flags: Grep, filters: Filters) -> MatchRequest:
+    # A `top` in config.toml is meant for ranked hits, and must not cut a full list.
+    top = flags.top if "top" in flags.typed else 0
+    patterns, without = (patterns_from(flags, each) for each in (flags.patterns, flags.without))
+    return MatchRequest(patterns, filters, top or 0, without, context_from(flags))

@@ -13,7 +13,7 @@ from semchan.embed import calibration
 from semchan.embed.base import Document, Vectors
 from semchan.embed.client import Client
 from semchan.embed.identity import ModelIdentity, model_name, prefixes
-from semchan.embed.ledger import LEDGER_PATTERN, Ledger, text_key
+from semchan.embed.vector_cache import CACHE_PATTERN, VectorCache, text_key
 from semchan.settings import Endpoint
 
 _PROBE = "def is_allowed(user, action): return action in user.role.permissions"
@@ -45,12 +45,12 @@ class RemoteEmbedder:
         self._text_was_cut = threading.Event()
         self._client = Client(endpoint, self._text_was_cut.set)
         self._probe: Vectors = np.zeros(0, np.float32)
-        self._ledger: Ledger | None = None
+        self._cache: VectorCache | None = None
 
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
         # A name proves nothing: some servers echo any name back.
         self._probe = self._client.embed([self._document_prefix + _PROBE])[0]
-        self._ledger = None
+        self._cache = None
         if known and self._is_probe(np.frombuffer(base64.b64decode(known.fingerprint), "<f2")):
             return known
         queries = self.embed_queries(calibration.QUERIES)
@@ -72,16 +72,16 @@ class RemoteEmbedder:
     def embed_documents(
         self, documents: Sequence[Document], on_progress: Callable[[float], None]
     ) -> Vectors:
-        ledger = self._ledger = self._ledger or self._open_ledger()
+        cache = self._cache = self._cache or self._open_cache()
         # Without the path, a renamed file costs nothing.
         texts = [self._document_prefix + _squeezed(document.text) for document in documents]
         keys = {text: text_key(text) for text in texts}
-        vectors = ledger.find(list(keys.values()))
+        vectors = cache.find(list(keys.values()))
         unpaid = [text for text, key in keys.items() if key not in vectors]
         for batch, result in self._in_flight(unpaid):
             self._client.join([self._probe[None], result])
             batch_keys = [keys[text] for text in batch]
-            ledger.add(batch_keys, result)
+            cache.add(batch_keys, result)
             vectors.update(zip(batch_keys, result, strict=True))
             on_progress(len(vectors) / len(keys))
         rows = [vectors[keys[text]] for text in texts]
@@ -99,17 +99,17 @@ class RemoteEmbedder:
         same_length = len(vector) == len(self._probe)
         return same_length and float(vector @ self._probe) > _SAME_MODEL_COSINE
 
-    def _open_ledger(self) -> Ledger:
-        """Each model that has answered under this name keeps a ledger, known by its probe."""
+    def _open_cache(self) -> VectorCache:
+        """Each model that has answered under this name keeps a cache, known by its probe."""
         dimensions, key = len(self._probe), text_key(_PROBE + "\0")
-        for path in sorted(glob.glob(os.path.join(glob.escape(self._folder), LEDGER_PATTERN))):
-            ledger = Ledger(path, dimensions)
-            if any(map(self._is_probe, ledger.find([key]).values())):
-                return ledger
-        name = LEDGER_PATTERN.replace("*", os.urandom(4).hex())
-        ledger = Ledger(os.path.join(self._folder, name), dimensions)
-        ledger.add([key], self._probe[None])
-        return ledger
+        for path in sorted(glob.glob(os.path.join(glob.escape(self._folder), CACHE_PATTERN))):
+            cache = VectorCache(path, dimensions)
+            if any(map(self._is_probe, cache.find([key]).values())):
+                return cache
+        name = CACHE_PATTERN.replace("*", os.urandom(4).hex())
+        cache = VectorCache(os.path.join(self._folder, name), dimensions)
+        cache.add([key], self._probe[None])
+        return cache
 
     def _in_flight(self, texts: Sequence[str]) -> Iterator[tuple[list[str], Vectors]]:
         """Yield batches as they finish. After a failure, those already sent are still yielded."""

@@ -2,33 +2,25 @@
 
 import glob
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
-from semchan.embed.ledger import LEDGER_PATTERN
+from semchan.embed.vector_cache import CACHE_PATTERN
 from semchan.errors import DamagedIndexError, StorageError, UsageError
 from semchan.index import folders, lance
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta
 from semchan.index.plan import choose_chunking, plan_update
+from semchan.index.progress import Changes, Observer
 from semchan.index.store import Store
-from semchan.index.update import Changes, Progress, Update
-from semchan.settings import Settings
-from semchan.source.files import Files
-from semchan.source.survey import Survey, survey_tree
+from semchan.index.update import Update
+from semchan.source.survey import Survey
+from semchan.source.tree import Tree
 
-Redo = Literal["nothing", "table", "everything"]
-"""What to make again regardless. Redoing the table keeps an endpoint's paid vectors."""
-
-
-class Observer(NamedTuple):
-    """How a front end hears of slow work while it happens."""
-
-    notify: Callable[[str], None] = lambda note: None
-    progress: Callable[[Progress], None] = lambda progress: None
+RebuildScope = Literal["nothing", "table", "everything"]
+"""What to make again regardless. Rebuilding the table keeps an endpoint's paid vectors."""
 
 
 class ModelChangedError(DamagedIndexError):
@@ -53,10 +45,10 @@ class Snapshot:
 class Index:
     """Not thread-safe. Between processes, the locks in `folders` keep order."""
 
-    def __init__(self, root: str, settings: Settings, observer: Observer) -> None:
-        self.folder = folders.index_folder(settings, root)
-        self._root = root
-        self._settings = settings
+    def __init__(self, tree: Tree, observer: Observer) -> None:
+        self.folder = folders.index_folder(tree.settings, tree.root)
+        self._tree = tree
+        self._settings = tree.settings
         self._observer = observer
         self._cached_meta: tuple[object, Meta | None] = (None, None)
         self._cached_store: tuple[object, Store] | None = None
@@ -86,8 +78,8 @@ class Index:
             if self._meta() is meta:
                 raise DamagedIndexError("the table is missing")
 
-    def refreshed(self, survey: Survey, redo: Redo = "nothing") -> Snapshot:
-        meta = self._usable_meta(redo)
+    def refreshed(self, survey: Survey, rebuild: RebuildScope = "nothing") -> Snapshot:
+        meta = self._usable_meta(rebuild)
         is_current = (
             meta and meta.table.has_text_index and plan_update(meta.files, survey).is_empty()
         )
@@ -102,8 +94,8 @@ class Index:
 
         with folders.writer_lock(self.folder, on_wait):
             if waits:
-                survey = survey_tree(self._root, self._settings)
-            meta, changes = self._update(survey, redo)
+                survey = self._tree.survey()
+            meta, changes = self._update(survey, rebuild)
             self._cached_meta = meta_signature(self.folder), meta
             snapshot = self._snapshot(meta, survey)
         if snapshot is None:
@@ -119,10 +111,10 @@ class Index:
                     if meta := self._meta():
                         folders.remove_other_tables(self.folder, meta.table.name)
 
-    def _update(self, survey: Survey, redo: Redo) -> tuple[Meta, Changes]:
-        stored = self._usable_meta(redo)
-        if redo == "everything":
-            for path in glob.glob(os.path.join(glob.escape(self.folder), LEDGER_PATTERN)):
+    def _update(self, survey: Survey, rebuild: RebuildScope) -> tuple[Meta, Changes]:
+        stored = self._usable_meta(rebuild)
+        if rebuild == "everything":
+            for path in glob.glob(os.path.join(glob.escape(self.folder), CACHE_PATTERN)):
                 os.remove(path)
         meta = stored or self._empty_meta()
 
@@ -132,7 +124,7 @@ class Index:
                 raise ModelChangedError
             return self.embedder
 
-        with Files(self._root, self._settings.max_filesize) as files:
+        with self._tree.open() as files:
             update = Update(self.folder, meta, verified_embedder)
             return update.run(plan_update(meta.files, survey), files, self._observer.progress)
 
@@ -140,10 +132,10 @@ class Index:
         previous = self._meta_if_whole()
         chunking = choose_chunking(self._settings, previous.chunking if previous else None)
         model = self.embedder.identify(previous.model if previous else None)
-        return Meta(self._root, model, chunking, TableState(""), {})
+        return Meta(self._tree.root, model, chunking, TableState(""), {})
 
-    def _usable_meta(self, redo: Redo) -> Meta | None:
-        if redo != "nothing":
+    def _usable_meta(self, rebuild: RebuildScope) -> Meta | None:
+        if rebuild != "nothing":
             self._meta_if_whole()  # a newer format is refused, not overwritten
             return None
         meta = self._meta()

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError
+from semchan.index.migrations import FORMAT_VERSION, migrate
 from semchan.text.chunks import Chunking
 
-FORMAT_VERSION = 1
 META_NAME = "meta.json"
-_SEAL = b', "checksum": "%08x"}\n'
-_SEAL_BYTES = len(_SEAL % 0)
+_CHECKSUM = b', "checksum": "%08x"}\n'
+_CHECKSUM_BYTES = len(_CHECKSUM % 0)
 
 
 class FileRecord(NamedTuple):
@@ -70,8 +70,9 @@ def read_meta(folder: str) -> Meta | None:
                 f"the index in {folder} has format {fields['format_version']}, from a newer "
                 "semchan; upgrade, or set SEMCHAN_HOME to another folder"
             )
-        if content[-_SEAL_BYTES:] != _SEAL % zlib.crc32(content[:-_SEAL_BYTES]):
+        if content[-_CHECKSUM_BYTES:] != _CHECKSUM % zlib.crc32(content[:-_CHECKSUM_BYTES]):
             raise ValueError("wrong checksum")
+        fields = migrate(fields)
         return Meta(
             fields["root"],
             ModelIdentity(**fields["model"]),
@@ -81,7 +82,7 @@ def read_meta(folder: str) -> Meta | None:
                 zip(fields["files"], map(FileRecord._make, fields["files"].values()), strict=True)
             ),
         )
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DamagedIndexError("meta.json is damaged") from error
 
 
@@ -97,5 +98,5 @@ def write_meta(folder: str, meta: Meta) -> None:
     content = json.dumps(fields).encode().removesuffix(b"}")
     path = os.path.join(folder, META_NAME)
     with open(path + ".new", "wb") as file:
-        file.write(content + _SEAL % zlib.crc32(content))
+        file.write(content + _CHECKSUM % zlib.crc32(content))
     os.replace(path + ".new", path)

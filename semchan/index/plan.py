@@ -12,17 +12,17 @@ from semchan.text.chunks import Chunking
 
 
 class Plan(NamedTuple):
-    suspects: list[str]
+    maybe_changed: list[str]
     """New files, and files whose stamp has changed. Their hash will tell."""
     gone: list[str]
     bytes_to_read: int
 
     def is_empty(self) -> bool:
-        return not self.suspects and not self.gone
+        return not self.maybe_changed and not self.gone
 
 
 def plan_update(records: Mapping[str, FileRecord], survey: Survey) -> Plan:
-    suspects = [
+    maybe_changed = [
         path
         for path, file in survey.files.items()
         if (record := records.get(path)) is None or record.stamp != file.stamp
@@ -33,7 +33,9 @@ def plan_update(records: Mapping[str, FileRecord], survey: Survey) -> Plan:
         for path in records.keys() - survey.files.keys()
         if path not in survey.skipped or not survey.skipped[path].also
     ]
-    return Plan(suspects, gone, sum(size_in(survey.files[path].stamp) for path in suspects))
+    return Plan(
+        maybe_changed, gone, sum(size_in(survey.files[path].stamp) for path in maybe_changed)
+    )
 
 
 def choose_chunking(settings: Settings, stored: Chunking | None) -> Chunking:

@@ -22,7 +22,7 @@ class Row(NamedTuple):
     terms: str
 
 
-class Found(NamedTuple):
+class ScoredRow(NamedTuple):
     row: Row
     distance: float
     bm25: float

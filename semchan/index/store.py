@@ -1,12 +1,11 @@
 """One LanceDB table of chunks: writing it, and running both searches on it.
 
-A table is never pruned in place, so each version stays readable for as long as the table exists.
+A table is never pruned in position, so each version stays readable for as long as the table exists.
 Compaction copies the live rows into a new table.
 """
 
 import asyncio
 import os
-import re
 from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, Self
@@ -15,10 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from semchan.embed.base import Vectors
-from semchan.errors import DamagedIndexError, UsageError
+from semchan.errors import DamagedIndexError
 from semchan.index import lance, predicates
-from semchan.index.rows import Found, Row
-from semchan.text.display import valid_unicode
+from semchan.index.rows import Row, ScoredRow
+from semchan.text.chunks import Chunk, join_chunks
 
 _CACHE_BYTES = 64 * 1024 * 1024
 _COPY_ROWS = 8192
@@ -33,7 +32,7 @@ Scores = dict[int, float]
 """By row id."""
 
 
-class Probe(NamedTuple):
+class StoreQuery(NamedTuple):
     """One query, as the store sees it."""
 
     vector: Vectors
@@ -42,8 +41,8 @@ class Probe(NamedTuple):
     """Empty for no full-text search."""
 
 
-class Catch(NamedTuple):
-    found: list[Found]
+class StoreResult(NamedTuple):
+    rows: list[ScoredRow]
     is_complete: bool
     """No search stopped at the limit."""
     farthest: float
@@ -104,12 +103,8 @@ class Store:
         version: int = lance.run(self._table.version)
         return version
 
-    def count(self, where: str | None) -> int:
-        rows: int = lance.run(lambda: self._table.count_rows(where))
-        return rows
-
     def delete(self, file_ids: Collection[int]) -> None:
-        lance.run(lambda: self._table.delete(predicates.among(file_ids)))
+        lance.run(lambda: self._table.delete(predicates.among("file_id", file_ids)))
 
     def add(self, rows: Sequence[Row], paths: Sequence[str], vectors: Vectors) -> None:
         schema = _schema(vectors.shape[1])
@@ -134,60 +129,67 @@ class Store:
         reader = lance.run(lambda: self._table.query().execute_to_reader(_COPY_ROWS, None))
         return self._create(self._folder, reader)
 
-    def check_pattern(self, pattern: str) -> None:
-        """Tell a pattern that LanceDB refuses from a damaged table."""
-        refusal = UsageError(
-            f"the regular expression {pattern} is not valid; write it as for ripgrep, "
-            "without look-around or backreferences"
-        )
-        if valid_unicode(pattern) != pattern:
-            raise refusal
+    def extents(self) -> dict[int, list[tuple[int, int, int]]]:
+        """By file id: each chunk's row id, first line and last line."""
         query = self._table.query()
-        query.where(predicates.text_matches(pattern))
-        query.select_columns(["file_id"])
-        query.limit(1)
-        try:
-            lance.run(lambda: lance.read_batches(query))
-        except DamagedIndexError as error:
-            if re.search("regex|regular expression", str(error.__cause__), re.IGNORECASE):
-                raise refusal from error
-            raise
+        query.select_columns(["file_id", "start_line", "end_line"])
+        query.with_row_id()
+        extents: dict[int, list[tuple[int, int, int]]] = {}
+        for batch in lance.run(lambda: lance.read_batches(query)):
+            columns = (batch[name].to_pylist() for name in ("_rowid", "start_line", "end_line"))
+            for file_id, extent in zip(
+                batch["file_id"].to_pylist(), zip(*columns, strict=True), strict=True
+            ):
+                extents.setdefault(file_id, []).append(extent)
+        return extents
 
-    def exercise(self, dimensions: int) -> None:
+    def text_of(self, file_id: int) -> str:
+        """The file as it was indexed."""
+        query, names = self._table.query(), ("start_line", "end_line", "text", "column")
+        query.where(predicates.among("file_id", [file_id]))
+        query.select_columns(list(names))
+        batches = lance.run(lambda: lance.read_batches(query))
+        return join_chunks(Chunk(**row) for batch in batches for row in batch.to_pylist())
+
+    def verify(self, dimensions: int) -> None:
         """Run both searches, so that damage shows now."""
-        self.search([Probe(np.ones(dimensions, np.float32), True, "return")], None, 1)
+        self.search([StoreQuery(np.ones(dimensions, np.float32), True, "return")], None, 1)
 
-    def search(self, probes: Sequence[Probe], where: str | None, limit: int) -> list[Catch]:
-        return lance.run(lambda: self._search(probes, where, limit))
+    def search(
+        self, queries: Sequence[StoreQuery], where: str | None, limit: int
+    ) -> list[StoreResult]:
+        return lance.run(lambda: self._search(queries, where, limit))
 
-    async def _search(self, probes: Sequence[Probe], where: str | None, limit: int) -> list[Catch]:
+    async def _search(
+        self, queries: Sequence[StoreQuery], where: str | None, limit: int
+    ) -> list[StoreResult]:
         nearest, matching = await asyncio.gather(
-            self._nearest(probes, where, limit),
-            asyncio.gather(*(self._matching(probe, where, limit) for probe in probes)),
+            self._nearest(queries, where, limit),
+            asyncio.gather(*(self._matching(each, where, limit) for each in queries)),
         )
         # Queries share many rows, so the rows are fetched once, after all the searches.
-        places, rows, vectors = await self._take(set().union(*nearest, *matching))
-        catches = []
-        for probe, distances, scores in zip(probes, nearest, matching, strict=True):
+        positions, rows, vectors = await self._take(set().union(*nearest, *matching))
+        results = []
+        for each, distances, scores in zip(queries, nearest, matching, strict=True):
             ids = list(distances.keys() | scores.keys())
-            picked = [places[row_id] for row_id in ids]
-            exact = np.clip(1 - vectors[picked] @ probe.vector, 0, 2).tolist() if ids else []
+            picked = [positions[row_id] for row_id in ids]
+            exact = np.clip(1 - vectors[picked] @ each.vector, 0, 2).tolist() if ids else []
             found = [
-                Found(rows[place], distance, scores.get(row_id, 0.0))
-                for row_id, place, distance in zip(ids, picked, exact, strict=True)
+                ScoredRow(rows[position], distance, scores.get(row_id, 0.0))
+                for row_id, position, distance in zip(ids, picked, exact, strict=True)
             ]
             is_complete = max(len(distances), len(scores)) < limit
-            catches.append(Catch(found, is_complete, max(distances.values(), default=2.0)))
-        return catches
+            results.append(StoreResult(found, is_complete, max(distances.values(), default=2.0)))
+        return results
 
     async def _nearest(
-        self, probes: Sequence[Probe], where: str | None, limit: int
+        self, queries: Sequence[StoreQuery], where: str | None, limit: int
     ) -> list[Scores]:
-        vectors = [pa.array(probe.vector) for probe in probes if probe.by_vector]
+        vectors = [pa.array(each.vector) for each in queries if each.by_vector]
         starts = range(0, len(vectors), _VECTORS_IN_A_SCAN)
         scans = (self._scan(vectors[at : at + _VECTORS_IN_A_SCAN], where, limit) for at in starts)
         scores = chain.from_iterable(await asyncio.gather(*scans))
-        return [next(scores) if probe.by_vector else {} for probe in probes]
+        return [next(scores) if each.by_vector else {} for each in queries]
 
     async def _scan(self, vectors: list[pa.Array], where: str | None, limit: int) -> list[Scores]:
         query = self._table.query().nearest_to(vectors[0])
@@ -197,16 +199,16 @@ class Store:
         query.distance_type("dot")  # under "cosine", a zero vector would never be returned
         return await _scores(query, "_distance", where, limit, len(vectors))
 
-    async def _matching(self, probe: Probe, where: str | None, limit: int) -> Scores:
-        if not probe.terms:
+    async def _matching(self, words: StoreQuery, where: str | None, limit: int) -> Scores:
+        if not words.terms:
             return {}
-        match = lance.MatchQuery(probe.terms, "terms")
+        match = lance.MatchQuery(words.terms, "terms")
         query = self._table.query().nearest_to_text({"query": match})
         [scores] = await _scores(query, "_score", where, limit, 1)
         return scores
 
     async def _take(self, row_ids: set[int]) -> tuple[dict[int, int], list[Row], Vectors]:
-        places: dict[int, int] = {}
+        positions: dict[int, int] = {}
         rows: list[Row] = []
         vectors = []
         if row_ids:
@@ -215,10 +217,10 @@ class Store:
             query.with_row_id()
             for batch in await lance.read_batches(query):
                 ids = batch["_rowid"].to_pylist()
-                places.update(zip(ids, range(len(rows), len(rows) + len(ids)), strict=True))
+                positions.update(zip(ids, range(len(rows), len(rows) + len(ids)), strict=True))
                 rows += map(Row, *(batch[name].to_pylist() for name in Row._fields))
                 vectors.append(_matrix(batch["vector"]))
-        return places, rows, np.concatenate(vectors or [np.zeros(0)], dtype=np.float32)
+        return positions, rows, np.concatenate(vectors or [np.zeros(0)], dtype=np.float32)
 
 
 def _matrix(column: pa.FixedSizeListArray) -> np.ndarray:
@@ -237,8 +239,8 @@ async def _scores(
     query.limit(limit)
     scores: list[Scores] = [{} for _ in range(searches)]
     for batch in await lance.read_batches(query):
-        places = batch["query_index"].to_pylist() if searches > 1 else [0] * len(batch)
+        positions = batch["query_index"].to_pylist() if searches > 1 else [0] * len(batch)
         ids, values = batch["_rowid"].to_pylist(), batch[column].to_pylist()
-        for place, row_id, value in zip(places, ids, values, strict=True):
-            scores[place][row_id] = value
+        for position, row_id, value in zip(positions, ids, values, strict=True):
+            scores[position][row_id] = value
     return scores

@@ -11,15 +11,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple
 
 from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
 from semchan.index import folders
 from semchan.index.meta import FileRecord, Meta, write_meta
 from semchan.index.plan import Plan, needs_compaction
-from semchan.index.preparing import Job, Prepared, prepare, prepare_in_workers, worker_count
+from semchan.index.progress import Changes, Progress
 from semchan.index.store import Store
+from semchan.index.workers import Job, Prepared, prepare, prepare_in_workers, worker_count
 from semchan.source.files import Files, FileSkipped, blob_id
 from semchan.text.decoding import decode
 
@@ -29,17 +29,6 @@ BATCH_CHARS = 4_000_000
 WORKERS_FROM_BYTES = 32_000_000
 # Each commit writes all of meta.json; this bounds both that cost and the work that a kill loses.
 COMMIT_SECONDS = 2.0
-
-
-class Progress(NamedTuple):
-    done: float
-    total: int
-    """Both count files."""
-
-
-class Changes(NamedTuple):
-    indexed: int = 0
-    removed: int = 0
 
 
 @dataclass
@@ -90,7 +79,7 @@ class Update:
                 yield Job(self._before.chunking, batch.texts)
 
         def report(share: float) -> None:
-            on_progress(Progress(done + share * len(batches[0].records), len(plan.suspects)))
+            on_progress(Progress(done + share * len(batches[0].records), len(plan.maybe_changed)))
 
         is_large = plan.bytes_to_read >= WORKERS_FROM_BYTES and worker_count() > 1
         if is_large and self._embedder() is builtin_embedder():
@@ -117,7 +106,7 @@ class Update:
         known = self._before.files
         new_ids = count(max((record.id for record in known.values()), default=0) + 1)
         batch, chars = _Batch(gone=plan.gone, outdated=[known[path] for path in plan.gone]), 0
-        for path in plan.suspects:
+        for path in plan.maybe_changed:
             old = known.get(path)
             record, text = _examine(path, old, old.id if old else next(new_ids), files)
             batch.records[path] = record

@@ -3,7 +3,8 @@
 from typing import Protocol
 
 from semchan.mcp.protocol import Call, Json
-from semchan.search.request import Answer, Options, Query
+from semchan.search.request import Example, SearchRequest
+from semchan.search.results import Answer
 
 
 class StillIndexingError(Exception):
@@ -11,9 +12,9 @@ class StillIndexingError(Exception):
 
 
 class Backend(Protocol):
-    def search(self, query: Query, options: Options, call: Call) -> Answer: ...
+    def search(self, request: SearchRequest, call: Call) -> Answer: ...
 
-    def query_like(self, path: str, first: int, last: int | None) -> Query: ...
+    def example(self, path: str, first: int, last: int | None) -> Example: ...
 
     def refresh(self, rebuild: bool, call: Call) -> None: ...
 

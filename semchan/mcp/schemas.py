@@ -48,7 +48,7 @@ _FILTERS = {
     "types": _texts('Languages, such as "py", "ts" or "go"; or "test".'),
     "exclude_types": _texts('Types to leave out; ["test"] drops tests.'),
     "regex": _text("Rank only code that matches this (Rust syntax, no look-around). No cutoff."),
-    "without": _text("Drop code that matches this regex, such as the name of a guard."),
+    "without": _text("Drop definitions that match this regex, such as the name of a guard."),
     "max_distance": {
         "type": "number",
         "minimum": 0,
@@ -85,7 +85,9 @@ NO_INPUT = _inputs([])
 
 _RANGE = {"path": "string", "start_line": "integer", "end_line": "integer"}
 _HIT = _outputs(
-    _RANGE | {"line": "integer", "score": "number", "preview": "string", "uri": "string"}
+    _RANGE | {"line": "integer", "score": "number", "preview": "string", "uri": "string"},
+    symbol="string",
+    matches={"type": "array", "items": _outputs({"line": "integer", "preview": "string"})},
 )
 HITS_OUTPUT = _outputs(
     {
@@ -95,7 +97,8 @@ HITS_OUTPUT = _outputs(
         "more": "boolean",
         "notes": _NOTES,
         "results": {"type": "array", "items": _HIT},
-    }
+    },
+    total="integer",
 )
 READ_OUTPUT = _outputs(
     _RANGE | {"total_lines": "integer", "text": "string", "truncated": "boolean"},

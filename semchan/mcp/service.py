@@ -1,20 +1,22 @@
-"""The workspace, shared among concurrent calls, none of which waits blind or for too long.
-
-Imports are inside the methods, so that the handshake pays for none of them.
-"""
+"""The workspace, shared among concurrent calls. A waiting call hears of progress, and times out."""
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from semchan.errors import UsageError
+from semchan.index.progress import Observer, Progress
 from semchan.mcp.backend import StillIndexingError
 from semchan.mcp.protocol import Call, CancelledError, Json
+from semchan.notes import Note
 from semchan.search.filters import is_under
-from semchan.search.request import Answer, Options, Query
-from semchan.settings import Settings
+from semchan.search.request import Example, SearchRequest
+from semchan.search.results import Answer
+from semchan.source.coverage import gap_notes
+from semchan.source.tree import Tree
 
 if TYPE_CHECKING:
     from semchan.workspace import Workspace
@@ -24,53 +26,46 @@ _POLL_SECONDS = 0.1
 
 
 class Service:
-    def __init__(self, root: str, prefix: str, settings: Settings, wait: float) -> None:
+    def __init__(self, trees: list[Tree], prefix: str, wait: float) -> None:
         """Only files under `prefix` are searched or read."""
-        self._root = root
+        self._trees = trees
         self._prefix = prefix
-        self._settings = settings
         self._wait = wait
         self._turn = threading.Lock()
-        self._progress: tuple[float, int] | None = None
+        self._progress: Progress | None = None
         self._notes: list[str] = []
         self._last_error: str | None = None
 
-    def search(self, query: Query, options: Options, call: Call) -> Answer:
-        prefixes = tuple(map(self._narrowed, options.filters.prefixes)) or (self._prefix,)
-        scoped = options._replace(filters=options.filters._replace(prefixes=prefixes))
+    def search(self, request: SearchRequest, call: Call) -> Answer:
+        prefixes = tuple(map(self._narrowed, request.filters.prefixes)) or (self._prefix,)
+        scoped = request._replace(filters=request.filters._replace(prefixes=prefixes))
 
         def job() -> Answer:
-            [answer] = self._workspace.search([query], scoped).answers
-            scope = [f"this server covers only {self._prefix}"] if self._prefix else []
-            return answer._replace(notes=[*self._notes, *scope, *answer.notes])
+            [answer], coverage = self._workspace.search(scoped)
+            facts = [
+                *self._notes,
+                *[f"this server covers only {self._prefix}"] * bool(self._prefix),
+            ]
+            own = [Note("server", fact) for fact in facts]
+            return answer._replace(notes=[*own, *coverage.notes, *answer.notes])
 
         return self._in_background(job, call)
 
     def refresh(self, rebuild: bool, call: Call) -> None:
         self._in_background(lambda: self._workspace.refresh(rebuild), call)
 
-    def query_like(self, path: str, first: int, last: int | None) -> Query:
-        from semchan.reading import query_like
-
-        return query_like(self._root, self._settings, self._in_scope(path), first, last)
+    def example(self, path: str, first: int, last: int | None) -> Example:
+        return self._workspace.example(self._in_scope(path), first, last)
 
     def lines(self, path: str) -> list[str]:
-        from semchan.reading import read_searched_file
-        from semchan.text.lines import split_lines
-
-        return split_lines(read_searched_file(self._root, self._settings, self._in_scope(path)))
+        return self._workspace.read(self._in_scope(path)).lines
 
     def paths(self) -> list[str]:
-        from semchan.source.survey import survey_tree
-
-        return sorted(filter(self._covers, survey_tree(self._root, self._settings).files))
+        return sorted(filter(self._covers, self._workspace.file_types()))
 
     def index_facts(self) -> Json:
-        from semchan.source.coverage import gap_notes
-        from semchan.status import read_status
-
         progress = self._progress
-        status = read_status(self._root, self._settings, self._prefix)
+        status = self._workspace.status(self._prefix)
         facts = status._replace(notes=status.notes + gap_notes(status.skipped)).as_json()
         if self._turn.locked() and (progress or status.state != "ready"):
             done, total = progress or (0, status.stale)
@@ -80,18 +75,14 @@ class Service:
         return facts
 
     def repository_facts(self) -> Json:
-        from collections import Counter
-
-        from semchan.source.changes import head_commit
-        from semchan.source.survey import survey_tree
-
-        files = survey_tree(self._root, self._settings).files
-        types = Counter(file.type or "other" for path, file in files.items() if self._covers(path))
+        workspace = self._workspace
+        files = workspace.file_types().items()
+        types = Counter(type_name or "other" for path, type_name in files if self._covers(path))
         return {
-            "root": self._root,
+            "root": workspace.root,
             "scope": self._prefix or ".",
-            "commit": head_commit(self._root),
-            "also": sorted(self._settings.also),
+            "commit": workspace.commit().id,
+            "also": sorted(workspace.settings.also),
             "files": types.total(),
             "types": dict(types.most_common()),
         }
@@ -116,13 +107,12 @@ class Service:
 
     @cached_property
     def _workspace(self) -> "Workspace":
-        from semchan.index.index import Observer
-        from semchan.workspace import Workspace
+        from semchan.workspace import Workspace  # the handshake should not wait for it
 
-        def on_progress(progress: tuple[float, int]) -> None:
+        def on_progress(progress: Progress) -> None:
             self._progress = progress
 
-        return Workspace(self._root, self._settings, Observer(self._notes.append, on_progress))
+        return Workspace(self._trees, Observer(self._notes.append, on_progress))
 
     def _in_background(self, job: Callable[[], _Result], call: Call) -> _Result:
         """Jobs take turns. One that has begun runs to its end, even if its caller has left."""

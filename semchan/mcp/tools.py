@@ -10,9 +10,20 @@ from semchan.mcp.backend import Backend, StillIndexingError
 from semchan.mcp.excerpts import DEFAULT_BYTES, MAX_BYTES, excerpt
 from semchan.mcp.protocol import Call, Json, RpcError, member
 from semchan.mcp.resources import snippet_uri
+from semchan.notes import Note
 from semchan.search.highlights import highlights
-from semchan.search.request import Answer, Filters, Hit, Options, Query, checked_query
+from semchan.search.request import (
+    DEFAULT_TOP,
+    Filters,
+    Query,
+    Question,
+    SearchRequest,
+    checked_text,
+)
+from semchan.search.results import Answer, Hit
 from semchan.text.display import cropped, visible
+from semchan.text.lines import Span
+from semchan.text.phrases import plural
 
 _PREVIEW_CHARS = 64
 
@@ -24,12 +35,16 @@ class _Outcome(NamedTuple):
 
 
 def _search(backend: Backend, arguments: Json, call: Call) -> _Outcome:
-    return _find(backend, checked_query(arguments["query"]), arguments, call)
+    return _find(backend, Question(checked_text(arguments["query"])), arguments, call)
 
 
 def _similar(backend: Backend, arguments: Json, call: Call) -> _Outcome:
-    query = backend.query_like(arguments["path"], arguments["line"], arguments.get("end_line"))
+    query = backend.example(arguments["path"], arguments["line"], arguments.get("end_line"))
     return _find(backend, query, arguments, call)
+
+
+def _patterns(pattern: str | None) -> tuple[str, ...]:
+    return (pattern,) if pattern else ()
 
 
 def _find(backend: Backend, query: Query, arguments: Json, call: Call) -> _Outcome:
@@ -37,43 +52,57 @@ def _find(backend: Backend, query: Query, arguments: Json, call: Call) -> _Outco
         tuple(arguments.get(name, ()))
         for name in ("paths", "globs", "iglobs", "types", "exclude_types")
     )
-    options = Options(
+    request = SearchRequest(
+        (query._replace(patterns=_patterns(arguments.get("regex"))),),
         Filters(paths, globs, iglobs, types=types, types_not=types_not),
-        top=arguments.get("top_k", Options().top),
+        top=arguments.get("top_k", DEFAULT_TOP),
         max_distance=arguments.get("max_distance"),
-        regex=arguments.get("regex") or None,
-        without=arguments.get("without") or None,
+        without=_patterns(arguments.get("without")),
     )
     try:
-        answer, state = backend.search(query, options, call), "ready"
+        answer, state = backend.search(request, call), "ready"
     except StillIndexingError as how_far:
-        note = f"NOT SEARCHED YET: {how_far}. It goes on in the background; repeat this call."
-        answer, state = Answer(query.label, [], False, False, [note]), "indexing"
-    results = [_result(hit, query.text, options.regex) for hit in answer.hits]
+        note = Note(
+            "server",
+            f"NOT SEARCHED YET: {how_far}. It goes on in the background",
+            "repeat this call.",
+        )
+        answer, state = Answer(query.label, [], notes=[note]), "indexing"
+    results = [_result(hit, query.text) for hit in answer.hits]
     lines = [
         f"{visible(r['path'])}:{r['start_line']}-{r['end_line']} {r['score']:.2f} {r['uri']}\n"
-        f" {r['line']}: {r['preview']}"
+        + "\n".join(f" {each['line']}: {each['preview']}" for each in r.get("matches", [r]))
         for r in results
     ]
+    lines += [f"{plural(answer.total, 'line')} match in all."] if answer.total else []
     lines += ["More hits pass; raise top_k or narrow the search."] * answer.more
-    lines += [f"Note: {visible(note)}" for note in answer.notes]
+    lines += [f"Note: {visible(str(note))}" for note in answer.notes]
     structure = {"query": answer.query, "state": state, "relaxed": answer.relaxed}
-    structure |= {"more": answer.more, "notes": answer.notes, "results": results}
+    structure |= {"more": answer.more, "notes": list(map(str, answer.notes)), "results": results}
+    if answer.total is not None:
+        structure["total"] = answer.total
     return _Outcome("\n".join(lines), structure, list(map(_link, results)))
 
 
-def _result(hit: Hit, query: str, regex: str | None) -> Json:
-    line = " ".join(hit.key_text.split())
-    focus = next((start for start, _ in highlights(line, query, regex)), 0)
+def _preview(line: str, spans: Sequence[Span]) -> str:
+    focus = len(" ".join(line[: spans[0][0]].split())) if spans else 0
+    return visible(cropped(" ".join(line.split()), _PREVIEW_CHARS, focus))
+
+
+def _result(hit: Hit, query: str) -> Json:
+    previews = {match.line: _preview(match.text, match.spans) for match in hit.matches}
+    matches = [{"line": line, "preview": preview} for line, preview in previews.items()]
     return {
         "path": hit.path,
         "start_line": hit.start_line,
         "end_line": hit.end_line,
         "line": hit.line,
+        "symbol": hit.symbol,
         "score": round(hit.score, 2),
-        "preview": visible(cropped(line, _PREVIEW_CHARS, focus)),
-        "uri": snippet_uri(hit.path, hit.start_line, hit.end_line, hit.column + 1),
-    }
+        "preview": previews.get(hit.line)
+        or _preview(hit.key_text, highlights(hit.key_text, query)),
+        "uri": snippet_uri(hit.path, hit.start_line, hit.end_line, (hit.offset or 0) + 1),
+    } | ({"matches": matches} if matches else {})
 
 
 def _link(result: Json) -> Json:

@@ -1,1 +1,4 @@
-"""Filters, ranking and snippets. Values in, values out: nothing here reads a file or a table."""
+"""The stages of a search, as pure functions: nothing here reads a file or a table.
+
+In order: filters, query, candidates, cutoff, ranking, grouping, narrowing and hits.
+"""

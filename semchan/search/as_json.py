@@ -1,11 +1,12 @@
-"""The JSON form of a hit, shared by searches and audit reports."""
+"""The JSON forms of hits and definitions, shared by the commands and audit reports."""
 
 import base64
 import os
 from typing import Any
 
-from semchan.search.request import Hit
+from semchan.search.results import Hit
 from semchan.text.display import valid_unicode
+from semchan.text.outline import Definition
 
 
 def path_as_json(path: str) -> dict[str, Any]:
@@ -14,17 +15,24 @@ def path_as_json(path: str) -> dict[str, Any]:
     return {"path": legible, "path_bytes": base64.b64encode(os.fsencode(path)).decode()}
 
 
+def definition_as_json(definition: Definition) -> dict[str, Any]:
+    names = ("name", "symbol", "kind", "line", "start_line", "end_line")
+    return {name: getattr(definition, name) for name in names}
+
+
 def hit_as_json(hit: Hit, explain: bool = False) -> dict[str, Any]:
-    fields = path_as_json(hit.path) | {
-        "start_line": hit.start_line,
-        "end_line": hit.end_line,
-        "line": hit.line,
-        "score": hit.score,
-        "distance": hit.distance,
-        "text": "\n".join(hit.lines),
-    }
+    fields = path_as_json(hit.path)
+    fields |= {"start_line": hit.start_line, "end_line": hit.end_line, "line": hit.line}
+    if hit.shares:  # a plain list of matches is not ranked
+        fields |= {"score": hit.score, "distance": hit.distance}
+    fields |= {"text": "\n".join(hit.lines), "symbol": hit.symbol}
     optional = {
-        "column": hit.column + 1,
+        "matches": [
+            {"line": piece.line, "column": piece.offset + piece.spans[0][0] + 1, "text": piece.text}
+            for match in hit.matches
+            for piece in match.pieces()
+        ],
+        "column": hit.offset is not None and hit.offset + 1,
         "stale": hit.stale,
         "before": hit.before,
         "after": hit.after,

@@ -1,13 +1,16 @@
 """Globs by ripgrep's rules."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semchan.errors import UsageError
 
+# ** is special only as a whole part of the path, which may also start or end an alternative.
 _TOKEN = re.compile(
-    r"(?<![^/{,])\*\*/|(?<![^/])\*\*$|\*+|\\.|\[[!^]?+.[^\]]*\]|.",
+    r"(?P<folders>(?<![^/{,])\*\*/)|(?P<anything>(?<![^/{,])\*\*(?![^,}]))"
+    r"|\*+|\\.|\[[!^]?+.[^\]]*\]|.",
     re.DOTALL,
 )
 
@@ -22,9 +25,9 @@ def _translate(glob: str) -> Iterator[str]:
     depth = 0
     for match in _TOKEN.finditer(glob):
         token = match[0]
-        if token == "**/":
+        if match["folders"]:
             yield "(?:.*/)?"
-        elif token == "**" and match.end() == len(glob) and glob[-3:-2] in ("", "/"):
+        elif match["anything"]:
             yield ".*"
         elif token[0] == "*":
             yield "[^/]*"
@@ -45,9 +48,9 @@ def _translate(glob: str) -> Iterator[str]:
         raise re.error("unclosed {")
 
 
-def _rule(glob: str, base: str, flags: re.RegexFlag) -> _Rule:
+def _rule(glob: str, flags: re.RegexFlag) -> _Rule:
     body = glob.removeprefix("!").removesuffix("/")
-    start = re.escape(base + "/" if base else "") if "/" in body else "(?:.*/)?"
+    start = "" if "/" in body else "(?:.*/)?"
     try:
         pattern = start + "".join(_translate(body.removeprefix("./").removeprefix("/")))
         return _Rule(re.compile(pattern, flags | re.DOTALL), glob[:1] == "!", glob[-1:] == "/")
@@ -56,16 +59,22 @@ def _rule(glob: str, base: str, flags: re.RegexFlag) -> _Rule:
 
 
 class Globs:
-    """The last glob that matches decides. Excluding a folder excludes all that is in it."""
+    """The last glob that matches decides. Excluding a folder excludes all that is in it.
+
+    Globs see each path as it is spelled from the folder `base`.
+    """
 
     def __init__(self, globs: Sequence[str], iglobs: Sequence[str], base: str) -> None:
-        rules = [_rule(glob, base, re.NOFLAG) for glob in globs if glob]
-        rules += [_rule(glob, base, re.IGNORECASE) for glob in iglobs if glob]
+        rules = [_rule(glob, re.NOFLAG) for glob in globs if glob]
+        rules += [_rule(glob, re.IGNORECASE) for glob in iglobs if glob]
         self._rules = rules[::-1]
+        self._base = base
         self._keeps_unmatched = all(rule.excludes for rule in rules)
         self._open_folders = {"": True}
 
     def keeps(self, path: str) -> bool:
+        if self._base:
+            path = posixpath.relpath(f"/{path}", f"/{self._base}")
         if not self._is_open(path.rpartition("/")[0]):
             return False
         for rule in self._rules:
@@ -81,5 +90,7 @@ class Globs:
         is_open = self._open_folders[folder]
         for inner in reversed(unknown):
             verdicts = (not rule.excludes for rule in self._rules if rule.pattern.fullmatch(inner))
-            is_open = self._open_folders[inner] = is_open and next(verdicts, True)
+            is_open = self._open_folders[inner] = is_open and (
+                inner.endswith("..") or next(verdicts, True)
+            )
         return is_open

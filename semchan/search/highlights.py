@@ -1,9 +1,10 @@
-"""Which parts of a line matched: the regex if there is one, or else the query's words."""
+"""Mark the parts of a line that matched."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from semchan.text.lines import Span
 from semchan.text.words import STOP_WORDS, stem, words
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[^\W_]")
@@ -14,18 +15,15 @@ def _stems(query: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words(query) if word not in STOP_WORDS and word[1:])
 
 
-def highlights(line: str, query: str, regex: str | None = None) -> list[tuple[int, int]]:
-    if regex is not None:
-        from semchan.search.patterns import first_matches  # pyarrow.compute is slow to import
-
-        return [span for span in first_matches(regex, [line]) or [] if span]
+def highlights(line: str, query: str) -> list[Span]:
+    """Where the line has one of the query's words."""
     stems = _stems(query)
     return [match.span() for match in _WORD.finditer(line) if stem(match[0].lower()) in stems]
 
 
 def marked(
     line: str,
-    spans: list[tuple[int, int]],
+    spans: Sequence[Span],
     escape: Callable[[str], str],
     mark: Callable[[str], str],
 ) -> str:

@@ -1,11 +1,14 @@
-"""Pick the line that stands for a snippet: the closest one by words, or else by meaning."""
+"""Pick the line that stands for a hit: the closest one by words, or else by meaning."""
 
 import re
 from collections.abc import Callable, Sequence
 
+from semchan.search.query import ParsedQuery
 from semchan.search.ranking import IMPORT_LINE
-from semchan.search.wording import Wording
 from semchan.text.words import terms
+
+Closeness = Callable[[Sequence[str]], Sequence[float]]
+"""How close each text is to the query in meaning, from -1 to 1."""
 
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--\s|<!--|\"\"\")")
 
@@ -18,25 +21,23 @@ def _prominence(line: str) -> float:
 def key_line(
     lines: Sequence[str],
     eligible: Sequence[int],
-    wording: Wording,
-    names: str,
-    closeness: Callable[[Sequence[str]], Sequence[float]],
+    query: ParsedQuery,
+    names: Sequence[str],
+    closeness: Closeness,
 ) -> int:
-    """One of the `eligible` places in `lines`. `names` are those that the snippet defines."""
-    if signs := wording.signs:
-        eligible = [place for place in eligible if signs.search(lines[place])] or eligible
-    wanted = set(wording.terms)
-    defined = [name for name in names.split() if wanted.intersection(terms(name).split())]
+    """One of the `eligible` positions in `lines`. `names` are those that the hit defines."""
+    wanted = set(query.terms)
+    defined = [name for name in names if wanted.intersection(terms(name).split())]
 
     def by_words(line: str) -> float:
         shared = len(wanted.intersection(terms(line).split()))
-        exact = sum(identifier in line for identifier in wording.identifiers)
+        exact = sum(identifier in line for identifier in query.identifiers)
         return (shared + exact + 0.5 * any(name in line for name in defined)) * _prominence(line)
 
-    scores = [by_words(lines[place]) for place in eligible]
+    scores = [by_words(lines[position]) for position in eligible]
     best = max(scores)
-    tied = [place for place, score in zip(eligible, scores, strict=True) if score == best]
-    if len(tied) == 1 or (best and wording.is_symbol):
+    tied = [position for position, score in zip(eligible, scores, strict=True) if score == best]
+    if len(tied) == 1 or (best and query.is_symbol):
         return tied[0]
-    meanings = dict(zip(tied, closeness([lines[place] for place in tied]), strict=True))
-    return max(tied, key=lambda place: meanings[place] * _prominence(lines[place]))
+    meanings = dict(zip(tied, closeness([lines[position] for position in tied]), strict=True))
+    return max(tied, key=lambda position: meanings[position] * _prominence(lines[position]))

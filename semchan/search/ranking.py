@@ -5,14 +5,15 @@ Every weight is here. docs/quality.md shows what each one is worth.
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from semchan.index.rows import Found, Row
+from semchan.index.rows import Row
+from semchan.search.candidates import Candidate, FileFacts
+from semchan.search.query import ParsedQuery
 from semchan.search.request import Mode
 from semchan.search.roles import ASKED_FOR_BY, role_of
-from semchan.search.wording import Wording
 from semchan.text.words import stem, words
 
 WEIGHTS = {
@@ -42,11 +43,6 @@ IMPORT_LINE = re.compile(r"\n[ \t]*+(?:import|from|use|using|require|package|nam
 _DECISIONS = (" if ", " unless ", " rais ", " throw ", " return ")  # as terms
 
 
-class FileFacts(NamedTuple):
-    path: str
-    chunks: int
-
-
 class Ranked(NamedTuple):
     path: str
     row: Row
@@ -65,71 +61,73 @@ class Ranked(NamedTuple):
         return shares
 
 
+def unranked(path: str) -> Ranked:
+    """Stands for the lines of a file that no chunk holds."""
+    return Ranked(path, Row(0, 0, 0, -1, "", "", ""), 1.0, 0.0, {}, {})
+
+
 def rank(
-    wording: Wording,
-    found: Sequence[Found],
-    files: Mapping[int, FileFacts],
+    query: ParsedQuery,
+    found: Sequence[Candidate],
     mode: Mode,
     unrelated: float,
 ) -> list[Ranked]:
     """`unrelated` is the model's usual distance between texts that have nothing in common."""
     if not found:
         return []
-    signals = _signals(wording, found, files, mode, unrelated)
+    signals = _signals(query, found, mode, unrelated)
     # Without a symbol to define, that weight would only squeeze the scores' range.
-    names = [n for n in _SIGNALS_OF_MODE[mode] if n != "definition" or wording.identifiers]
+    names = [n for n in _SIGNALS_OF_MODE[mode] if n != "definition" or query.identifiers]
     total = sum(WEIGHTS[name] for name in names)
     columns = [[WEIGHTS[name] / total * value for value in signals[name]] for name in names]
-    asked_for = {role for role, cues in ASKED_FOR_BY.items() if not cues.isdisjoint(wording.terms)}
+    asked_for = {role for role, cues in ASKED_FOR_BY.items() if not cues.isdisjoint(query.terms)}
     ranked = []
-    for (row, distance, _), values in zip(found, zip(*columns, strict=True), strict=True):
-        path = files[row.file_id].path
+    for (file, row, distance, _), values in zip(found, zip(*columns, strict=True), strict=True):
         discounts = {}
-        if (role := role_of(path)) and role not in asked_for:
+        if (role := role_of(file.own_path)) and role not in asked_for:
             discounts[role] = DISCOUNTS[role]
-        if imports := _import_share(row.text):
+        if imports := import_share(row.text):
             discounts["imports"] = DISCOUNTS["imports"] * imports
         score = sum(values) * math.prod([1 - discount for discount in discounts.values()])
         weighted = dict(zip(names, values, strict=True))
-        ranked.append(Ranked(path, row, distance, score, weighted, discounts))
+        ranked.append(Ranked(file.path, row, distance, score, weighted, discounts))
     return ranked
 
 
 def _signals(
-    wording: Wording,
-    found: Sequence[Found],
-    files: Mapping[int, FileFacts],
+    query: ParsedQuery,
+    found: Sequence[Candidate],
     mode: Mode,
     unrelated: float,
 ) -> dict[str, list[float]]:
-    rows = [each.row for each in found]
-    count = max(1, len(wording.terms))
+    rows, files = [each.row for each in found], [each.file for each in found]
+    count = max(1, len(query.terms))
     meaning = _scaled([max(0.0, unrelated - each.distance) for each in found])
     bm25 = _scaled([each.bm25 for each in found])
     nearness = _spread(meaning) if mode != "keyword" else [0.0] * len(found)
 
-    support = dict.fromkeys((row.file_id for row in rows), 0.0)
-    terms_by_file: dict[int, list[str]] = {key: [] for key in support}
-    for row, near, matching in zip(rows, nearness, bm25, strict=True):
-        support[row.file_id] += (near + matching) ** 2
-        terms_by_file[row.file_id].append(row.terms)
-    covered = {key: wording.count_in(" ".join(each)) / count for key, each in terms_by_file.items()}
-    said = frozenset(wording.full_text.split())
-    named = {key: _share_of_name(files[key].path, said) for key in support}
+    support = dict.fromkeys(files, 0.0)
+    terms_by_file: dict[FileFacts, list[str]] = {key: [] for key in support}
+    for file, row, near, matching in zip(files, rows, nearness, bm25, strict=True):
+        support[file] += (near + matching) ** 2
+        terms_by_file[file].append(row.terms)
+    covered = {key: query.count_in(" ".join(each)) / count for key, each in terms_by_file.items()}
+    said = frozenset(query.full_text.split())
+    named = {key: _share_of_name(key.own_path, said) for key in support}
     return {
         "meaning": meaning,
         "words": [
             # One rare word out of eight can top BM25. A match by joined words counts as one.
-            score * max(1, wording.count_in(row.terms)) / count
+            score * max(1, query.count_in(row.terms)) / count
             if score and mode == "hybrid"
             else score
             for row, score in zip(rows, bm25, strict=True)
         ],
-        "definition": [_defines(row, wording) if wording.identifiers else 0.0 for row in rows],
-        "file_name": [named[row.file_id] for row in rows],
-        "file_words": [covered[row.file_id] for row in rows],
-        "file_support": _scaled([math.sqrt(support[row.file_id]) for row in rows]),
-        "file_size": [min(1.0, math.log(files[row.file_id].chunks) / 4) for row in rows],
+        "definition": [_defines(row, query) if query.identifiers else 0.0 for row in rows],
+        "file_name": [named[file] for file in files],
+        "file_words": [covered[file] for file in files],
+        "file_support": _scaled([math.sqrt(support[file]) for file in files]),
+        "file_size": [min(1.0, math.log(file.chunks) / 4) for file in files],
         "substance": [_substance(row.terms) for row in rows],
     }
 
@@ -145,12 +143,12 @@ def _spread(values: list[float]) -> list[float]:
     return _scaled([max(0.0, value - middle) for value in values])
 
 
-def _defines(row: Row, wording: Wording) -> float:
+def _defines(row: Row, query: ParsedQuery) -> float:
     # In Session.close, the thing asked for is close.
-    asked = wording.identifiers[-1:] if wording.is_symbol else wording.identifiers
+    asked = query.identifiers[-1:] if query.is_symbol else query.identifiers
     names, folded = row.names.split(), row.names.lower().split()
     match = max(1.0 if name in names else 0.5 * (name.lower() in folded) for name in asked)
-    return match if wording.is_symbol else 0.4 * match
+    return match if query.is_symbol else 0.4 * match
 
 
 @lru_cache(maxsize=8192)
@@ -178,6 +176,6 @@ def _substance(row_terms: str) -> float:
 
 
 @lru_cache(maxsize=8192)
-def _import_share(text: str) -> float:
+def import_share(text: str) -> float:
     imports = len(IMPORT_LINE.findall("\n" + text))
     return imports and imports / sum(map(bool, map(str.strip, text.split("\n"))))

@@ -1,4 +1,4 @@
-"""What a front end asks for, and what it gets back."""
+"""What a front end asks of a workspace."""
 
 from typing import Literal, NamedTuple, get_args
 
@@ -8,24 +8,39 @@ from semchan.settings import MAX_QUERY_CHARS
 Mode = Literal["hybrid", "vector", "keyword"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 DEFAULT_MODE: Mode = "hybrid"
+DEFAULT_TOP = 10
 
 
-class Place(NamedTuple):
+class LineRange(NamedTuple):
     path: str
     start_line: int
     end_line: int
 
 
-class Query(NamedTuple):
+class Question(NamedTuple):
     text: str
-    like: Place | None = None
-    """Set when the text is the code at this place, which the answer leaves out."""
-    signs: tuple[str, ...] = ()
-    """If given, only candidates with one of these literal texts count, and at any distance."""
+    patterns: tuple[str, ...] = ()
+    """If given, the hits are the code that matches one of these, and the text only ranks them."""
 
     @property
     def label(self) -> str:
-        return "{}:{}-{}".format(*self.like) if self.like else self.text
+        return self.text
+
+
+class Example(NamedTuple):
+    """Code to find more of."""
+
+    text: str
+    origin: LineRange
+    """Left out of the answer."""
+    patterns: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return "{}:{}-{}".format(*self.origin)
+
+
+Query = Question | Example
 
 
 class Filters(NamedTuple):
@@ -33,67 +48,55 @@ class Filters(NamedTuple):
     globs: tuple[str, ...] = ()
     iglobs: tuple[str, ...] = ()
     glob_base: str = ""
-    """The folder that a glob with a slash starts from."""
+    """The current directory, which globs start from."""
     types: tuple[str, ...] = ()
     types_not: tuple[str, ...] = ()
     changed_since: str | None = None
 
 
-class Options(NamedTuple):
-    filters: Filters = Filters()
-    top: int = 10
-    """0 for all that pass."""
-    mode: Mode = "hybrid"
-    max_distance: float | None = None
-    relax: bool = True
-    regex: str | None = None
-    without: str | None = None
-    update: bool = True
+class Context(NamedTuple):
+    """What to show besides a hit's own lines."""
+
     before: int = 0
     after: int = 0
+    whole_definition: bool = False
 
 
-class Hit(NamedTuple):
-    path: str
-    start_line: int
-    lines: list[str]
-    line: int
-    """The key line: the one closest to the query."""
-    score: float
-    distance: float
-    shares: dict[str, float]
-    """What each signal added to the score, or took from it."""
-    column: int = -1
-    """If the hit is a piece of one over-long line, where in that line it starts."""
-    stale: bool = False
-    before: tuple[str, ...] = ()
-    after: tuple[str, ...] = ()
+class SearchRequest(NamedTuple):
+    """Ranked hits for each query."""
 
-    @property
-    def end_line(self) -> int:
-        return self.start_line + len(self.lines) - 1
-
-    @property
-    def key_text(self) -> str:
-        return self.lines[self.line - self.start_line]
-
-    def around_key_line(self, count: int) -> list[tuple[int, str]]:
-        """Numbered lines; more come after the key line, where a definition's body is."""
-        first = max(0, min(self.line - self.start_line - count // 3, len(self.lines) - count))
-        return list(enumerate(self.lines[first : first + count], self.start_line + first))
+    queries: tuple[Query, ...]
+    filters: Filters = Filters()
+    top: int = DEFAULT_TOP
+    """0 for all that pass."""
+    mode: Mode = DEFAULT_MODE
+    max_distance: float | None = None
+    relax: bool = True
+    without: tuple[str, ...] = ()
+    update: bool = True
+    context: Context = Context()
 
 
-class Answer(NamedTuple):
-    query: str
-    hits: list[Hit]
-    relaxed: bool
-    more: bool
-    notes: list[str]
+class MatchRequest(NamedTuple):
+    """Every line that matches one of the patterns, in file order."""
+
+    patterns: tuple[str, ...]
+    filters: Filters = Filters()
+    top: int = 0
+    without: tuple[str, ...] = ()
+    context: Context = Context()
 
 
-def checked_query(text: str) -> Query:
+class ReferenceRequest(NamedTuple):
+    name: str
+    filters: Filters = Filters()
+    depth: int = 1
+    """1 lists the uses, 2 also the uses of the functions that those lie in, and so on."""
+
+
+def checked_text(text: str) -> str:
     if not text.strip():
         raise UsageError("the query is empty; say what to look for")
     if len(text) > MAX_QUERY_CHARS:
         raise UsageError(f"the query is over {MAX_QUERY_CHARS:,} characters; shorten it")
-    return Query(text)
+    return text

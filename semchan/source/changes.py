@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from semchan.errors import SourceError, UsageError
 from semchan.source.files import Files, FileSkipped, blob_id
-from semchan.source.git import Git
-from semchan.source.tree import Listing, git_for
+from semchan.source.git import Git, git_for
+from semchan.source.listing import Listing
 
 
 def head_commit(root: str) -> str | None:

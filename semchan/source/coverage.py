@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from semchan.notes import Note
 from semchan.source.kinds import kind_of
 from semchan.source.languages import CODE
-from semchan.source.survey import Skip
+from semchan.source.survey import Skip, Survey
 from semchan.text.phrases import plural, some_of
 
 REMEDIES = {
@@ -36,7 +37,12 @@ def count_reasons(skipped: Mapping[str, Skip]) -> dict[str, int]:
     return dict(sorted(Counter(skip.reason for skip in skipped.values()).items()))
 
 
-def gap_notes(skipped: Mapping[str, Skip]) -> list[str]:
+def walk_notes(survey: Survey) -> list[Note]:
+    because = survey.listing.walked_because
+    return [Note("walked", f"{because}, so the folder was walked")] if because else []
+
+
+def gap_notes(skipped: Mapping[str, Skip]) -> list[Note]:
     """Code that the user would take for searched, but is not."""
     gaps: dict[Skip, list[str]] = {}
     for path, skip in skipped.items():
@@ -44,29 +50,35 @@ def gap_notes(skipped: Mapping[str, Skip]) -> list[str]:
         if skip.reason in _SURPRISES or skip.also == {"untracked"} or is_disguised:
             gaps.setdefault(skip, []).append(path)
     return [
-        f"{plural(len(paths), 'untracked code file')} not searched: {some_of(paths)}; "
-        "use --also untracked, or git add"
+        Note(
+            "gap",
+            f"{plural(len(paths), 'untracked code file')} not searched: {some_of(paths)}",
+            "use --also untracked, or git add",
+        )
         if skip.also
-        else f"not searched ({skip.reason}): {some_of(paths)}; {remedy(skip)}"
+        else Note("gap", f"not searched ({skip.reason}): {some_of(paths)}", remedy(skip))
         for skip, paths in sorted(gaps.items(), key=lambda gap: gap[0].reason)
     ]
 
 
-def left_out(skipped: Mapping[str, Skip]) -> str:
+def skipped_note(skipped: Mapping[str, Skip], lead: str = "") -> Note:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in count_reasons(skipped).items())
     kinds = sorted({kind for skip in skipped.values() for kind in skip.also})
     widen = f"--also {','.join(kinds)} widens the search, and " if kinds else ""
-    return f"skipped {reasons}; {widen}`semchan status --skipped` lists them"
+    return Note(
+        "skipped", f"{lead}skipped {reasons}", f"{widen}`semchan status --skipped` lists them"
+    )
 
 
-def nothing_found_note(searched: int, skipped: Mapping[str, Skip]) -> str:
-    note = f"no match in {plural(searched, 'file')}"
-    return f"{note}; {left_out(skipped)}" if skipped else note
+def nothing_found_note(searched: int, skipped: Mapping[str, Skip]) -> Note:
+    fact = f"no match in {plural(searched, 'file')}"
+    return skipped_note(skipped, f"{fact}; ") if skipped else Note("no-match", fact)
 
 
-def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: bool = False) -> str:
+def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: bool = False) -> Note:
+    lead = f"no file was searched {what}: "
     if skipped:
-        return f"no file was searched {what}: {left_out(skipped)}"
+        return skipped_note(skipped, lead)._replace(kind="gap")
     if filtered:
-        return f"no file was searched {what}: none passes the filters"
-    return f"no file was searched {what}: git lists none; move an ignored folder out to search it"
+        return Note("gap", lead + "none passes the filters")
+    return Note("gap", lead + "git lists none", "move an ignored folder out to search it")

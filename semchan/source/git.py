@@ -13,6 +13,7 @@ from semchan.errors import SourceError
 
 # A named pipe in place of a config or ignore file would block git for ever.
 TIMEOUT_SECONDS = 60
+SUBMODULE_MODE = "160000"
 _USER_CONFIG_VARIABLES = ("GIT_CONFIG_", "GIT_TEST_ASSUME_DIFFERENT_OWNER")
 
 
@@ -95,3 +96,22 @@ class Git:
             raise NotARepositoryError(f"git does not accept the .git in {self.root}")
         # On an ownership refusal, git's own text holds the remedy.
         raise SourceError(f"git failed in {self.root}: {message or 'no reason given'}")
+
+
+def repository_above(folder: str) -> str | None:
+    # Not `git rev-parse`: the repository's own config can point that anywhere.
+    while True:
+        marker = os.path.join(folder, ".git")
+        is_marked = os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
+        if is_marked and os.path.realpath(folder) == folder:
+            return folder
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+
+
+def git_for(root: str) -> Git:
+    if repository_above(root) != root:
+        raise NotARepositoryError(f"{root} is not a git repository")
+    if program := find_git(root):
+        return Git(program, root)
+    raise NotARepositoryError("git is not installed")

@@ -1,14 +1,21 @@
-"""Survey the tree in a second process, while the first is busy importing LanceDB and numpy."""
+"""Survey trees in a second process, while the first is busy importing LanceDB and numpy."""
 
 import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
 
-from semchan.settings import Settings
-from semchan.source.survey import SourceFile, Survey, survey_tree
+from semchan.source.survey import SourceFile, Survey
+from semchan.source.tree import Tree
 
 
-def prefetch_survey(root: str, settings: Settings) -> Callable[[], Survey]:
+def _packed(survey: Survey) -> tuple[Any, ...]:
+    # Plain tuples pickle several times faster.
+    return list(survey.files), list(map(tuple, survey.files.values())), *survey[1:]
+
+
+def prefetch_surveys(trees: Sequence[Tree]) -> None:
     """This forks, so call it before any thread has started or LanceDB has loaded."""
     reader, writer = os.pipe()
     try:
@@ -18,22 +25,26 @@ def prefetch_survey(root: str, settings: Settings) -> Callable[[], Survey]:
     if child == 0:
         try:
             os.close(reader)
-            survey = survey_tree(root, settings)
-            # Plain tuples pickle several times faster.
-            files = list(survey.files), list(map(tuple, survey.files.values()))
             with open(writer, "wb") as pipe:
-                pipe.write(pickle.dumps((*files, *survey[1:])))
+                pipe.write(pickle.dumps([_packed(tree.survey()) for tree in trees]))
         finally:
             os._exit(0)
     os.close(writer)
 
-    def collect() -> Survey:
+    @cache
+    def received() -> list[tuple[Any, ...]]:
         with open(reader, "rb") as pipe:
             data = pipe.read()
         try:
-            paths, files, *rest = pickle.loads(data)
+            return list(pickle.loads(data))
         except (EOFError, pickle.UnpicklingError):
-            return survey_tree(root, settings)  # whatever stopped the child is now reported
+            return []  # each tree then surveys itself, and reports whatever stopped the child
+
+    def collect(number: int) -> Survey | None:
+        if not received():
+            return None
+        paths, files, *rest = received()[number]
         return Survey(dict(zip(paths, map(SourceFile._make, files), strict=True)), *rest)
 
-    return collect
+    for number, tree in enumerate(trees):
+        tree.prefetched = partial(collect, number)

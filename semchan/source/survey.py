@@ -1,11 +1,12 @@
 """Sort every listed path into the files to search and the files left out, with the reason."""
 
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from semchan.settings import Settings
 from semchan.source.files import Files, FileSkipped
 from semchan.source.kinds import kind_of, script_type
-from semchan.source.tree import Listing, listing_of
+from semchan.source.listing import Listing
 
 _SHEBANG_BYTES = 200
 
@@ -27,7 +28,9 @@ class Survey(NamedTuple):
     listing: Listing
 
 
-def survey_tree(root: str, settings: Settings, only: str | None = None) -> Survey:
+def survey_files(
+    lister: AbstractContextManager[Listing], files: Files, settings: Settings, only: str | None
+) -> Survey:
     """With `only`, the same verdict on one path, at less cost."""
     searched: dict[str, SourceFile] = {}
     skipped: dict[str, Skip] = {}
@@ -44,10 +47,9 @@ def survey_tree(root: str, settings: Settings, only: str | None = None) -> Surve
             else:
                 skipped[path] = verdict
 
-    with Files(root, settings.max_filesize) as files:
-        with listing_of(root) as listing:
-            sort(listing.tracked, tracked=True)
-        sort(listing.untracked, tracked=False)
+    with lister as listing:
+        sort(listing.tracked, tracked=True)
+    sort(listing.untracked, tracked=False)
     skipped |= {path: Skip(reason) for path, reason in listing.absent.items()}
     return Survey(searched, skipped, listing)
 

@@ -13,7 +13,7 @@ from semchan.errors import UsageError
 from tests.support.repos import SAMPLE, Repo, assert_refused
 
 HOSTILE_NAME = "<img src=x>`[a](b)\x1b[2J\n#.py"
-HOSTILE_CODE = SAMPLE["app/accounts.py"] + "```\n</pre><script>password()</script>\u202e\n"
+HOSTILE_CODE = SAMPLE["app/accounts.py"] + "    ```\n    </pre><script>password()</script>\u202e\n"
 
 
 def report(repo, *flags):

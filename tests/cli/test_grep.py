@@ -48,18 +48,20 @@ def test_json_has_the_promised_fields(shared_repo):
     answer = shared_repo.answer("password", "-k1", cwd="app")
     [hit] = answer.pop("results")
     assert answer == {"query": "password", "relaxed": False, "more": False, "notes": []}
-    assert list(hit) == ["path", "start_line", "end_line", "line", "score", "distance", "text"]
-    assert (hit["path"], hit["text"] + "\n") == ("app/accounts.py", SAMPLE["app/accounts.py"])
+    assert list(hit) == "path start_line end_line line score distance text symbol".split()
+    assert (hit["path"], hit["symbol"]) == ("app/accounts.py", "check_password")
+    assert hit["text"].split("\n") == SAMPLE["app/accounts.py"].splitlines()[3:]
 
 
-def test_a_terminal_gets_a_heading_colour_and_five_lines(shared_repo):
-    shown = shared_repo.on_terminal("grep", "check password", "-k1")
+def test_a_terminal_gets_a_heading_colour_and_five_lines(repo):
+    repo.add({"app/accounts.py": SAMPLE["app/accounts.py"] + "    pass\n"})
+    shown = repo.on_terminal("grep", "check password", "-k1")
     assert "\x1b[1;31mpassword\x1b[0m" in shown
-    plain = shared_repo.on_terminal("grep", "check password", "-k1", env={"NO_COLOR": "1"})
-    assert re.search(r"app/accounts.py:1-8  score 0\.\d\d\n", plain)
-    assert re.findall(r"^(\d):", plain, re.M) == list("34567")
-    full = shared_repo.on_terminal("grep", "check password", "-k1", "--full", "--color=never")
-    assert re.findall(r"^(\d):", full, re.M) == list("12345678")
+    plain = repo.on_terminal("grep", "check password", "-k1", env={"NO_COLOR": "1"})
+    assert re.search(r"app/accounts.py:4-9  check_password  score 0\.\d\d\n", plain)
+    assert re.findall(r"^(\d):", plain, re.M) == list("45678")
+    full = repo.on_terminal("grep", "check password", "-k1", "--full", "--color=never")
+    assert re.findall(r"^(\d):", full, re.M) == list("456789")
 
 
 def test_a_regex_match_is_what_is_highlighted(shared_repo):

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from semchan.errors import EmbedError
-from semchan.index.index import Observer
+from semchan.index.progress import Observer
 from semchan.settings import Endpoint
 from tests.support.indexes import ask, folder_of, found_paths, random_code, workspace_of
 from tests.support.repos import assert_refused

@@ -3,6 +3,7 @@ import random
 import resource
 import shutil
 import subprocess
+import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -10,9 +11,8 @@ import pytest
 
 from semchan.embed.builtin import BuiltinEmbedder, builtin_embedder
 from semchan.index import folders, update
-from semchan.index.index import Observer
-from semchan.index.store import Probe
-from semchan.source.survey import survey_tree
+from semchan.index.progress import Observer
+from semchan.index.store import StoreQuery
 from tests.support import stress
 from tests.support.indexes import (
     contents,
@@ -35,10 +35,18 @@ def overwrite(pattern, change):
     return damage
 
 
+def resealed(data, version):
+    fields = json.loads(data) | {"format_version": version}
+    del fields["checksum"]
+    content = json.dumps(fields).encode().removesuffix(b"}")
+    return content + b', "checksum": "%08x"}\n' % zlib.crc32(content)
+
+
 DAMAGE = {
     "empty meta": overwrite("meta.json", lambda _: b""),
     "cut meta": overwrite("meta.json", lambda data: data[:200]),
     "altered meta": overwrite("meta.json", lambda data: data.replace(b"images", b"imagez")),
+    "a format that no release wrote": overwrite("meta.json", lambda data: resealed(data, 0)),
     "meta of the wrong shape": overwrite("meta.json", lambda _: b"[1]"),
     "empty manifests": overwrite("*.lance/_versions/*", lambda _: b""),
     "cut data": overwrite("*.lance/data/*", lambda data: data[:50]),
@@ -131,11 +139,11 @@ def test_a_failing_write_is_one_line_and_the_next_run_is_right(repo, tmp_path):
 
 def test_a_reader_keeps_its_table_through_a_rebuild(repo):
     reader = workspace_of(repo)
-    survey = survey_tree(reader.root, reader.settings)
-    with closing(reader._index.refreshed(survey)) as snapshot:
+    [repository] = reader.repositories
+    with closing(repository.index.refreshed(repository.tree.survey())) as snapshot:
         repo.run("index", "--rebuild")
-        probe = Probe(builtin_embedder().embed_queries(["image"])[0], True, "thumbnail")
-        assert len(snapshot.store.search([probe], None, 99)[0].found) == 6
+        probe = StoreQuery(builtin_embedder().embed_queries(["image"])[0], True, "thumbnail")
+        assert len(snapshot.store.search([probe], None, 99)[0].rows) == 6
     repo.add({"new.py": "x = 1\n"})
     reader.refresh()
     assert len(list(Path(folder_of(reader)).glob("*.lance"))) == 1
@@ -153,7 +161,9 @@ def test_a_search_waits_for_the_writer_and_says_so(repo):
 def test_another_built_in_table_never_meets_old_vectors(repo):
     workspace_of(repo).refresh()
     later = workspace_of(repo)
-    later._index.embedder = BuiltinEmbedder(builtin_embedder()._table._replace(checksum="later"))
+    later.repositories[0].index.embedder = BuiltinEmbedder(
+        builtin_embedder()._table._replace(checksum="later")
+    )
     assert later.refresh().indexed == 6
 
 

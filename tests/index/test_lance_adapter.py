@@ -14,7 +14,7 @@ from semchan.embed.builtin import builtin_embedder
 from semchan.index import predicates
 from semchan.index.meta import read_meta
 from semchan.index.rows import Row
-from semchan.index.store import Probe, Store
+from semchan.index.store import Store, StoreQuery
 from semchan.text.chunks import MAX_CHUNK_CHARS
 from tests.support.indexes import folder_of, random_code, workspace_of
 
@@ -42,11 +42,11 @@ def test_both_searches_agree_with_the_public_api(repo):
 
     store = Store.open(folder, *meta.table[:2], meta.chunk_count(), writable=False)
     near, words = store.search(
-        [Probe(vector, True, ""), Probe(vector, False, "invoic pars")], where, 15
+        [StoreQuery(vector, True, ""), StoreQuery(vector, False, "invoic pars")], where, 15
     )
     assert len(distances) == len(scores) == 15
-    assert sorted(found.distance for found in near.found) == pytest.approx(distances, abs=2e-3)
-    assert sorted((found.bm25 for found in words.found), reverse=True) == pytest.approx(scores)
+    assert sorted(found.distance for found in near.rows) == pytest.approx(distances, abs=2e-3)
+    assert sorted((found.bm25 for found in words.rows), reverse=True) == pytest.approx(scores)
 
 
 @pytest.mark.parametrize(("where", "limit"), [(None, 7), ("file_id > 40", 7), ("file_id < 9", 99)])
@@ -57,10 +57,10 @@ def test_queries_that_share_a_scan_get_what_each_gets_alone(tmp_path, where, lim
         rows = [Row(n, 1, 1, -1, "x", "", "x") for n in range(start, start + 30)]
         store.add(rows, ["a"] * 30, vectors[start : start + 30])
     store.delete([3, 50])
-    probes = [Probe(vectors[n], n != 9, "") for n in (50, *range(3, 70, 2), 50)]
+    probes = [StoreQuery(vectors[n], n != 9, "") for n in (50, *range(3, 70, 2), 50)]
 
     def ids(catch):
-        return sorted(found.row.file_id for found in catch.found), catch.is_complete
+        return sorted(found.row.file_id for found in catch.rows), catch.is_complete
 
     together = list(map(ids, store.search(probes, where, limit)))
     assert together == [ids(*store.search([probe], where, limit)) for probe in probes]
@@ -73,7 +73,7 @@ def test_every_form_of_file_filter_keeps_exactly_the_wanted(share):
     stored = rng.sample(range(2000), 600)
     wanted = {file_id for file_id in stored if rng.random() < share}
     rows = ",".join(f"({file_id})" for file_id in stored)
-    where = predicates.file_filter(wanted, stored)
+    where = predicates.subset("file_id", wanted, stored)
     query = f"WITH t(file_id) AS (VALUES {rows}) SELECT * FROM t WHERE {where}"
     assert {file_id for (file_id,) in sqlite3.connect(":memory:").execute(query)} == wanted
 
@@ -86,5 +86,5 @@ def test_the_largest_rows_and_vectors_survive_the_layout(tmp_path, dimensions):
     vectors = np.full((20, dimensions), dimensions**-0.5, np.float32)
     store = Store.create(str(tmp_path), dimensions)
     store.add(rows, ["a"] * 20, vectors)
-    [catch] = store.copy().search([Probe(vectors[0], True, "")], None, 99)
-    assert sorted(found.row for found in catch.found) == rows
+    [catch] = store.copy().search([StoreQuery(vectors[0], True, "")], None, 99)
+    assert sorted(found.row for found in catch.rows) == rows

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -21,8 +20,6 @@ LINES = [
     "filler = 1",
 ]
 
-needs_ripgrep = pytest.mark.skipif(not shutil.which("rg"), reason="ripgrep is not installed")
-
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
@@ -39,13 +36,11 @@ def ripgrep(tree, *arguments):
     return run.stdout.splitlines()
 
 
-@needs_ripgrep
 @pytest.mark.parametrize(
     "globs",
     "*.py,!*.py,src,src/**,src/*,/a.py,**/x/*,src/**/*.py,!src,!/src/,!x/,*.{py;js},?.py,[ab].*,"
-    r"[!a].py,\[x\].py,*.py !src/**,!*.py a.py,*.py !src a.py,**,s*c/a.py,{src;lib}/*.py".split(
-        ","
-    ),
+    r"[!a].py,\[x\].py,*.py !src/**,!*.py a.py,*.py !src a.py,**,s*c/a.py,{src;lib}/*.py,"
+    "{src/**;test/**},{**/x/**;lib/**},!{src/**;b.js}".split(","),
 )
 def test_globs_select_what_ripgrep_selects(tree, globs):
     patterns = globs.replace(";", ",").split()
@@ -53,7 +48,13 @@ def test_globs_select_what_ripgrep_selects(tree, globs):
     assert set(filter(Globs(patterns, [], "").keeps, PATHS)) == set(expected)
 
 
-@needs_ripgrep
+@pytest.mark.parametrize("glob", ["**/t1.py", "!**/x/**", "../lib/**", "!.*", "*.js", "!lib"])
+def test_globs_from_a_subfolder_select_what_ripgrep_selects(tree, glob):
+    expected = ripgrep(Repo(tree.root / "src", git=False), "--files", f"--glob={glob}", "..")
+    kept = filter(Globs([glob], [], "src").keeps, PATHS)
+    assert {f"../{path}" for path in kept} == set(expected)
+
+
 @pytest.mark.parametrize("mode", ["hybrid", "keyword"])
 @pytest.mark.parametrize(
     "regex",
@@ -82,7 +83,7 @@ def test_without_drops_the_guarded_places(tmp_path):
     repo = Repo(tmp_path, {"open.py": LINES[2], "guarded.py": LINES[3], "other.py": LINES[5]})
     answer = ask(workspace_of(repo), "fetch", regex=r"requests\.", without="is_private")
     assert [hit.path for hit in answer.hits] == ["open.py"]
-    assert answer.notes[0].startswith("1 chunk left out for matching is_private")
+    assert answer.notes[0].startswith("1 matching line left out for having is_private")
 
 
 @pytest.mark.parametrize("regex", [r"caf\w\(", r"\<caf", r"é\(\)\s+value"])

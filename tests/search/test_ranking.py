@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from semchan.search.snippets import MAX_SNIPPET_LINES
+from semchan.search.grouping import MAX_SNIPPET_LINES
 from semchan.text.words import terms
 from tests.support.indexes import ask, found_paths, random_code, workspace_of
 from tests.support.repos import SAMPLE, Repo
@@ -103,10 +103,6 @@ def test_snippets_are_true_bounded_apart_and_as_many_as_asked(large, top):
         assert sum(hit.shares.values()) == pytest.approx(hit.score, abs=1e-3)
     for a, b in combinations(answer.hits, 2):
         assert a.path != b.path or a.end_line < b.start_line or b.end_line < a.start_line
-
-
-def test_neighbouring_chunks_merge(large):
-    assert max(len(hit.lines) for hit in ask(large[0], "save the invoice", top=30).hits) > 32
 
 
 @pytest.mark.parametrize(

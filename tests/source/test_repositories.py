@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from semchan.source import files
-from semchan.status import read_status
 from tests.support.indexes import ask, found_paths, workspace_of
 from tests.support.repos import SAMPLE, Repo, assert_refused
 
@@ -135,7 +134,7 @@ def test_a_conflicted_file_is_indexed_once(repo):
     repo.git("merge", "other", check=False)
     workspace = workspace_of(repo)
     assert "<<<<<<<" in ask(workspace, "theirs_version").hits[0].lines[0]
-    assert read_status(workspace.root, workspace.settings).chunks == 6
+    assert workspace.status().chunks == 6
 
 
 def test_a_shallow_sparse_clone_declares_what_it_lacks(repo, tmp_path):

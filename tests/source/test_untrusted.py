@@ -128,9 +128,10 @@ def test_limits_refuse_under_a_cap_on_memory(shared_repo, arguments, said):
 
 
 def test_one_file_with_more_hits_than_the_limit_does_not_stall_the_search(tmp_path):
-    repo = Repo(tmp_path, {"a.py": "needle()\n\n" * 30_000})
+    repo = Repo(tmp_path, {"a.py": "def needle(): pass\n" * 30_000})
     answer = repo.answer("needle", "--regex=needle", "-k0", "--chunk-lines=1")
     assert len(answer["results"]) == 20_000
+    assert answer["total"] == 30_000
     assert "stopped at the limit" in answer["notes"][-1]
 
 

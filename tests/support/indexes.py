@@ -5,19 +5,24 @@ import os
 from semchan.index import folders, lance
 from semchan.index.meta import read_meta
 from semchan.index.store import Store
-from semchan.search.request import Filters, Options, Query
+from semchan.search.request import Filters, Question, SearchRequest
 from semchan.settings import Settings
+from semchan.source.tree import Tree
 from semchan.workspace import Workspace
 
 
 def workspace_of(repo, observer=None, home=None, **settings):
     home = str(home or os.environ["SEMCHAN_HOME"])
-    return Workspace(str(repo.root), Settings(home, **settings), observer)
+    return Workspace([Tree(str(repo.root), Settings(home, **settings))], observer)
 
 
-def ask(workspace, text, **options):
+def ask(workspace, text, regex=None, without=None, **options):
+    """The answer, with all its notes as text."""
     filters = Filters(**{name: options.pop(name) for name in Filters._fields if name in options})
-    return workspace.search([Query(text)], Options(filters, **options)).answers[0]
+    question = Question(text, (regex,) if regex else ())
+    request = SearchRequest((question,), filters, without=(without,) if without else (), **options)
+    [answer], coverage = workspace.search(request)
+    return answer._replace(notes=[str(note) for note in (*coverage.notes, *answer.notes)])
 
 
 def found_paths(workspace, text, **options):

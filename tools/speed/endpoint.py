@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from semchan.embed.client import Client
 from semchan.settings import Endpoint, Secret, Settings
+from semchan.source.tree import Tree
 from semchan.workspace import Workspace
 
 
@@ -27,7 +28,7 @@ def main(root: str) -> None:
     Client._post = recording_post
     with tempfile.TemporaryDirectory() as home:
         started = time.perf_counter()
-        Workspace(os.path.realpath(root), Settings(home, endpoint=endpoint)).refresh()
+        Workspace([Tree(os.path.realpath(root), Settings(home, endpoint=endpoint))]).refresh()
         indexing = time.perf_counter() - started
 
     client, started = Client(endpoint), time.perf_counter()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from semchan.audit.report import NO_MATCH, PURPOSE, Report, Section, busiest_folders, folder_of
 from semchan.search.highlights import highlights, marked
-from semchan.search.request import Hit
+from semchan.search.results import Hit
 from semchan.text.display import cropped, visible
 
 _MOST_FOLDERS = 12
@@ -54,9 +54,10 @@ def _code(numbered: list[tuple[int, str]], key_line: int, wording: str) -> str:
 
 def _place(label: str, hit: Hit, wording: str) -> Iterator[str]:
     where = _text(f"{hit.path}:{hit.start_line}-{hit.end_line}")
+    symbol = f" in <code>{_text(hit.symbol)}</code>" if hit.symbol else ""
     remark = f"score {hit.score:.2f}" + ", stale" * hit.stale
     yield f'<article id="place-{label}">'
-    yield f"<h3><b>{label}</b> <code>{where}</code> <small>{remark}</small></h3>"
+    yield f"<h3><b>{label}</b> <code>{where}</code>{symbol} <small>{remark}</small></h3>"
     if len(hit.lines) > _SHOWN_LINES:
         whole = _code(hit.around_key_line(len(hit.lines)), hit.line, wording)
         yield f"<details><summary>All {len(hit.lines)} lines</summary>{whole}</details>"

@@ -36,6 +36,7 @@ def render(report: Report) -> str:
             )
             fence = _backticks(code, 3)
             place = _span(f"{hit.path}:{hit.start_line}-{hit.end_line}")
+            place += f" in {_span(hit.symbol)}" if hit.symbol else ""
             lines += ["", place + " (stale)" * hit.stale, "", fence, code, fence]
         if not section.places:
             lines += ["", NO_MATCH]

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from semchan.audit.checklist import Topic
 from semchan.audit.formats.json import provenance
 from semchan.audit.report import PURPOSE, Report
-from semchan.search.request import Hit
+from semchan.search.results import Hit
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -37,13 +37,14 @@ def _result(topic: Topic, rule_index: int, hit: Hit) -> dict[str, Any]:
         "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
         "region": region | {"snippet": {"text": "\n".join(hit.lines)}},
     }
+    named = {"logicalLocations": [{"fullyQualifiedName": hit.symbol}]}
     return {
         "ruleId": topic.id,
         "ruleIndex": rule_index,
         "kind": "informational",
         "level": "none",
         "message": _message(f"A place to read for: {topic.title}. Not a finding."),
-        "locations": [{"physicalLocation": location}],
+        "locations": [{"physicalLocation": location} | (named if hit.symbol else {})],
         "properties": {"score": hit.score, "keyLine": hit.line, "stale": hit.stale},
     }
 

@@ -22,7 +22,8 @@ def render(report: Report, colour: bool = False) -> str:
                 f"{paint(visible(hit.path), PATH, colour)}:{paint(str(hit.line), NUMBER, colour)}"
             )
             code = visible(cropped(hit.key_text.strip(), _LINE_CHARS))
-            lines.append(f"  {place}: {code}{'  (stale)' * hit.stale}")
+            symbol = paint(f"  in {visible(hit.symbol)}", FAINT, colour) if hit.symbol else ""
+            lines.append(f"  {place}: {code}{symbol}{'  (stale)' * hit.stale}")
         if not section.places:
             lines.append(paint(f"  {NO_MATCH}", FAINT, colour))
     return "\n".join(lines) + "\n"

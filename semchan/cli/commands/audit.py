@@ -6,15 +6,12 @@ import sys
 from semchan.audit import checklist
 from semchan.audit.formats import html, json, markdown, sarif, text
 from semchan.audit.report import Report
+from semchan.audit.runner import run_checklist
 from semchan.cli import console
 from semchan.cli.flags.commands import Audit
+from semchan.cli.opening import open_workspace
 from semchan.cli.printers.types import list_types
-from semchan.cli.requests import filters_from, settings_from
-from semchan.cli.searching import open_workspace
 from semchan.errors import UsageError
-from semchan.search.request import Options
-from semchan.source.prefetch import prefetch_survey
-from semchan.source.tree import locate
 from semchan.text.display import visible
 
 _RENDERERS = {
@@ -44,16 +41,9 @@ def run(arguments: Audit, home: str) -> bool:
     output = arguments.output
     if output != "-":
         _check_writable(output)
-    root, prefixes = locate(arguments.operands)
-    filters = filters_from(arguments, root, prefixes)
-    options = Options(filters, arguments.top, update=not arguments.no_update)
-    settings = settings_from(arguments, home)
-    survey = prefetch_survey(root, settings)
-
-    from semchan.audit.running import run_checklist
-
-    with open_workspace(root, settings) as workspace:
-        report = run_checklist(workspace, topics, options, survey())
+    with open_workspace(arguments, home, arguments.operands) as (workspace, filters):
+        workspace.preload()
+        report = run_checklist(workspace, topics, filters, arguments.top, not arguments.no_update)
     content = _render(report, arguments)
     matched = sum(bool(section.places) for section in report.sections)
     if output == "-":

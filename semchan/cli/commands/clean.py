@@ -11,7 +11,7 @@ from semchan.errors import StorageError, UsageError
 from semchan.home import RUNTIMES, candidate_homes, remove_runtimes, trust_problem
 from semchan.index import folders
 from semchan.index.meta import read_meta
-from semchan.source.tree import locate
+from semchan.source.locate import locate
 from semchan.text.display import visible
 from semchan.text.phrases import plural
 

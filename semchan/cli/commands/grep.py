@@ -3,30 +3,52 @@
 import os
 
 from semchan.cli.flags.commands import Grep
+from semchan.cli.opening import open_workspace
+from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
-from semchan.cli.searching import search_and_print
+from semchan.cli.requests import match_request, search_request
 from semchan.errors import UsageError
-from semchan.search.request import checked_query
+from semchan.search.request import Question, checked_text
 from semchan.settings import MAX_QUERIES
-from semchan.source.tree import locate
 from semchan.source.user_files import read_user_file
 
 
 def run(arguments: Grep, home: str) -> bool:
     if arguments.type_list:
         return list_types()
+    return _list_matches(arguments, home) if arguments.patterns else _search(arguments, home)
+
+
+def _search(arguments: Grep, home: str) -> bool:
     paths = arguments.operands
     if files := arguments.query_files:
         texts = [text for file in files for text in _lines_of(file)]
     elif paths:
         texts, paths = paths[:1], paths[1:]
+    elif arguments.regexes:
+        raise UsageError("no query given; --regex ranks by one, while -e lists matches without")
     else:
         raise UsageError('no query given; try `semchan grep "input validation"`')
     if len(texts) > MAX_QUERIES:
         raise UsageError(f"there are over {MAX_QUERIES:,} queries; split the file")
     if not files and paths and not os.path.lexists(paths[0]):
         raise UsageError(f"{paths[0]}: no such file or directory; quote a query of several words")
-    return search_and_print(arguments, home, *locate(paths), list(map(checked_query, texts)))
+    queries = [Question(checked_text(text)) for text in texts]
+    with open_workspace(arguments, home, paths) as (workspace, filters):
+        workspace.preload()
+        results = workspace.search(search_request(arguments, queries, filters))
+    return print_results(results, arguments, workspace.root)
+
+
+def _list_matches(arguments: Grep, home: str) -> bool:
+    remedy = "to rank matches by a query, use --regex in place of -e"
+    if not {"regexes", "query_files"}.isdisjoint(arguments.typed):
+        raise UsageError(f"-e takes no query, and so no --regex or -f; {remedy}")
+    if (paths := arguments.operands) and not os.path.lexists(paths[0]):
+        raise UsageError(f"{paths[0]}: no such file or directory; {remedy}")
+    with open_workspace(arguments, home, paths) as (workspace, filters):
+        results = workspace.matches(match_request(arguments, filters))
+    return print_results(results, arguments, workspace.root, is_list=True)
 
 
 def _lines_of(path: str) -> list[str]:

@@ -13,7 +13,8 @@ from semchan.mcp.dispatch import Dispatcher
 from semchan.mcp.service import Service
 from semchan.mcp.stdio import serve_stdio
 from semchan.settings import Settings
-from semchan.source.tree import locate
+from semchan.source.locate import locate
+from semchan.source.tree import Tree
 from semchan.source.user_files import read_user_file
 
 
@@ -30,7 +31,7 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
         print(entry, flush=True)
         console.note(f"add this to {hosts.FILES[host]}")
         return True
-    service = Service(root, prefix, settings, arguments.wait)
+    service = Service([Tree(root, settings)], prefix, arguments.wait)
     dispatcher = Dispatcher(service, links=not arguments.no_links)
     if arguments.http:
         _serve_http(dispatcher, arguments)

@@ -4,12 +4,12 @@ import os
 import re
 
 from semchan.cli.flags.commands import Similar
+from semchan.cli.opening import open_workspace
+from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
-from semchan.cli.requests import settings_from, working_folder
-from semchan.cli.searching import search_and_print
+from semchan.cli.requests import search_request, working_folder
 from semchan.errors import UsageError
-from semchan.reading import query_like
-from semchan.source.tree import is_too_wide, is_within, locate
+from semchan.source.locate import is_too_wide, is_within, locate
 
 
 def run(arguments: Similar, home: str) -> bool:
@@ -28,7 +28,10 @@ def run(arguments: Similar, home: str) -> bool:
             is_plain and is_within(top, here) and not is_too_wide(here)
         )
         paths = [here if is_here else top]
-    root, (path, *prefixes) = locate([match[1], *paths])
-    last = int(match[3]) if match[3] else None
-    query = query_like(root, settings_from(arguments, home), path, int(match[2]), last)
-    return search_and_print(arguments, home, root, tuple(prefixes), [query])
+    with open_workspace(arguments, home, [match[1], *paths]) as (workspace, filters):
+        path, *prefixes = filters.prefixes
+        example = workspace.example(path, int(match[2]), int(match[3]) if match[3] else None)
+        workspace.preload()
+        request = search_request(arguments, [example], filters._replace(prefixes=tuple(prefixes)))
+        results = workspace.search(request)
+    return print_results(results, arguments, workspace.root)

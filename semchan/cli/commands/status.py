@@ -4,20 +4,18 @@ import json
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Status
-from semchan.cli.requests import settings_from
+from semchan.cli.opening import open_workspace
 from semchan.search.as_json import path_as_json
 from semchan.search.filters import is_under
 from semchan.source import coverage
-from semchan.source.tree import locate
-from semchan.status import read_status
 from semchan.text.display import visible
 from semchan.text.phrases import plural
 
 
 def run(arguments: Status, home: str) -> bool:
-    root, (prefix,) = locate(arguments.one_path())
-    now = read_status(root, settings_from(arguments, home))
-    scope = prefix if arguments.operands else ""
+    with open_workspace(arguments, home, arguments.one_path()) as (workspace, filters):
+        now = workspace.status()
+    scope = filters.prefixes[0] if arguments.operands else ""
     listed = sorted(item for item in now.skipped.items() if is_under(item[0], scope))
     wants_list = arguments.skipped
     if arguments.shape == "json":

@@ -32,9 +32,13 @@ class Command(Flags):
     summary: ClassVar[str]
     examples: ClassVar[tuple[str, ...]]
 
-    def __init__(self, operands: list[str], given: Mapping[str, Any]) -> None:
-        super().__init__(given)
+    def __init__(
+        self, operands: list[str], typed: Mapping[str, Any], standing: Mapping[str, Any]
+    ) -> None:
+        """`typed` are the flags of the command line; `standing`, those of the user's settings."""
+        super().__init__({**standing, **typed})
         self.operands = operands
+        self.typed = typed
 
     def one_path(self) -> list[str]:
         if len(self.operands) > 1:
@@ -53,17 +57,36 @@ class Grep(Search):
         'grep "where are passwords checked"',
         'grep "rate limiting" -t py -T test src',
         """grep "fetch a URL" --regex 'requests\\.(get|post)' --without is_private -k 0""",
+        "grep -e 'eval\\(' -e 'exec\\(' -W",
         "grep --json -f questions.txt",
     )
 
     title = "what"
     query_files = repeated("-f --file FILE", "read queries from FILE, one a line; - for stdin")
+    patterns = repeated(
+        "-e --regexp RE", "with no query: list every line that matches RE", values.pattern
+    )
 
 
 class Similar(Search):
     name, usage = "similar", "FILE:LINE[-END] [PATH...]"
     summary = "find code like that place"
     examples = ("similar app/views.py:120-135", "similar app/views.py:120 --without login_required")
+
+
+class Refs(Command, Where, Json, Colour, WhichFiles):
+    name, usage = "refs", "NAME [PATH...]"
+    summary = "show where a name is defined, and every use of it"
+    examples = ("refs check_password", "refs Api.erase --depth 3 -T test")
+
+    title = "what"
+    depth = value("--depth N", "levels of callers to show (1)", whole_number(1, 20), 1)
+
+
+class Outline(Command, Where, Json, Colour, WhichFiles):
+    name, usage = "outline", "[PATH...]"
+    summary = "list each file's definitions"
+    examples = ("outline app/views.py", "outline --json -t go")
 
 
 class Audit(Command, Where, Colour, NoUpdate, Indexing):
@@ -153,5 +176,6 @@ class Doctor(Command, Embedding):
 
 
 COMMANDS: dict[str, type[Command]] = {
-    command.name: command for command in (Grep, Similar, Audit, Index, Status, Clean, Mcp, Doctor)
+    command.name: command
+    for command in (Grep, Similar, Refs, Outline, Audit, Index, Status, Clean, Mcp, Doctor)
 }

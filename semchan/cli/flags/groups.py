@@ -18,10 +18,10 @@ class Matching(Flags):
         whole_number(0, MAX_RESULTS),
         None,
     )
-    regex = value(
-        "--regex RE", "rank only chunks that match RE, with no cutoff", values.pattern, None
+    regexes = repeated(
+        "--regex RE", "rank only the code that matches RE, with no cutoff", values.pattern
     )
-    without = value("--without RE", "drop chunks that match RE", values.pattern, None)
+    without = repeated("--without RE", "drop hits whose definition matches RE", values.pattern)
     ignore_case = switch("-i --ignore-case", "make patterns ignore case; queries always do")
     mode = choice("--mode", "by meaning and words (hybrid), or by one", MODES, DEFAULT_MODE)
     max_distance = value(
@@ -57,12 +57,15 @@ class Output(Json, Colour):
     after = value("-A --after-context N", "lines to show after each hit", _context, None)
     before = value("-B --before-context N", "lines to show before each hit", _context, None)
     context = value("-C --context N", "lines to show before and after", _context, None)
+    whole_definition = switch("-W --function-context", "show each hit's whole definition")
     _files = constant(
         "-l --files-with-matches", "print only the paths of the hits", "shape", "files"
     )
-    _summary = constant("--summary", "print only each hit's key line", "shape", "summary")
+    _summary = constant(
+        "--summary", "print only each hit's key line, or its matches", "shape", "summary"
+    )
     _vimgrep = constant(
-        "--vimgrep", "print path:line:column:text for each key line", "shape", "vimgrep"
+        "--vimgrep", "print path:line:column:text for each key line or match", "shape", "vimgrep"
     )
     null = switch("-0 --null", "end each path with NUL")
     quiet = switch("-q --quiet", "print nothing; the exit status tells")

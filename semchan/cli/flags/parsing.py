@@ -21,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
 
 def overview() -> str:
     commands = "".join(f"  {name:9}{command.summary}\n" for name, command in COMMANDS.items())
-    examples = "".join(f"  semchan {c.examples[0]}\n" for c in list(COMMANDS.values())[:3])
+    examples = "".join(f"  semchan {c.examples[0]}\n" for c in list(COMMANDS.values())[:5])
     return (
         "usage: semchan COMMAND [flags]\n\n"
         "Find code by what it does, without knowing its identifiers.\n\n"
@@ -74,7 +74,7 @@ def parse(command: type[Command], argv: list[str]) -> Command:
         key: os.environ[name] for name, key in _ENVIRONMENT.items() if name in os.environ
     }
     configured = _overruled(_configured(command, parser), given)
-    return command(operands, configured | environment | given)
+    return command(operands, given, configured | environment)
 
 
 def _overruled(configured: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

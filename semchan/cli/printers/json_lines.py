@@ -1,15 +1,17 @@
 """JSON Lines: one object for each query. docs/output.md specifies the fields."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from semchan.notes import Note
 from semchan.search.as_json import hit_as_json
-from semchan.search.request import Answer
+from semchan.search.results import Answer
 from semchan.text.display import valid_unicode
 
 
 class JsonPrinter:
-    def __init__(self, explain: bool) -> None:
+    def __init__(self, explain: bool, shared_notes: Sequence[Note]) -> None:
+        self._shared_notes = shared_notes
         self._explain = explain
 
     def lines(self, answer: Answer) -> Iterator[str]:
@@ -17,7 +19,9 @@ class JsonPrinter:
             "query": valid_unicode(answer.query),
             "relaxed": answer.relaxed,
             "more": answer.more,
-            "notes": list(map(valid_unicode, answer.notes)),
+            "notes": [valid_unicode(str(note)) for note in (*self._shared_notes, *answer.notes)],
             "results": [hit_as_json(hit, self._explain) for hit in answer.hits],
         }
+        if answer.total is not None:
+            fields["total"] = answer.total
         yield json.dumps(fields) + "\n"

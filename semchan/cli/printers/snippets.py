@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
-from semchan.search.request import Answer, Hit
-from semchan.text.display import FAINT, NUMBER
+from semchan.search.results import Answer, Hit, Match
+from semchan.text.display import BOLD, FAINT, visible
 
 FOLDED_LINES = 5
 
@@ -33,18 +33,24 @@ class SnippetPrinter:
     def _snippet(self, hit: Hit, query: str) -> Iterator[str]:
         style = self._style
         if self._heading:
-            span = style.paint(f"{hit.start_line}-{hit.end_line}", NUMBER)
+            span = style.number(f"{hit.start_line}-{hit.end_line}")
+            symbol = style.paint(f"  {visible(hit.symbol)}", BOLD) if hit.symbol else ""
             remark = style.paint(f"  score {hit.score:.2f}" + "  stale" * hit.stale, FAINT)
-            yield f"{style.path(hit.path, ':')}{span}{remark}\n"
+            yield f"{style.path(hit.path, ':')}{span}{symbol}{remark}\n"
         yield from style.explanation(hit)
-        numbered = list(
-            enumerate([*hit.before, *hit.lines, *hit.after], hit.start_line - len(hit.before))
-        )
-        if self._folds:
-            numbered = hit.around_key_line(FOLDED_LINES)
+        numbered = _folded(hit) if self._folds else hit.in_context()
         width = len(str(numbered[-1][0])) if self._heading and style.is_terminal else 0
         prefixes = {mark: "" if self._heading else style.path(hit.path, mark) for mark in ":-"}
+        matches = {match.line: list(match.pieces()) for match in hit.matches}
         for number, line in numbered:
             mark = ":" if hit.start_line <= number <= hit.end_line else "-"
-            text = style.text(line, query, width + 1 if self._folds else None)
-            yield f"{prefixes[mark]}{style.paint(str(number).rjust(width), NUMBER)}{mark}{text}\n"
+            unmatched = Match(number, line, () if matches else style.marks(line, query))
+            for piece in matches.get(number, [unmatched]):
+                text = style.text(piece.text, piece.spans, width + 1 if self._folds else None)
+                yield f"{prefixes[mark]}{style.number(str(number).rjust(width))}{mark}{text}\n"
+
+
+def _folded(hit: Hit) -> list[tuple[int, str]]:
+    """A few lines around the key line, and every line that matches."""
+    matching = {match.line: match.text for match in hit.matches}
+    return sorted((dict(hit.around_key_line(FOLDED_LINES)) | matching).items())

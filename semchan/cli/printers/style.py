@@ -3,12 +3,28 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from semchan.cli.console import wants_colour
+from semchan.cli.flags.groups import Colour
+from semchan.cli.requests import working_folder
 from semchan.search.highlights import highlights, marked
-from semchan.search.request import Answer, Hit
-from semchan.text.display import BOLD, FAINT, MATCH, PATH, cropped, paint, visible
+from semchan.search.results import Answer, Hit
+from semchan.text.display import BOLD, FAINT, MATCH, NUMBER, PATH, paint, visible, window
+from semchan.text.lines import Span
+
+
+def style_for(flags: Colour, root: str) -> "Style":
+    is_terminal = sys.stdout.isatty()
+    return Style(root, working_folder(root), is_terminal, wants_colour(flags.color, is_terminal))
+
+
+@lru_cache(maxsize=1024)
+def _relative(root: str, path: str, here: str) -> str:
+    return os.path.relpath(os.path.join(root, path), here)
 
 
 class Style(NamedTuple):
@@ -17,7 +33,6 @@ class Style(NamedTuple):
     is_terminal: bool
     colour: bool
     null: bool = False
-    regex: str | None = None
     explain: bool = False
     names_queries: bool = False
 
@@ -30,27 +45,28 @@ class Style(NamedTuple):
         return paint(text, code, self.colour)
 
     def path(self, path: str, separator: str) -> str:
-        shown = os.path.relpath(os.path.join(self.root, path), self.here)
+        shown = _relative(self.root, path, self.here)
         if self.is_for_eyes:
             shown = visible(shown)
         elif not self.null:  # a line feed in a name could forge a result
             shown = re.sub(r"[\x00-\x08\x0a-\x1f\x7f]", lambda match: visible(match[0]), shown)
         return self.paint(shown, PATH) + ("\0" if self.null else separator)
 
-    def text(self, line: str, query: str, margin: int | None = None) -> str:
+    def number(self, number: int | str) -> str:
+        return self.paint(str(number), NUMBER)
+
+    def text(self, line: str, spans: Sequence[Span] = (), margin: int | None = None) -> str:
         """With a margin, a terminal gets the line cropped to fit beside it."""
         if not self.is_for_eyes:
             return line
         if self.is_terminal and margin is not None:
-            line = line.expandtabs(4)
-            width = max(40, shutil.get_terminal_size().columns - margin - 2)
-            line = cropped(line, width, self.column(line, query))
-        spans = highlights(line, query, self.regex)
+            line, spans = _fitted(
+                line, spans, max(40, shutil.get_terminal_size().columns - margin - 2)
+            )
         return marked(line, spans, visible, lambda match: self.paint(match, MATCH))
 
-    def column(self, line: str, query: str) -> int:
-        spans = highlights(line, query, self.regex)
-        return spans[0][0] if spans else len(line) - len(line.lstrip())
+    def marks(self, line: str, query: str) -> Sequence[Span]:
+        return highlights(line, query) if self.is_for_eyes else ()
 
     def query_heading(self, answer: Answer) -> Iterator[str]:
         if self.names_queries:
@@ -61,3 +77,18 @@ class Style(NamedTuple):
             shares = ", ".join(f"{n} {s:+.2f}" for n, s in hit.shares.items() if round(s, 2))
             text = f"# score {hit.score:.2f}: {shares}; distance {hit.distance:.2f}"
             yield self.paint(text, FAINT) + "\n"
+
+
+def _fitted(line: str, spans: Sequence[Span], width: int) -> tuple[str, list[Span]]:
+    """The part around the first span, with the spans moved to where they then are."""
+    focus = spans[0][0] if spans else len(line) - len(line.lstrip())
+    part = window(len(line), max(20, width - 3 * line[:width].count("\t")), focus)
+    lead = "…" * (part.start > 0)
+
+    def moved(column: int) -> int:
+        return len(
+            (lead + line[part.start : min(max(column, part.start), part.stop)]).expandtabs(4)
+        )
+
+    text = (lead + line[part]).expandtabs(4) + "…" * (part.stop < len(line))
+    return text, [(moved(start), moved(end)) for start, end in spans if start < part.stop]

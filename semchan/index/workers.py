@@ -21,7 +21,7 @@ from semchan.text.chunks import Chunking, chunk_text
 # Beyond this, the one process that reads files and writes the table is the limit.
 MOST_WORKERS = 4
 # Fresh interpreters, since forking after LanceDB has loaded can hang.
-_WORKER = "import sys; sys.path[:] = sys.argv[1:]; from semchan.index.preparing import work; work()"
+_WORKER = "import sys; sys.path[:] = sys.argv[1:]; from semchan.index.workers import work; work()"
 
 
 class Job(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 
 from semchan.embed.base import Vectors
 
-LEDGER_PATTERN = "paid-*.bin"
+CACHE_PATTERN = "paid-*.bin"
 _KEY_BYTES = 16
 _CHECK_BYTES = 4
 
@@ -26,7 +26,7 @@ def _record(key: bytes, vector: Vectors) -> bytes:
     return content + zlib.crc32(content).to_bytes(_CHECK_BYTES)
 
 
-class Ledger:
+class VectorCache:
     def __init__(self, path: str, dimensions: int) -> None:
         self._path = path
         self._size = _KEY_BYTES + 2 * dimensions + _CHECK_BYTES

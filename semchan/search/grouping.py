@@ -1,6 +1,7 @@
-"""Merge ranked chunks into snippets that share no line, and pick the ones to show."""
+"""Group ranked chunks into snippets: neighbours that match the query together."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from semchan.search.ranking import REPEAT_FACTOR, Ranked
@@ -53,43 +54,46 @@ def _absorb(snippet: Snippet, other: Snippet) -> bool:
     return True
 
 
-def _strip_blank_ends(snippet: Snippet) -> None:
-    while not snippet.lines[-1].strip():
-        snippet.lines.pop()
-    while not snippet.lines[0].strip():
-        del snippet.lines[0]
-        snippet.start_line += 1
+def _snippet(chunk: Ranked) -> Snippet:
+    return Snippet(chunk, chunk.row.start_line, chunk.row.text.split("\n"), chunk.score)
 
 
-def merge(
-    ranked: Iterable[Ranked],
-    still_matches: Callable[[str], bool] = lambda text: True,
-) -> list[Snippet]:
-    """Best first. `still_matches` judges what remains of a chunk that others overlap."""
-    chunks = [Snippet(r, r.row.start_line, r.row.text.split("\n"), r.score) for r in ranked]
+def _discount_repeats(snippets: Iterable[Snippet]) -> list[Snippet]:
+    """Best first, once each has paid for the better snippets in its file."""
+    ordered = sorted(snippets, key=_order)
+    repeats: Counter[str] = Counter()
+    for snippet in ordered:
+        snippet.score *= REPEAT_FACTOR ** repeats[snippet.best.path]
+        repeats[snippet.best.path] += 1
+    return sorted(ordered, key=_order)
+
+
+def unmerged(ranked: Iterable[Ranked]) -> list[Snippet]:
+    """A snippet for each chunk, best first."""
+    return _discount_repeats(map(_snippet, ranked))
+
+
+def merge(ranked: Iterable[Ranked]) -> list[Snippet]:
+    """Snippets that share no line, best first."""
     by_path: dict[str, list[Snippet]] = {}
-    # Each taken line's snippet, by its place among the file's. One file can have many thousands.
+    # Each taken line's snippet, by its position among the file's. One file can have many thousands.
     owners_by_path: dict[str, dict[int, int]] = {}
-    for chunk in sorted(chunks, key=_order):
-        size = len(chunk.lines)
+    for chunk in sorted(map(_snippet, ranked), key=_order):
         siblings = by_path.setdefault(chunk.best.path, [])
         owners = owners_by_path.setdefault(chunk.best.path, {})
         reach = range(chunk.start_line - 1, chunk.end_line + 2)
         touching = sorted({owners[line] for line in owners.keys() & reach})
-        for place in touching:
-            _outside(chunk, siblings[place].start_line, siblings[place].end_line)
+        for position in touching:
+            _outside(chunk, siblings[position].start_line, siblings[position].end_line)
         if not chunk.lines:
             continue
-        owner = next((place for place in touching if _absorb(siblings[place], chunk)), None)
+        owner = next(
+            (position for position in touching if _absorb(siblings[position], chunk)), None
+        )
         if owner is None:
-            text = "\n".join(chunk.lines)
-            if not text.strip() or (len(chunk.lines) < size and not still_matches(text)):
+            if not any(map(str.strip, chunk.lines)):
                 continue
             owner = len(siblings)
             siblings.append(chunk)
         owners.update(dict.fromkeys(range(chunk.start_line, chunk.end_line + 1), owner))
-    for siblings in by_path.values():
-        for repeats, snippet in enumerate(siblings):
-            snippet.score *= REPEAT_FACTOR**repeats
-            _strip_blank_ends(snippet)
-    return sorted((snippet for siblings in by_path.values() for snippet in siblings), key=_order)
+    return _discount_repeats(snippet for siblings in by_path.values() for snippet in siblings)

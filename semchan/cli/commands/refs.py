@@ -1,0 +1,30 @@
+"""The command refs."""
+
+import sys
+
+from semchan.cli import console
+from semchan.cli.flags.commands import Refs
+from semchan.cli.opening import open_workspace
+from semchan.cli.printers import references
+from semchan.cli.printers.style import style_for
+from semchan.cli.printers.types import list_types
+from semchan.errors import UsageError
+from semchan.search.request import ReferenceRequest
+
+
+def run(arguments: Refs, home: str) -> bool:
+    if arguments.type_list:
+        return list_types()
+    if not arguments.operands:
+        raise UsageError("no name given; try `semchan refs check_password`")
+    name, *paths = arguments.operands
+    with open_workspace(arguments, home, paths) as (workspace, filters):
+        found = workspace.references(ReferenceRequest(name, filters, arguments.depth))
+    if arguments.shape == "json":
+        sys.stdout.write(references.as_json(found))
+    else:
+        sys.stdout.writelines(references.as_text(found, style_for(arguments, workspace.root)))
+    sys.stdout.flush()
+    for note in (*found.coverage.notes, *found.notes):
+        console.note(note)
+    return bool(found.definitions or found.uses)

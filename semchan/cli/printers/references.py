@@ -1,0 +1,69 @@
+"""A name's definitions and uses. In text, callers are indented under the use that they reach."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from semchan.cli.printers.style import Style
+from semchan.search.as_json import definition_as_json, path_as_json
+from semchan.search.references import References, Use
+from semchan.search.results import Match
+from semchan.text.display import BOLD, FAINT, valid_unicode, visible
+from semchan.text.phrases import plural
+
+
+def _use_as_json(use: Use) -> dict[str, Any]:
+    optional = {
+        "in_text": not use.is_code,
+        "callers": list(map(_use_as_json, use.callers)),
+        "omitted_callers": use.omitted_callers,
+        "repeat": use.is_repeat,
+    }
+    fields = path_as_json(use.path) | {
+        "line": use.match.line,
+        "symbol": use.symbol,
+        "text": use.match.text,
+    }
+    return fields | {name: value for name, value in optional.items() if value}
+
+
+def as_json(found: References) -> str:
+    fields = {
+        "name": valid_unicode(found.name),
+        "definitions": [
+            path_as_json(path) | definition_as_json(definition) | {"text": text}
+            for path, definition, text in found.definitions
+        ],
+        "uses": list(map(_use_as_json, found.uses)),
+        "total": found.total,
+        "notes": [valid_unicode(str(note)) for note in (*found.coverage.notes, *found.notes)],
+    }
+    return json.dumps(fields) + "\n"
+
+
+def as_text(found: References, style: Style) -> Iterator[str]:
+    for path, definition, text in found.definitions:
+        label = f"{definition.kind} {definition.symbol}"
+        yield _line(path, Match(definition.line, text, ()), label, "", style)
+    if found.definitions and found.uses:
+        yield "\n" if style.is_terminal else "--\n"
+    yield from _uses(found.uses, "", style)
+
+
+def _uses(uses: Sequence[Use], indent: str, style: Style) -> Iterator[str]:
+    for use in uses:
+        label = f"in {use.symbol}" if use.symbol else "top level"
+        label += (
+            ", comment or string" * (not use.is_code) + ", callers shown elsewhere" * use.is_repeat
+        )
+        yield _line(use.path, use.match, label, indent, style)
+        yield from _uses(use.callers, indent + "  ", style)
+        if use.omitted_callers:
+            yield style.paint(f"{indent}  and {plural(use.omitted_callers, 'other')}", FAINT) + "\n"
+
+
+def _line(path: str, match: Match, label: str, indent: str, style: Style) -> str:
+    shown = match.stripped()
+    text = style.text(shown.text, shown.spans, len(indent + path + label) + 10)
+    place = f"{indent}{style.path(path, ':')}{style.number(match.line)}"
+    return f"{place}:{style.paint(f'[{visible(label)}]', BOLD)} {text}\n"

@@ -1,0 +1,74 @@
+"""Print a search's results in the shape that the flags ask for, and its notes on stderr."""
+
+import sys
+from collections.abc import Iterator
+from typing import Protocol
+
+from semchan.cli import console
+from semchan.cli.flags.commands import Search
+from semchan.cli.printers.brief import FilesPrinter, KeyLinePrinter
+from semchan.cli.printers.json_lines import JsonPrinter
+from semchan.cli.printers.matches import MatchPrinter
+from semchan.cli.printers.snippets import SnippetPrinter
+from semchan.cli.printers.style import style_for
+from semchan.search.results import Answer, Results
+from semchan.text.phrases import plural
+
+
+class Printer(Protocol):
+    def lines(self, answer: Answer) -> Iterator[str]: ...
+
+
+def print_results(results: Results, flags: Search, root: str, is_list: bool = False) -> bool:
+    """Returns whether anything was found. A plain list of matches `is_list`."""
+    if not flags.quiet:
+        printer = _printer(results, flags, root, is_list)
+        for answer in results.answers:
+            sys.stdout.writelines(printer.lines(answer))
+        sys.stdout.flush()
+        for note in _notes(results, has_counts=flags.shape != "json"):
+            console.note(note)
+    return any(answer.hits for answer in results.answers)
+
+
+def _printer(results: Results, flags: Search, root: str, is_list: bool) -> Printer:
+    if flags.shape == "json":
+        return JsonPrinter(flags.explain, results.coverage.notes)
+    style = style_for(flags, root)._replace(
+        null=flags.null,
+        explain=flags.explain and not is_list,
+        names_queries=len(results.answers) > 1,
+    )
+    if flags.shape == "files":
+        return FilesPrinter(style)
+    if flags.shape:
+        return KeyLinePrinter(style, with_column=flags.shape == "vimgrep")
+    heading = style.is_terminal if flags.heading is None else flags.heading
+    has_context = flags.whole_definition or {flags.before, flags.after, flags.context} != {None}
+    if is_list:
+        return MatchPrinter(style, heading, has_context)
+    return SnippetPrinter(
+        style, heading, folds=style.is_terminal and not flags.full and not has_context
+    )
+
+
+def _notes(results: Results, has_counts: bool) -> Iterator[str]:
+    yield from map(str, results.coverage.notes)
+    for answer in results.answers:
+        own = list(map(str, answer.notes))
+        if has_counts and answer.total:
+            own.append(_count_of_matches(answer, answer.total))
+        lead = f'"{answer.query}": ' if len(results.answers) > 1 else ""
+        yield from (lead + note for note in own)
+    if has_counts and any(answer.more and answer.total is None for answer in results.answers):
+        yield "more hits pass than are shown; raise -k, or -k 0 for all"
+
+
+def _count_of_matches(answer: Answer, total: int) -> str:
+    shown = len({(hit.path, match.line) for hit in answer.hits for match in hit.matches})
+    if shown == total:
+        files = {hit.path for hit in answer.hits}
+        return f"{plural(total, 'matching line')} in {plural(len(files), 'file')}"
+    return (
+        f"{shown:,} of {total:,} matching lines shown" + "; raise -k, or -k 0 for all" * answer.more
+    )

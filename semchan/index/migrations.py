@@ -1,0 +1,20 @@
+"""Bring the fields of an older meta.json to the current format, one version at a time.
+
+A migration changes only what was read. The next update writes the result, so an old index can
+be searched without writing to it.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+Fields = dict[str, Any]
+
+_FROM_VERSION: dict[int, Callable[[Fields], Fields]] = {}
+FORMAT_VERSION = len(_FROM_VERSION) + 1
+
+
+def migrate(fields: Fields) -> Fields:
+    """Raises KeyError for a version that no release wrote."""
+    while (version := fields["format_version"]) != FORMAT_VERSION:
+        fields = _FROM_VERSION[version](fields) | {"format_version": version + 1}
+    return fields

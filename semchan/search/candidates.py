@@ -1,0 +1,42 @@
+"""The chunks that indexes propose for a query. Later stages do not know which index that was."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from semchan.index.rows import Row
+
+
+class FileFacts(NamedTuple):
+    path: str
+    """From the workspace's root, so no two files share it."""
+    own_path: str
+    """From its repository's root. Only this part says what the file is for."""
+    chunks: int
+
+
+class Candidate(NamedTuple):
+    file: FileFacts
+    row: Row
+    distance: float
+    bm25: float
+    """Zero for a chunk that the full-text search did not return."""
+
+
+class Candidates(NamedTuple):
+    found: list[Candidate]
+    is_complete: bool
+    """No search stopped at its limit."""
+    farthest: float
+    """Chunks that were not returned are at least this distant."""
+
+
+def pooled(each_index: Sequence[Candidates], limit: int) -> Candidates:
+    """The candidates that one index of all the files would have proposed."""
+    if len(each_index) == 1:
+        return each_index[0]
+    found = [candidate for candidates in each_index for candidate in candidates.found]
+    nearest = sorted(found, key=lambda candidate: candidate.distance)[:limit]
+    by_words = sorted((c for c in found if c.bm25), key=lambda c: -c.bm25)[:limit]
+    kept = {id(c): c._replace(bm25=0.0) for c in nearest} | {id(c): c for c in by_words}
+    is_complete = len(found) < limit and all(each.is_complete for each in each_index)
+    return Candidates(list(kept.values()), is_complete, nearest[-1].distance if nearest else 2.0)

@@ -1,0 +1,93 @@
+"""Group the lines that match a regular expression into passages, by their definitions."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from semchan.search.passages import (
+    MAX_HIT_LINES,
+    Passage,
+    between,
+    fits_in_a_hit,
+    is_guarded,
+    is_over_long,
+)
+from semchan.text.document import Document
+
+
+def _paragraphs(document: Document, matching: Sequence[int], reach: int) -> Iterator[Passage]:
+    """Each matching line with the lines around it, up to a blank line or the next match."""
+    lines, taken = document.lines, 0
+
+    def can_join(number: int) -> bool:
+        return bool(lines[number - 1].strip()) and not is_over_long(lines[number - 1])
+
+    for number, following in pairwise([*matching, len(lines) + 1]):
+        section = document.section_at(number)
+        start = end = number
+        if reach and not is_over_long(lines[number - 1]):
+            while start > max(section.start_line, taken + 1, number - reach) and can_join(
+                start - 1
+            ):
+                start -= 1
+            while end < min(section.end_line, following - 1, number + reach) and can_join(end + 1):
+                end += 1
+        taken = end
+        yield Passage(start, end, section.definition)
+
+
+def unguarded_lines(
+    document: Document, matching: Sequence[int], guards: Sequence[int], reach: int
+) -> list[int]:
+    """Each match is judged alone, so that a guarded neighbour cannot hide it."""
+    paragraphs = _paragraphs(document, matching, reach)
+    return [n for n, own in zip(matching, paragraphs, strict=True) if not is_guarded(own, guards)]
+
+
+def ranked_passages(document: Document, matching: Sequence[int], reach: int) -> list[Passage]:
+    """A short definition whole, unless one inside it matches too; elsewhere, paragraphs."""
+    paragraphs = list(_paragraphs(document, matching, reach))
+    counts = Counter(paragraph.definition for paragraph in paragraphs)
+    shown_whole = {
+        definition
+        for definition, count in counts.items()
+        if definition
+        and fits_in_a_hit(document, definition)
+        and count == len(between(matching, definition.start_line, definition.end_line))
+    }
+    passages = (each.whole() if each.definition in shown_whole else each for each in paragraphs)
+    return _joined(document, dict.fromkeys(passages))
+
+
+def _joined(document: Document, passages: Iterable[Passage]) -> list[Passage]:
+    joined: list[Passage] = []
+    for passage in passages:
+        if joined and _can_merge(document, joined[-1], passage):
+            joined[-1] = joined[-1]._replace(end_line=passage.end_line)
+        else:
+            joined.append(passage)
+    return joined
+
+
+def _can_merge(document: Document, first: Passage, second: Passage) -> bool:
+    lines = document.lines
+    if first.definition != second.definition or second.end_line - first.start_line >= MAX_HIT_LINES:
+        return False
+    if is_over_long(lines[first.end_line - 1]) or is_over_long(lines[second.start_line - 1]):
+        return False
+    return not any(map(str.strip, lines[first.end_line : second.start_line - 1]))
+
+
+def listed_passages(document: Document, matching: Sequence[int], whole: bool) -> list[Passage]:
+    """For a plain list: runs of matching lines and nothing else, or their `whole` definitions."""
+    passages = [each.whole() if whole else each for each in _paragraphs(document, matching, 0)]
+    listed: list[Passage] = []
+    for passage in sorted(passages, key=lambda each: (each.start_line, -each.end_line)):
+        # Passages that overlap become one, and so do those that touch within one definition.
+        if listed and passage.start_line <= listed[-1].end_line + (
+            passage.definition == listed[-1].definition
+        ):
+            listed[-1] = listed[-1]._replace(end_line=max(listed[-1].end_line, passage.end_line))
+        else:
+            listed.append(passage)
+    return listed

@@ -1,0 +1,175 @@
+"""Narrow ranked snippets to the definitions in them that answer the query.
+
+Chunks are cut by size, so a snippet may hold several definitions, or part of one.
+"""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from semchan.search.grouping import Snippet
+from semchan.search.key_line import Closeness
+from semchan.search.passages import Passage, fits_in_a_hit
+from semchan.search.query import ParsedQuery
+from semchan.search.ranking import DISCOUNTS, REPEAT_FACTOR, import_share
+from semchan.text.chunks import PIECE_CHARS
+from semchan.text.document import Document
+from semchan.text.words import terms
+
+# Shares of the best passage's fit. A small model often picks the wrong one of two neighbours, so
+# they stay one hit unless the best clearly stands out.
+_WEAKEST_PASSAGE = 0.3
+_STANDS_OUT_FROM = 0.6
+_SHORT_DEFINITION_LINES = 12
+_WORDS_WEIGHT = 0.3
+# A few lines of a longer definition, such as its closing braces, count for less.
+_FULL_FRAGMENT_CHARS = 600
+
+
+class Choice(NamedTuple):
+    """A passage, with the snippet that it was found through."""
+
+    snippet: Snippet
+    passage: Passage
+    score: float
+
+    @property
+    def path(self) -> str:
+        return self.snippet.best.path
+
+    def order(self) -> tuple[float, str, int]:
+        return -round(self.score, 4), self.path, self.passage.start_line
+
+
+def passage_lines(document: Document, passage: Passage) -> list[str]:
+    lines = document.lines[passage.start_line - 1 : passage.end_line]
+    if passage.offset is None:
+        return lines
+    return [lines[0][passage.offset : passage.offset + PIECE_CHARS]]
+
+
+def split_snippet(snippet: Snippet, document: Document) -> list[Passage]:
+    """Its lines by their innermost definitions, without blank ends."""
+    passages = []
+    column = snippet.best.row.column
+    for start, end, definition in document.sections(snippet.start_line, snippet.end_line):
+        if filled := [n for n in range(start, end + 1) if document.lines[n - 1].strip()]:
+            passages.append(
+                Passage(filled[0], filled[-1], definition, column if column >= 0 else None)
+            )
+    return passages
+
+
+class Fit(NamedTuple):
+    strength: float
+    """As a share of the best passage's."""
+    literal: float
+    """The share of the query's words that it has, plus 1 if it defines the query's identifier."""
+
+
+def fits(
+    document: Document, passages: Sequence[Passage], query: ParsedQuery, closeness: Closeness
+) -> list[Fit]:
+    """How well each of one snippet's passages answers the query."""
+    if len(passages) < 2:
+        return [Fit(1.0, 1.0)] * len(passages)
+    texts = ["\n".join(passage_lines(document, passage)) for passage in passages]
+    found = []
+    for passage, text, meaning in zip(passages, texts, closeness(texts), strict=True):
+        shared = query.count_in(terms(text)) / max(1, len(query.terms))
+        strength = max(0.01, meaning) + _WORDS_WEIGHT * shared
+        strength *= 1 - DISCOUNTS["imports"] * import_share(text)
+        if passage.definition is None or passage != passage.whole():
+            strength *= min(1.0, len(text) / _FULL_FRAGMENT_CHARS) ** 0.5
+        mentions = any(identifier in text for identifier in query.identifiers)
+        defines = bool(passage.definition and passage.definition.name in query.identifiers)
+        found.append(Fit(strength + mentions + defines, shared + defines))
+    best = max(fit.strength for fit in found)
+    return [fit._replace(strength=fit.strength / best) for fit in found]
+
+
+def each_apart(
+    snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
+) -> list[Choice]:
+    """A choice for each passage. All but the best pay for being a repeat in their file."""
+    return [
+        Choice(snippet, passage, snippet.score * strength * (REPEAT_FACTOR if strength < 1 else 1))
+        for passage, (strength, _) in zip(passages, fitting, strict=True)
+    ]
+
+
+def good_apart(
+    snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
+) -> list[Choice]:
+    choices = zip(each_apart(snippet, passages, fitting), fitting, strict=True)
+    return [choice for choice, fit in choices if fit.strength >= _WEAKEST_PASSAGE]
+
+
+def good_together(
+    snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
+) -> list[Choice]:
+    """One choice: the best passage, and as far on each side as others are nearly as good."""
+    if not passages:
+        return []
+    best, best_fit = max(zip(passages, fitting, strict=True), key=lambda pair: pair[1])
+    first, last = best.whole()[:2]
+    is_short = best.definition is not None and last - first < _SHORT_DEFINITION_LINES
+    if is_short and sum(fit.strength >= _STANDS_OUT_FROM for fit in fitting) == 1:
+        return [Choice(snippet, best, snippet.score)]
+    # Beside a passage with all the query's words, one that lacks some is no answer.
+    needed = best_fit.literal if best_fit.literal >= 1 else 0
+    good = [
+        passage
+        for passage, (strength, literal) in zip(passages, fitting, strict=True)
+        if (strength >= _WEAKEST_PASSAGE and literal >= needed)
+        or first <= passage.start_line <= last
+    ]
+    joined = best._replace(start_line=good[0].start_line, end_line=good[-1].end_line)
+    return [Choice(snippet, joined, snippet.score)]
+
+
+def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | None:
+    """With the rest of each definition that it starts or ends in, as far as there is room.
+
+    `taken` are the lines of better hits. None if the passage itself has one of them.
+    """
+    if not taken.isdisjoint(passage.numbers):
+        return None
+    edges = (document.section_at(line).definition for line in passage[:2])
+    for definition in filter(None, (passage.definition, *edges)):
+        wider = passage._replace(
+            start_line=min(passage.start_line, definition.start_line),
+            end_line=max(passage.end_line, definition.end_line),
+        )
+        if fits_in_a_hit(document, wider) and taken.isdisjoint(wider.numbers):
+            passage = wider
+    return passage
+
+
+def best_choices(
+    snippets: Iterable[Snippet],
+    choose: Callable[[Snippet], Iterable[Choice]],
+    settle: Callable[[Choice], Choice | None],
+    count: int,
+) -> list[Choice]:
+    """The best `count` choices that `settle` accepts, which sees them best first.
+
+    `snippets` come best first, and no choice scores above its snippet. So later snippets, whose
+    files would have to be read, are often not needed.
+    """
+    waiting: list[tuple[tuple[float, str, int], int, Choice]] = []
+    chosen: list[Choice] = []
+
+    def settle_above(score: float) -> None:
+        while waiting and len(chosen) < count and -waiting[0][0][0] > score:
+            if choice := settle(heapq.heappop(waiting)[2]):
+                chosen.append(choice)
+
+    for snippet in snippets:
+        settle_above(round(snippet.score, 4))
+        if len(chosen) == count:
+            break
+        for choice in choose(snippet):
+            heapq.heappush(waiting, (choice.order(), id(choice), choice))
+    settle_above(-1.0)
+    return chosen

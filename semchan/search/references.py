@@ -1,0 +1,157 @@
+"""Find a name's definitions and uses in a document, and arrange uses into a tree of callers.
+
+Matching is by name alone: types and imports are not resolved.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from semchan.errors import UsageError
+from semchan.notes import Note
+from semchan.search.results import Coverage, Match
+from semchan.source.kinds import is_test
+from semchan.text.document import Document
+from semchan.text.outline import Definition
+
+# These bound a tree, which would otherwise take in most of a repository through names like `get`.
+MOST_CALLERS = 25
+MOST_FUNCTIONS = 400
+_NAME = re.compile(r"(?:[\w$]+(?:\.|::|->|#|\\))*[\w$][\w$-]*[?!]?")
+_SEPARATOR = re.compile(r"::|->|#|\\")
+_CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
+
+
+class Defined(NamedTuple):
+    path: str
+    definition: Definition
+    text: str
+
+
+@dataclass
+class Use:
+    path: str
+    match: Match
+    enclosing: Definition | None
+    is_code: bool
+    """False if the name is only in a comment or a string here."""
+    callers: list["Use"] = field(default_factory=list)
+    omitted_callers: int = 0
+    is_repeat: bool = False
+    """The callers of its function stand elsewhere in the tree."""
+
+    @property
+    def symbol(self) -> str:
+        return self.enclosing.symbol if self.enclosing else ""
+
+
+class References(NamedTuple):
+    name: str
+    definitions: list[Defined]
+    uses: list[Use]
+    total: int
+    """How many lines use the name, shown or not."""
+    notes: list[Note]
+    coverage: Coverage
+
+
+def qualified_name(text: str) -> str:
+    """`Api::erase()` becomes Api.erase."""
+    name = text.strip().removesuffix("()")
+    if not _NAME.fullmatch(name):
+        raise UsageError(
+            f"{text} is not a name; give one such as erase or Api.erase, or try `semchan grep`"
+        )
+    return _SEPARATOR.sub(".", name)
+
+
+def _find(text: str, name: str) -> Iterator[int]:
+    # With the look-behind first, `re` could not skip ahead to the name.
+    pattern = rf"{re.escape(name)}(?<!\w.{{{len(name)}}})" + r"(?!\w)" * (name[-1] not in "?!")
+    return (match.start() for match in re.finditer(pattern, text))
+
+
+def occurrences(document: Document, name: str) -> dict[int, list[int]]:
+    """By line, the columns at which the name stands as a whole word."""
+    found: dict[int, list[int]] = {}
+    text, line, line_start, counted = document.text, 1, 0, 0
+    for offset in _find(text, name) if name in text else ():
+        if feeds := text.count("\n", counted, offset):
+            line, line_start = line + feeds, text.rfind("\n", counted, offset) + 1
+        counted = offset
+        found.setdefault(line, []).append(offset - line_start)
+    return found
+
+
+def definitions_of(document: Document, name: str) -> list[Definition]:
+    # An impl or extension adds to a type that is defined elsewhere.
+    return [d for d in document.definitions_and_variables if d.name == name and d.kind != "impl"]
+
+
+def use_columns(document: Document, name: str) -> dict[int, list[int]]:
+    """The name's occurrences, less the one in each definition of it."""
+    found = occurrences(document, name)
+    for definition in definitions_of(document, name) if found else ():
+        if found.get(definition.line):
+            del found[definition.line][0]
+    return {line: columns for line, columns in found.items() if columns}
+
+
+def use_at(path: str, document: Document, name: str, line: int, columns: Sequence[int]) -> Use:
+    text, code = document.lines[line - 1], document.code_lines[line - 1]
+
+    def is_code(column: int) -> bool:
+        # Masking also blanks what a string interpolates, as in f"{quote(x)}".
+        is_call = text.startswith("(", column + len(name))
+        before = text[max(0, column - 80) : column]
+        return code.startswith(name, column) or (is_call and before.rfind("{") > before.rfind("}"))
+
+    match = next(Match(line, text, [(c, c + len(name)) for c in columns]).pieces())
+    return Use(path, match, document.section_at(line).definition, any(map(is_code, columns)))
+
+
+def called_as(definition: Definition | None) -> str | None:
+    """The name that a function's callers write, or None if it is no named function."""
+    if definition is None or definition.kind not in ("function", "macro"):
+        return None
+    *outer, name = definition.symbol.split(".")
+    name = outer[-1] if outer and name in _CONSTRUCTORS else name
+    return name if _NAME.fullmatch(name) else None
+
+
+UsesOf = Callable[[set[str]], Mapping[str, Sequence[Use]]]
+"""For each name, its uses in code."""
+
+
+def add_callers(uses: Sequence[Use], name: str, depth: int, uses_of: UsesOf) -> bool:
+    """Climb level by level, following each name once. Returns whether a bound stopped it."""
+    followed, level, was_cut = {name}, list(uses), False
+    for _ in range(depth - 1):
+        callees: dict[str, Use] = {}
+        for use in level:
+            if use.is_code and (called := called_as(use.enclosing)):
+                if called in followed:
+                    use.is_repeat = True
+                elif len(followed) > MOST_FUNCTIONS:
+                    was_cut = True
+                else:
+                    followed.add(called)
+                    callees[called] = use
+        if not callees:
+            break
+        level = []
+        for called, callers in uses_of(set(callees)).items():
+            use = callees[called]
+            use.callers = nearest_first(use, callers)[:MOST_CALLERS]
+            use.omitted_callers = len(callers) - len(use.callers)
+            was_cut |= use.omitted_callers > 0
+            level += use.callers
+    return was_cut
+
+
+def nearest_first(callee: Use, callers: Sequence[Use]) -> list[Use]:
+    """A use in the same file most likely means this function, and one in a test matters least."""
+    return sorted(
+        callers, key=lambda use: (use.path != callee.path, is_test(use.path), use.enclosing is None)
+    )

@@ -1,0 +1,100 @@
+"""What a workspace answers with. Paths are relative to its root."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from semchan.notes import Note
+from semchan.source.survey import Skip
+from semchan.text.chunks import MAX_CHUNK_CHARS, PIECE_CHARS, PIECE_OVERLAP
+from semchan.text.lines import Span
+
+
+class Match(NamedTuple):
+    """A line that a regular expression matches."""
+
+    line: int
+    text: str
+    spans: Sequence[Span]
+    offset: int = 0
+    """Where `text` starts, if it is only a piece of the line."""
+
+    def stripped(self) -> "Match":
+        cut = len(self.text) - len(self.text.lstrip())
+        spans = [(max(0, start - cut), max(0, end - cut)) for start, end in self.spans]
+        return Match(self.line, self.text.strip(), spans, self.offset + cut)
+
+    def pieces(self) -> Iterator["Match"]:
+        """Itself, or for an over-long line the pieces that hold its matches."""
+        if len(self.text) <= MAX_CHUNK_CHARS:
+            yield self
+            return
+        spans = list(reversed(self.spans))
+        while spans:
+            start = max(0, spans[-1][0] - PIECE_OVERLAP)
+            inside = []
+            while spans and spans[-1][0] < start + PIECE_CHARS - PIECE_OVERLAP:
+                first, last = spans.pop()
+                inside.append((first - start, min(last - start, PIECE_CHARS)))
+            yield Match(self.line, self.text[start : start + PIECE_CHARS], inside, start)
+
+
+class Hit(NamedTuple):
+    path: str
+    start_line: int
+    lines: list[str]
+    line: int
+    """The key line: the one closest to the query."""
+    symbol: str = ""
+    """The definition around the key line, with its enclosing types."""
+    score: float = 0.0
+    distance: float = 0.0
+    shares: Mapping[str, float] = {}
+    """What each signal added to the score, or took from it."""
+    matches: Sequence[Match] = ()
+    offset: int | None = None
+    """If the hit is a piece of one over-long line, where in that line it starts."""
+    stale: bool = False
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+
+    @property
+    def end_line(self) -> int:
+        return self.start_line + len(self.lines) - 1
+
+    @property
+    def key_text(self) -> str:
+        return self.lines[self.line - self.start_line]
+
+    def in_context(self) -> list[tuple[int, str]]:
+        """Numbered lines, with those before and after."""
+        lines = [*self.before, *self.lines, *self.after]
+        return list(enumerate(lines, self.start_line - len(self.before)))
+
+    def around_key_line(self, count: int) -> list[tuple[int, str]]:
+        """Numbered lines; more come after the key line, where a definition's body is."""
+        first = max(0, min(self.line - self.start_line - count // 3, len(self.lines) - count))
+        return list(enumerate(self.lines[first : first + count], self.start_line + first))
+
+
+class Answer(NamedTuple):
+    query: str
+    hits: list[Hit]
+    relaxed: bool = False
+    more: bool = False
+    notes: Sequence[Note] = ()
+    """Those for this query alone."""
+    total: int | None = None
+    """With a regular expression, how many lines match, shown or not."""
+
+
+class Coverage(NamedTuple):
+    """What a request looked at, within its filters."""
+
+    searched: int
+    skipped: Mapping[str, Skip]
+    notes: Sequence[Note]
+
+
+class Results(NamedTuple):
+    answers: list[Answer]
+    coverage: Coverage

@@ -1,0 +1,163 @@
+"""Choose the passages to show for one query's ranked chunks, reading their files as needed."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from semchan.embed.base import Vectors
+from semchan.embed.builtin import builtin_embedder
+from semchan.search import grouping, narrowing
+from semchan.search.grouping import Snippet
+from semchan.search.hits import cut_to_a_piece, ranked_hit
+from semchan.search.matches import ranked_passages
+from semchan.search.narrowing import Choice, Fit
+from semchan.search.passages import Passage, between, is_guarded
+from semchan.search.query import parse_query
+from semchan.search.ranking import Ranked, unranked
+from semchan.search.request import Example, Query, SearchRequest
+from semchan.search.results import Hit
+from semchan.workspace.scanning import NO_MATCHES, FileMatches, batches, located, scan
+from semchan.workspace.scope import Scope
+
+
+class Chooser(ABC):
+    """For one use: it remembers which lines it has given out."""
+
+    def __init__(self, query: Query, request: SearchRequest, scope: Scope) -> None:
+        self._query = query
+        self._parsed = parse_query(query)
+        self._request = request
+        self._scope = scope
+        self._matches: dict[str, FileMatches] = {}
+        self._taken: defaultdict[str, set[int]] = defaultdict(set)
+        if isinstance(query, Example):
+            path, first, last = query.origin
+            self._taken[path].update(range(first, last + 1))
+        self.total: int | None = None
+        """How many lines match, if there is a regular expression."""
+        self.guarded = 0
+        """How many hits --without has dropped."""
+
+    @abstractmethod
+    def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
+        """Best first. `is_exhausted` says that the index has no further candidates."""
+
+    def hits(self, choices: Sequence[Choice]) -> list[Hit]:
+        hits = {}
+        for choice in sorted(choices, key=lambda each: each.path):  # so each file is read once
+            document, lines = (
+                self._scope.document(choice.path),
+                self._matches.get(choice.path, NO_MATCHES).lines,
+            )
+            hit = ranked_hit(
+                choice, document, lines, self._parsed, self._closeness, self._request.context
+            )
+            hits[id(choice)] = hit._replace(stale=choice.path in self._scope.stale)
+        return [hits[id(choice)] for choice in choices]
+
+    def _fits(self, snippet: Snippet, passages: Sequence[Passage]) -> list[Fit]:
+        document = self._scope.document(snippet.best.path)
+        return narrowing.fits(document, passages, self._parsed, self._closeness)
+
+    def _take(self, choice: Choice, passage: Passage) -> Choice:
+        if self._request.context.whole_definition:
+            passage = passage.whole()
+        self._taken[choice.path].update(passage.numbers)
+        return choice._replace(passage=passage)
+
+    @cached_property
+    def _meaning(self) -> Vectors:
+        vector: Vectors = builtin_embedder().embed_queries([self._query.text])[0]
+        return vector
+
+    def _closeness(self, texts: Sequence[str]) -> list[float]:
+        # Always the built-in model: an endpoint would charge for every line.
+        return list((builtin_embedder().embed_code(texts) @ self._meaning).tolist())
+
+
+class SnippetChooser(Chooser):
+    """The definitions in each snippet that fit the query best."""
+
+    def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
+        guards: dict[str, FileMatches] = {}
+        if without := self._request.without:
+            paths = sorted({chunk.path for chunk in ranked})
+            for batch in batches((path, self._scope.document(path)) for path in paths):
+                guards |= scan(batch, [without])[0]
+
+        def fitting(snippet: Snippet) -> list[Choice]:
+            passages = narrowing.split_snippet(snippet, self._scope.document(snippet.best.path))
+            # --without judges each definition alone.
+            choose = narrowing.good_apart if without else narrowing.good_together
+            return choose(snippet, passages, self._fits(snippet, passages))
+
+        def settle(choice: Choice) -> Choice | None:
+            passage = narrowing.widened(
+                self._scope.document(choice.path), choice.passage, self._taken[choice.path]
+            )
+            if passage is None:
+                return None
+            if is_guarded(passage, guards.get(choice.path, NO_MATCHES).lines):
+                self.guarded += 1
+                return None
+            return self._take(choice, passage)
+
+        return narrowing.best_choices(grouping.merge(ranked), fitting, settle, count)
+
+
+class MatchChooser(Chooser):
+    """The passages around matching lines, each ranked by the best chunk with one of those lines."""
+
+    def __init__(
+        self,
+        query: Query,
+        request: SearchRequest,
+        scope: Scope,
+        matches: dict[str, FileMatches],
+        reach: int,
+    ) -> None:
+        super().__init__(query, request, scope)
+        self._matches = dict(matches)
+        for path, taken in self._taken.items():
+            lines, columns = matches.get(path, NO_MATCHES)
+            self._matches[path] = FileMatches([n for n in lines if n not in taken], columns)
+        self._reach = reach
+        self._unchosen: dict[str, dict[int, Passage]] = {}
+        self.total = sum(len(found.lines) for found in self._matches.values())
+
+    def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
+        snippets = grouping.unmerged(ranked)
+        if is_exhausted and self._request.max_distance is None:
+            # Blank lines lie in no chunk, yet a pattern may match them.
+            snippets += (Snippet(unranked(path), 0, [], 0.0) for path in self._matches)
+        return narrowing.best_choices(snippets, self._matching, self._settle, count)
+
+    def hits(self, choices: Sequence[Choice]) -> list[Hit]:
+        hits = located(super().hits(choices), self._query.patterns, self._matches)
+        return list(map(cut_to_a_piece, hits))
+
+    def _matching(self, snippet: Snippet) -> list[Choice]:
+        path = snippet.best.path
+        lines = self._matches[path].lines
+        if path not in self._unchosen:
+            document = self._scope.document(path)
+            self._unchosen[path] = {
+                line: passage
+                for passage in ranked_passages(
+                    document, between(lines, 1, len(document.lines)), self._reach
+                )
+                for line in between(lines, passage.start_line, passage.end_line)
+            }
+        unchosen = self._unchosen[path]
+        inside = between(lines, snippet.start_line, snippet.end_line) if snippet.lines else lines
+        passages = list(dict.fromkeys(unchosen.pop(line) for line in inside if line in unchosen))
+        return narrowing.each_apart(snippet, passages, self._fits(snippet, passages))
+
+    def _settle(self, choice: Choice) -> Choice | None:
+        matched = between(self._matches[choice.path].lines, *choice.passage[:2])
+        return (
+            None
+            if self._taken[choice.path].issuperset(matched)
+            else self._take(choice, choice.passage)
+        )

@@ -1,0 +1,40 @@
+"""List every line that matches, in file order. No index and no model is involved."""
+
+from semchan.index import regex
+from semchan.notes import Note
+from semchan.search.hits import listed_hits
+from semchan.search.matches import unguarded_lines
+from semchan.search.request import MatchRequest
+from semchan.search.results import Answer, Hit
+from semchan.settings import MAX_LISTED_LINES
+from semchan.workspace.scanning import batches, guarded_note, located, scan
+from semchan.workspace.scope import Scope
+
+
+def list_matches(scope: Scope, request: MatchRequest) -> Answer:
+    regex.check([*request.patterns, *request.without])
+    hits: list[Hit] = []
+    total = guarded = 0
+    for batch in batches(scope.documents()):
+        [found] = scan(batch, [request.patterns], across_lines=False)
+        [guards] = scan({path: batch[path] for path in found}, [request.without])
+        listed: list[Hit] = []
+        for path, (lines, _) in found.items():
+            if path in guards:
+                lines = unguarded_lines(batch[path], lines, guards[path].lines, reach=0)
+                guarded += len(found[path].lines) - len(lines)
+            if not request.top or len(hits) + len(listed) < request.top:
+                room = max(0, MAX_LISTED_LINES - total)
+                listed += listed_hits(path, batch[path], lines[:room], request.context)
+            total += len(lines)
+        hits += located(listed, request.patterns, found)
+    hits = hits[: request.top or None]
+    notes = [guarded_note(guarded, "matching line", request.without)] if guarded else []
+    if total > MAX_LISTED_LINES and not request.top:
+        notes.append(
+            Note(
+                "limit", f"stopped at the limit of {MAX_LISTED_LINES:,} lines", "narrow the search"
+            )
+        )
+    more = total > sum(len(hit.matches) for hit in hits)
+    return Answer("|".join(request.patterns), hits, more=more, notes=notes, total=total)

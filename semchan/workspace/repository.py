@@ -1,0 +1,114 @@
+"""One tree of a workspace, with its index."""
+
+import errno
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from semchan.errors import DamagedIndexError, StorageError
+from semchan.index import folders
+from semchan.index.meta import FileRecord, Meta, read_meta
+from semchan.index.plan import choose_chunking
+from semchan.index.progress import Observer
+from semchan.source.survey import Survey
+from semchan.source.tree import Tree
+from semchan.text.chunks import Chunking
+
+if TYPE_CHECKING:
+    from semchan.index.index import Index, RebuildScope, Snapshot
+
+_Result = TypeVar("_Result")
+
+
+class Repository:
+    def __init__(self, tree: Tree, folder: str, observer: Observer) -> None:
+        self.tree = tree
+        self.folder = folder
+        """From the workspace's root: empty, or ending in a slash."""
+        self.observer = observer
+        self.index_folder = folders.index_folder(tree.settings, tree.root)
+
+    @cached_property
+    def index(self) -> "Index":
+        from semchan.index.index import Index  # numpy and pyarrow are slow to import
+
+        return Index(self.tree, self.observer)
+
+    def stored_meta(self) -> Meta | None:
+        try:
+            return read_meta(self.index_folder)
+        except DamagedIndexError:
+            return None
+
+    def chunking(self) -> Chunking:
+        """What the next update will cut files by."""
+        meta = self.stored_meta()
+        return choose_chunking(self.tree.settings, meta.chunking if meta else None)
+
+    def changed_paths(
+        self, commit: str, survey: Survey, records: Mapping[str, FileRecord]
+    ) -> set[str]:
+        hashed = {
+            path: record.sha1
+            for path, file in survey.files.items()
+            if (record := records.get(path)) and record.stamp == file.stamp
+        }
+        return self.tree.changed_paths(commit, survey, hashed)
+
+    @contextmanager
+    def using_index(self) -> Iterator[None]:
+        """Say whose index a failure is in."""
+        try:
+            yield
+        except DamagedIndexError as error:
+            raise _DamageError(self, str(error)) from error
+        except OSError as error:
+            if error.filename == self.tree.root:
+                raise
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            raise StorageError(
+                f"cannot use the index in {self.index_folder}: {error.strerror}; "
+                f"{'free some space, or ' if is_full else ''}set SEMCHAN_HOME to another folder"
+            ) from error
+
+
+class _DamageError(Exception):
+    def __init__(self, repository: Repository, cause: str) -> None:
+        super().__init__(cause)
+        self.repository = repository
+
+
+def with_snapshots(
+    repositories: Sequence[Repository],
+    use: Callable[[dict[Repository, "Snapshot"]], _Result],
+    update: bool = True,
+    rebuild: "RebuildScope" = "nothing",
+) -> _Result:
+    """Damage may show only in `use`. That index is then rebuilt, once, and `use` starts again."""
+    surveys = {repository: repository.tree.survey() for repository in repositories}
+    rebuilds = dict.fromkeys(repositories, rebuild)
+    repaired = set()
+
+    def snapshot_of(repository: Repository) -> "Snapshot":
+        with repository.using_index():
+            if update:
+                return repository.index.refreshed(
+                    surveys[repository], rebuilds.pop(repository, "nothing")
+                )
+            return repository.index.as_stored(surveys[repository])
+
+    while True:
+        try:
+            with ExitStack() as stack:
+                return use({r: stack.enter_context(closing(snapshot_of(r))) for r in repositories})
+        except _DamageError as damage:
+            if not update:
+                raise StorageError(f"{damage}; run `semchan index` to rebuild it") from damage
+            if damage.repository in repaired:
+                raise StorageError(
+                    f"{damage}; set SEMCHAN_HOME to a folder on a local disk"
+                ) from damage
+            damage.repository.observer.notify(f"{damage}; rebuilding the index")
+            repaired.add(damage.repository)
+            rebuilds[damage.repository] = "table"

@@ -1,0 +1,132 @@
+"""Embed queries, and fetch their candidates from every index in a scope."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from semchan.embed.base import Vectors
+from semchan.index import predicates
+from semchan.index.index import ModelChangedError, Snapshot
+from semchan.index.store import StoreQuery, StoreResult
+from semchan.search.candidates import Candidate, Candidates, FileFacts, pooled
+from semchan.search.examples import overlaps, remainders
+from semchan.search.passages import between
+from semchan.search.request import Example, LineRange, Query
+from semchan.workspace.repository import Repository
+from semchan.workspace.scanning import FileMatches
+from semchan.workspace.scope import Scope
+
+
+class _IndexSearcher:
+    def __init__(self, repository: Repository, snapshot: Snapshot, scope: Scope) -> None:
+        self.repository = repository
+        self.snapshot = snapshot
+        records = self._records = snapshot.meta.files
+        self.paths = {
+            r.id: path for path in scope.own_paths(repository) if (r := records[path]).chunks
+        }
+        self._model_was_checked = False
+
+    def search(self, queries: Sequence[StoreQuery], limit: int) -> list[Candidates]:
+        stored = [record.id for record in self._records.values() if record.chunks]
+        where = predicates.subset("file_id", self.paths, stored)
+        with self.repository.using_index():
+            results = self.snapshot.store.search(self._checked(queries), where, limit)
+            for query, result in zip(queries, results, strict=True):
+                if query.by_vector:
+                    self._check_model(result)
+        return list(map(self._candidates, results))
+
+    def search_matched(
+        self, query: StoreQuery, matches: Mapping[str, FileMatches], limit: int
+    ) -> Candidates:
+        """Among the chunks that hold a matching line."""
+        with self.repository.using_index():
+            wanted = [
+                row_id
+                for file_id, path in self.paths.items()
+                if (matched := matches.get(self.repository.folder + path))
+                for row_id, first, last in self._extents[file_id]
+                if between(matched.lines, first, last)
+            ]
+            if not wanted:
+                return Candidates([], True, 2.0)
+            stored = [extent[0] for extents in self._extents.values() for extent in extents]
+            where = predicates.subset("_rowid", wanted, stored)
+            [result] = self.snapshot.store.search(self._checked([query]), where, limit)
+            self._check_model(result)
+        return self._candidates(result)
+
+    @cached_property
+    def _extents(self) -> dict[int, list[tuple[int, int, int]]]:
+        return self.snapshot.store.extents()
+
+    def _checked(self, queries: Sequence[StoreQuery]) -> Sequence[StoreQuery]:
+        if len(queries[0].vector) != self.snapshot.meta.model.dimensions:
+            raise ModelChangedError
+        return queries
+
+    def _check_model(self, result: StoreResult) -> None:
+        """Another model's query lands near nothing. Only then is it worth a request to ask."""
+        model = self.snapshot.meta.model
+        if not self._model_was_checked and all(row.distance > model.cutoff for row in result.rows):
+            self._model_was_checked = True
+            if self.repository.index.embedder.identify(model) is not model:
+                raise ModelChangedError
+
+    def _candidates(self, result: StoreResult) -> Candidates:
+        facts = {}
+        for file_id in {scored.row.file_id for scored in result.rows}:
+            path = self.paths[file_id]
+            facts[file_id] = FileFacts(
+                self.repository.folder + path, path, self._records[path].chunks
+            )
+        found = [Candidate(facts[scored.row.file_id], *scored) for scored in result.rows]
+        return Candidates(found, result.is_complete, result.farthest)
+
+
+class Retriever:
+    """The indexes of a workspace share their settings, and so their model."""
+
+    def __init__(self, snapshots: Mapping[Repository, Snapshot], scope: Scope) -> None:
+        searchers = [_IndexSearcher(*pair, scope) for pair in snapshots.items()]
+        self._searchers = [searcher for searcher in searchers if searcher.paths]
+        self._embedder = searchers[0].repository.index.embedder
+        self.model = searchers[0].snapshot.meta.model
+        self.chunking = searchers[0].snapshot.meta.chunking
+
+    def embed(self, queries: Sequence[Query]) -> list[Vectors]:
+        vectors: dict[Query, Vectors] = {}
+        for is_code, embed in (
+            (False, self._embedder.embed_queries),
+            (True, self._embedder.embed_code),
+        ):
+            if some := [query for query in queries if isinstance(query, Example) == is_code]:
+                vectors |= zip(some, embed([query.text for query in some]), strict=True)
+        return [vectors[query] for query in queries]
+
+    def fetch(self, queries: Sequence[StoreQuery], limit: int) -> list[Candidates]:
+        each_index = [searcher.search(queries, limit) for searcher in self._searchers if queries]
+        return [pooled([each[n] for each in each_index], limit) for n in range(len(queries))]
+
+    def fetch_matched(
+        self, query: StoreQuery, matches: Mapping[str, FileMatches], limit: int
+    ) -> Candidates:
+        return pooled([s.search_matched(query, matches, limit) for s in self._searchers], limit)
+
+    def apart_from(
+        self, origin: LineRange, vector: Vectors, found: Sequence[Candidate]
+    ) -> list[Candidate]:
+        """A chunk that holds an example is always near it, so the rest is measured alone."""
+        apart, rest = [], []
+        for each in found:
+            if each.file.path == origin.path and overlaps(each.row, origin):
+                rest += [(each.file, row) for row in remainders(each.row, origin)]
+            else:
+                apart.append(each)
+        if rest:
+            distances = 1 - self._embedder.embed_code([row.text for _, row in rest]) @ vector
+            apart += [
+                Candidate(*pair, max(0, float(d)), 0)
+                for pair, d in zip(rest, distances, strict=True)
+            ]
+        return apart

@@ -1,0 +1,139 @@
+"""Take each query through the stages in `semchan.search`, and fetch what they need."""
+
+from collections.abc import Iterator, Mapping
+
+from semchan.embed.base import Vectors
+from semchan.index import regex
+from semchan.index.index import Snapshot
+from semchan.index.regex import Patterns
+from semchan.index.store import StoreQuery
+from semchan.notes import Note
+from semchan.search.candidates import Candidates
+from semchan.search.cutoff import apply_cutoff
+from semchan.search.matches import unguarded_lines
+from semchan.search.query import parse_query
+from semchan.search.ranking import rank
+from semchan.search.request import Example, Query, SearchRequest
+from semchan.search.results import Answer
+from semchan.settings import MAX_RESULTS
+from semchan.workspace.choosing import Chooser, MatchChooser, SnippetChooser
+from semchan.workspace.repository import Repository
+from semchan.workspace.retrieval import Retriever
+from semchan.workspace.scanning import FileMatches, batches, guarded_note, scan
+from semchan.workspace.scope import Scope
+
+# Candidates from each of the two searches. More did not improve the benchmarks.
+POOL = 100
+# Three chunks can merge into one snippet, so this still yields MAX_RESULTS.
+MAX_POOL = 3 * MAX_RESULTS
+_ROWS_AT_ONCE = 10_000
+
+
+def check_patterns(request: SearchRequest) -> None:
+    """Before any indexing, so that a slip does not cost a long run."""
+    regex.check(
+        [*{pattern for query in request.queries for pattern in query.patterns}, *request.without]
+    )
+
+
+class Search:
+    def __init__(
+        self, request: SearchRequest, snapshots: Mapping[Repository, Snapshot], scope: Scope
+    ) -> None:
+        self._request = request
+        self._scope = scope
+        self._retriever = Retriever(snapshots, scope)
+        self._top = request.top or MAX_RESULTS
+        self._reach = self._retriever.chunking.lines // 2
+        self._matches: dict[Patterns, dict[str, FileMatches]] = {
+            query.patterns: {} for query in request.queries if query.patterns
+        }
+        self._guarded_lines = dict.fromkeys(self._matches, 0)
+
+    def answers(self) -> Iterator[Answer]:
+        self._find_matches()
+        limit = min(max(POOL, 3 * self._request.top), MAX_POOL)
+        step = max(1, _ROWS_AT_ONCE // limit)
+        for start in range(0, len(self._request.queries), step):
+            queries = self._request.queries[start : start + step]
+            asked = list(map(self._store_query, queries, self._retriever.embed(queries)))
+            # Queries without patterns have the same filter, so they share one scan of the vectors.
+            plain = [each for query, each in zip(queries, asked, strict=True) if not query.patterns]
+            fetched = iter(self._retriever.fetch(plain, limit))
+            for query, each in zip(queries, asked, strict=True):
+                candidates = self._fetch(query, each, limit) if query.patterns else next(fetched)
+                yield self._answer(query, each, candidates, limit)
+
+    def _find_matches(self) -> None:
+        searches = list(self._matches)
+        for batch in batches(self._scope.documents()) if searches else ():
+            results = scan(batch, searches)
+            matched = {path: batch[path] for found in results for path in found}
+            [guards] = scan(matched, [self._request.without])
+            for patterns, found in zip(searches, results, strict=True):
+                for path, (lines, columns) in found.items():
+                    if path in guards:
+                        lines = unguarded_lines(batch[path], lines, guards[path].lines, self._reach)
+                        self._guarded_lines[patterns] += len(found[path].lines) - len(lines)
+                    if lines:
+                        self._matches[patterns][path] = FileMatches(lines, columns)
+
+    def _store_query(self, query: Query, vector: Vectors) -> StoreQuery:
+        mode = self._request.mode
+        # Only the vector search returns every chunk that holds a match.
+        by_vector = mode != "keyword" or bool(query.patterns)
+        return StoreQuery(
+            vector, by_vector, "" if mode == "vector" else parse_query(query).full_text
+        )
+
+    def _fetch(self, query: Query, asked: StoreQuery, limit: int) -> Candidates:
+        if query.patterns:
+            return self._retriever.fetch_matched(asked, self._matches[query.patterns], limit)
+        return self._retriever.fetch([asked], limit)[0]
+
+    def _chooser(self, query: Query) -> Chooser:
+        if query.patterns:
+            return MatchChooser(
+                query, self._request, self._scope, self._matches[query.patterns], self._reach
+            )
+        return SnippetChooser(query, self._request, self._scope)
+
+    def _answer(
+        self, query: Query, asked: StoreQuery, candidates: Candidates, limit: int
+    ) -> Answer:
+        request, model, parsed = self._request, self._retriever.model, parse_query(query)
+        while True:
+            found = candidates.found
+            if isinstance(query, Example):
+                found = self._retriever.apart_from(query.origin, asked.vector, found)
+            kept, bound, relaxed = apply_cutoff(found, parsed, model, request, bool(query.patterns))
+            ranked = rank(parsed, kept, request.mode, model.unrelated)
+            # Beyond the cutoff only a chunk with all the words passes, and those rank high by BM25.
+            words_may_pass = sum(each.bm25 > 0 for each in kept) > limit // 2
+            is_exhausted = candidates.is_complete or (
+                candidates.farthest > bound and not words_may_pass
+            )
+            chooser = self._chooser(query)
+            choices = chooser.choose(ranked, self._top + 1, is_exhausted)
+            if is_exhausted or len(choices) > self._top or limit == MAX_POOL:
+                break
+            limit = min(limit * (4 if request.top else 16), MAX_POOL)
+            candidates = self._fetch(query, asked, limit)
+        hits = chooser.hits(choices[: self._top])
+        more = len(choices) > self._top or not is_exhausted
+        notes = self._guard_notes(query, chooser)
+        if relaxed and hits:
+            fact = "no close match; relaxed the distance cutoff from {:.2f} to {:.2f}".format(
+                *relaxed
+            )
+            notes.append(Note("relaxed", fact))
+        if more and self._top == MAX_RESULTS:
+            notes.append(
+                Note("limit", f"stopped at the limit of {len(hits):,} results", "narrow the search")
+            )
+        return Answer(query.label, hits, bool(relaxed and hits), more, notes, chooser.total)
+
+    def _guard_notes(self, query: Query, chooser: Chooser) -> list[Note]:
+        count = self._guarded_lines[query.patterns] if query.patterns else chooser.guarded
+        noun = "matching line" if query.patterns else "hit"
+        return [guarded_note(count, noun, self._request.without)] if count else []

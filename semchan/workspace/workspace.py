@@ -1,0 +1,171 @@
+"""Every request that a front end can make.
+
+The modules that need numpy and LanceDB are imported where they are used, so that `status`,
+`outline`, `refs` and the MCP handshake do not wait for them.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from semchan.errors import UsageError
+from semchan.index.progress import Changes, Observer
+from semchan.search.filters import Selector
+from semchan.search.references import References
+from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
+from semchan.search.results import Answer, Coverage, Results
+from semchan.source import coverage
+from semchan.source.prefetch import prefetch_surveys
+from semchan.source.tree import Tree
+from semchan.text.document import Document
+from semchan.text.outline import Definition
+from semchan.workspace.reading import example_in, read_searched_file
+from semchan.workspace.references import find_references
+from semchan.workspace.repository import Repository, with_snapshots
+from semchan.workspace.scope import Scope
+from semchan.workspace.status import Status, read_status
+
+if TYPE_CHECKING:
+    from semchan.embed.identity import ModelIdentity
+    from semchan.index.index import Snapshot
+
+
+class Commit(NamedTuple):
+    id: str | None
+    is_dirty: bool | None
+    """Both are None if there is no commit."""
+
+
+class Workspace:
+    """Paths are relative to `root`. Only one thread at a time may search or refresh."""
+
+    def __init__(self, trees: Sequence[Tree], observer: Observer | None = None) -> None:
+        self.root = os.path.commonpath([tree.root for tree in trees])
+        self.settings = trees[0].settings
+        self.repositories = [
+            Repository(
+                tree, f"{tree.root}/"[len(self.root.rstrip("/")) + 1 :], observer or Observer()
+            )
+            for tree in trees
+        ]
+
+    def preload(self) -> None:
+        """For a process that is about to search: survey the trees while the index loads."""
+        prefetch_surveys([repository.tree for repository in self.repositories])
+        for repository in self.repositories:
+            repository.index.preload()
+
+    def refresh(self, rebuild: bool = False) -> Changes:
+        def verify(snapshots: dict[Repository, "Snapshot"]) -> Changes:
+            for repository, snapshot in snapshots.items():
+                with repository.using_index():
+                    snapshot.store.verify(snapshot.meta.model.dimensions)
+            return Changes(
+                *map(sum, zip(*(each.changes for each in snapshots.values()), strict=True))
+            )
+
+        return with_snapshots(
+            self.repositories, verify, rebuild="everything" if rebuild else "nothing"
+        )
+
+    def search(self, request: SearchRequest) -> Results:
+        from semchan.workspace.searching import Search, check_patterns
+
+        repositories = self._touched_by(request.filters)
+        check_patterns(request)
+
+        def search_in(snapshots: dict[Repository, "Snapshot"]) -> Results:
+            with Scope(request.filters) as scope:
+                for repository, snapshot in snapshots.items():
+                    scope.add_indexed(repository, snapshot, is_fresh=request.update)
+                answers = list(Search(request, snapshots, scope).answers())
+                is_exhaustive = not request.top and all(query.patterns for query in request.queries)
+                return _results(answers, scope.coverage(is_exhaustive))
+
+        return with_snapshots(repositories, search_in, request.update)
+
+    def matches(self, request: MatchRequest) -> Results:
+        from semchan.workspace.listing import list_matches
+
+        with self._scope(request.filters) as scope:
+            return _results([list_matches(scope, request)], scope.coverage(is_exhaustive=True))
+
+    def references(self, request: ReferenceRequest) -> References:
+        with self._scope(request.filters) as scope:
+            return find_references(scope, request)
+
+    def outline(self, filters: Filters, show: Callable[[str, list[Definition]], None]) -> Coverage:
+        """`show` gets each file as it is read, so that a large tree needs little memory."""
+        with self._scope(filters) as scope:
+            for path, document in scope.documents():
+                show(path, document.definitions)
+            return scope.coverage(is_exhaustive=True)
+
+    def read(self, path: str) -> Document:
+        """The one guard on reading: raises UsageError unless a search would cover the file."""
+        repository = self.repository_of(path)
+        return read_searched_file(repository.tree, path.removeprefix(repository.folder), path)
+
+    def example(self, path: str, first: int, last: int | None) -> Example:
+        """One line stands for the code around it."""
+        return example_in(
+            self.read(path), path, first, last, self.repository_of(path).chunking().lines
+        )
+
+    def file_types(self) -> dict[str, str]:
+        """Every file that a search would cover."""
+        return {
+            repository.folder + path: file.type
+            for repository in self.repositories
+            for path, file in repository.tree.survey().files.items()
+        }
+
+    def status(self, prefix: str = "") -> Status:
+        [repository] = self.repositories
+        return read_status(repository, prefix)
+
+    def model(self) -> "ModelIdentity":
+        """The one that the last search used."""
+        return next(meta.model for each in self.repositories if (meta := each.stored_meta()))
+
+    def commit(self) -> Commit:
+        [repository] = self.repositories
+        if (commit := repository.tree.commit()) is None:
+            return Commit(None, None)
+        survey, meta = repository.tree.survey(), repository.stored_meta()
+        changed = repository.changed_paths(commit, survey, meta.files if meta else {})
+        # An untracked file counts only if it is searched.
+        return Commit(commit, bool(changed - (set(survey.listing.untracked) - survey.files.keys())))
+
+    def repository_of(self, path: str) -> Repository:
+        holding = [each for each in self.repositories if path.startswith(each.folder)]
+        if not holding:
+            raise UsageError(
+                f"{path} is in none of the repositories; give a path as search results do"
+            )
+        return max(holding, key=lambda each: len(each.folder))
+
+    def _touched_by(self, filters: Filters) -> list[Repository]:
+        """This also checks the filters, so that a slip does not cost a long run."""
+        selector = Selector(filters)
+        touched = [each for each in self.repositories if selector.touches(each.folder.rstrip("/"))]
+        for repository in touched if filters.changed_since is not None else ():
+            repository.tree.merge_base(filters.changed_since or "")
+        return touched or self.repositories[:1]
+
+    @contextmanager
+    def _scope(self, filters: Filters) -> Iterator[Scope]:
+        with Scope(filters) as scope:
+            for repository in self._touched_by(filters):
+                scope.add_files(repository)
+            yield scope
+
+
+def _results(answers: list[Answer], covered: Coverage) -> Results:
+    is_said = any(note.kind == "skipped" for note in covered.notes)
+    nothing = coverage.nothing_found_note(covered.searched, {} if is_said else covered.skipped)
+    for position, answer in enumerate(answers):
+        if covered.searched and not answer.hits:
+            answers[position] = answer._replace(notes=[*answer.notes, nothing])
+    return Results(answers, covered)

@@ -23,3 +23,8 @@ class StorageError(SemchanError):
 
 class DamagedIndexError(StorageError):
     """The index cannot be read. The workspace answers this by rebuilding it."""
+
+
+class ModelChangedError(DamagedIndexError):
+    def __init__(self) -> None:
+        super().__init__("another model now answers under this name")

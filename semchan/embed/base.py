@@ -12,10 +12,14 @@ Vectors = NDArray[np.float32]
 """One row for each text: of length 1, or all zero where the model can make nothing of the text."""
 
 
-class Document(NamedTuple):
+class ChunkText(NamedTuple):
     text: str
     context: str
     """Its path and the names around it. A model may ignore this."""
+
+
+EmbedDocuments = Callable[[Sequence[ChunkText], Callable[[float], None]], Vectors]
+"""Its second argument hears the share of the documents that is done."""
 
 
 class Embedder(Protocol):
@@ -27,10 +31,8 @@ class Embedder(Protocol):
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         """Code that serves as a query."""
 
-    def embed_documents(
-        self, documents: Sequence[Document], on_progress: Callable[[float], None]
-    ) -> Vectors:
-        """Call `identify` first. Progress is the share of these documents that is done."""
+    def for_index(self, model: ModelIdentity) -> EmbedDocuments:
+        """For one update. Raises ModelChangedError rather than mix in another model."""
 
 
 def normalise(vectors: Vectors) -> Vectors:

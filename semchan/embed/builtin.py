@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from semchan.embed.base import Document, Vectors, normalise
+from semchan.embed.base import ChunkText, EmbedDocuments, Vectors, normalise
 from semchan.embed.features import Vocabulary
 from semchan.embed.identity import BUILT_IN, ModelIdentity
 from semchan.embed.table import Table, read_table
@@ -37,8 +37,11 @@ class BuiltinEmbedder:
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         return normalise(self._sums([self._vocabulary.rows_of(text) for text in texts]))
 
+    def for_index(self, model: ModelIdentity) -> EmbedDocuments:
+        return self.embed_documents
+
     def embed_documents(
-        self, documents: Sequence[Document], on_progress: Callable[[float], None]
+        self, documents: Sequence[ChunkText], on_progress: Callable[[float], None]
     ) -> Vectors:
         vectors = np.empty((len(documents), self._identity.dimensions), np.float32)
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):

@@ -6,14 +6,16 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from semchan.embed import calibration
-from semchan.embed.base import Document, Vectors
+from semchan.embed.base import ChunkText, EmbedDocuments, Vectors
 from semchan.embed.client import Client
 from semchan.embed.identity import ModelIdentity, model_name, prefixes
 from semchan.embed.vector_cache import CACHE_PATTERN, VectorCache, text_key
+from semchan.errors import ModelChangedError
 from semchan.settings import Endpoint
 
 _PROBE = "def is_allowed(user, action): return action in user.role.permissions"
@@ -21,6 +23,14 @@ _PROBE = "def is_allowed(user, action): return action in user.role.permissions"
 _SAME_MODEL_COSINE = 0.99
 # Code can cost a token a character, and OpenAI takes 300,000 tokens in a request.
 _BATCH_CHARS = 100_000
+
+
+def _probe_of(model: ModelIdentity) -> Vectors:
+    return np.frombuffer(base64.b64decode(model.fingerprint), "<f2").astype(np.float32)
+
+
+def _is_same(probe: Vectors, other: Vectors) -> bool:
+    return len(probe) == len(other) and float(probe @ other) > _SAME_MODEL_COSINE
 
 
 def _batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
@@ -44,22 +54,19 @@ class RemoteEmbedder:
         self._query_prefix, self._document_prefix = prefixes(endpoint)
         self._text_was_cut = threading.Event()
         self._client = Client(endpoint, self._text_was_cut.set)
-        self._probe: Vectors = np.zeros(0, np.float32)
-        self._cache: VectorCache | None = None
 
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
         # A name proves nothing: some servers echo any name back.
-        self._probe = self._client.embed([self._document_prefix + _PROBE])[0]
-        self._cache = None
-        if known and self._is_probe(np.frombuffer(base64.b64decode(known.fingerprint), "<f2")):
+        [probe] = self._client.embed([self._document_prefix + _PROBE])
+        if known and _is_same(probe, _probe_of(known)):
             return known
         queries = self.embed_queries(calibration.QUERIES)
         documents = self.embed_code(calibration.DOCUMENTS)
-        self._client.join([self._probe[None], queries, documents])
+        self._client.join([probe[None], queries, documents])
         return ModelIdentity(
             model_name(self._endpoint),
-            len(self._probe),
-            base64.b64encode(self._probe.astype("<f2").tobytes()).decode(),
+            len(probe),
+            base64.b64encode(probe.astype("<f2").tobytes()).decode(),
             *calibration.cutoffs(queries, documents),
         )
 
@@ -69,23 +76,28 @@ class RemoteEmbedder:
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         return self._embed([self._document_prefix + _squeezed(text) for text in texts])
 
-    def embed_documents(
-        self, documents: Sequence[Document], on_progress: Callable[[float], None]
-    ) -> Vectors:
-        cache = self._cache = self._cache or self._open_cache()
-        # Without the path, a renamed file costs nothing.
-        texts = [self._document_prefix + _squeezed(document.text) for document in documents]
-        keys = {text: text_key(text) for text in texts}
-        vectors = cache.find(list(keys.values()))
-        unpaid = [text for text, key in keys.items() if key not in vectors]
-        for batch, result in self._in_flight(unpaid):
-            self._client.join([self._probe[None], result])
-            batch_keys = [keys[text] for text in batch]
-            cache.add(batch_keys, result)
-            vectors.update(zip(batch_keys, result, strict=True))
-            on_progress(len(vectors) / len(keys))
-        rows = [vectors[keys[text]] for text in texts]
-        return np.array(rows, np.float32).reshape(len(texts), len(self._probe))
+    def for_index(self, model: ModelIdentity) -> EmbedDocuments:
+        probe = _probe_of(model)
+        open_cache = cache(partial(self._open_cache, probe))
+        is_still_the_model = cache(lambda: self.identify(model) is model)
+
+        def embed(documents: Sequence[ChunkText], on_progress: Callable[[float], None]) -> Vectors:
+            # Without the path, a renamed file costs nothing.
+            texts = [self._document_prefix + _squeezed(document.text) for document in documents]
+            keys = {text: text_key(text) for text in texts}
+            vectors = open_cache().find(list(keys.values()))
+            unpaid = [text for text, key in keys.items() if key not in vectors]
+            if unpaid and not is_still_the_model():
+                raise ModelChangedError
+            for batch, result in self._in_flight(unpaid):
+                self._client.join([probe[None], result])
+                batch_keys = [keys[text] for text in batch]
+                open_cache().add(batch_keys, result)
+                vectors.update(zip(batch_keys, result, strict=True))
+                on_progress(len(vectors) / len(keys))
+            return np.array([vectors[keys[text]] for text in texts], np.float32)
+
+        return embed
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         answers = {
@@ -95,21 +107,17 @@ class RemoteEmbedder:
         }
         return self._client.join([answers[text] for text in texts])
 
-    def _is_probe(self, vector: Vectors) -> bool:
-        same_length = len(vector) == len(self._probe)
-        return same_length and float(vector @ self._probe) > _SAME_MODEL_COSINE
-
-    def _open_cache(self) -> VectorCache:
+    def _open_cache(self, probe: Vectors) -> VectorCache:
         """Each model that has answered under this name keeps a cache, known by its probe."""
-        dimensions, key = len(self._probe), text_key(_PROBE + "\0")
+        key = text_key(_PROBE + "\0")
         for path in sorted(glob.glob(os.path.join(glob.escape(self._folder), CACHE_PATTERN))):
-            cache = VectorCache(path, dimensions)
-            if any(map(self._is_probe, cache.find([key]).values())):
-                return cache
+            found = VectorCache(path, len(probe))
+            if any(_is_same(probe, vector) for vector in found.find([key]).values()):
+                return found
         name = CACHE_PATTERN.replace("*", os.urandom(4).hex())
-        cache = VectorCache(os.path.join(self._folder, name), dimensions)
-        cache.add([key], self._probe[None])
-        return cache
+        made = VectorCache(os.path.join(self._folder, name), len(probe))
+        made.add([key], probe[None])
+        return made
 
     def _in_flight(self, texts: Sequence[str]) -> Iterator[tuple[list[str], Vectors]]:
         """Yield batches as they finish. After a failure, those already sent are still yielded."""

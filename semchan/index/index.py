@@ -3,7 +3,7 @@
 import glob
 import os
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 from semchan.embed.base import Embedder
@@ -21,11 +21,6 @@ from semchan.source.tree import Tree
 
 RebuildScope = Literal["nothing", "table", "everything"]
 """What to make again regardless. Rebuilding the table keeps an endpoint's paid vectors."""
-
-
-class ModelChangedError(DamagedIndexError):
-    def __init__(self) -> None:
-        super().__init__("another model now answers under this name")
 
 
 class Snapshot:
@@ -117,16 +112,9 @@ class Index:
             for path in glob.glob(os.path.join(glob.escape(self.folder), CACHE_PATTERN)):
                 os.remove(path)
         meta = stored or self._empty_meta()
-
-        @cache
-        def verified_embedder() -> Embedder:
-            if stored and self.embedder.identify(stored.model) is not stored.model:
-                raise ModelChangedError
-            return self.embedder
-
         with self._tree.open() as files:
-            update = Update(self.folder, meta, verified_embedder)
-            return update.run(plan_update(meta.files, survey), files, self._observer.progress)
+            update = Update(self.folder, meta, self.embedder.for_index(meta.model))
+            return update.run(survey, files, self._observer.progress)
 
     def _empty_meta(self) -> Meta:
         previous = self._meta_if_whole()

@@ -23,6 +23,8 @@ class FileRecord(NamedTuple):
     chunks: int
     skipped: str = ""
     """Why a file that was opened has no chunks."""
+    is_outdated: bool = False
+    """An older release made its rows. They can be searched until an update remakes them."""
 
 
 class TableState(NamedTuple):

@@ -9,7 +9,13 @@ from typing import Any
 
 Fields = dict[str, Any]
 
-_FROM_VERSION: dict[int, Callable[[Fields], Fields]] = {}
+
+def _from_format_1(fields: Fields) -> Fields:
+    """The table is as good as before, but its terms and names came from simpler rules."""
+    return fields | {"files": {path: [*record, True] for path, record in fields["files"].items()}}
+
+
+_FROM_VERSION: dict[int, Callable[[Fields], Fields]] = {1: _from_format_1}
 FORMAT_VERSION = len(_FROM_VERSION) + 1
 
 

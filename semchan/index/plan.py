@@ -25,7 +25,7 @@ def plan_update(records: Mapping[str, FileRecord], survey: Survey) -> Plan:
     maybe_changed = [
         path
         for path, file in survey.files.items()
-        if (record := records.get(path)) is None or record.stamp != file.stamp
+        if (record := records.get(path)) is None or record.stamp != file.stamp or record.is_outdated
     ]
     # Files of a kind that this search leaves out keep their rows, for the next one that wants them.
     gone = [

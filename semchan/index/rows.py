@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from semchan.embed.base import Document
+from semchan.embed.base import ChunkText
 from semchan.text.chunks import Chunk
 from semchan.text.words import stem, terms, words
 
@@ -40,7 +40,7 @@ def definition_term(name: str) -> str:
     return "=" + stem("".join(words(name)))
 
 
-def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Row, Document]]:
+def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Row, ChunkText]]:
     label = path_label(path)
     made = []
     for chunk in chunks:
@@ -55,5 +55,5 @@ def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Ro
             chunk.names,
             " ".join(searchable),
         )
-        made.append((row, Document(chunk.text, f"{label} {chunk.scope} {chunk.names}")))
+        made.append((row, ChunkText(chunk.text, f"{label} {chunk.scope} {chunk.names}")))
     return made

@@ -12,15 +12,16 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
 
-from semchan.embed.base import Embedder
+from semchan.embed.base import EmbedDocuments
 from semchan.embed.builtin import builtin_embedder
 from semchan.index import folders
 from semchan.index.meta import FileRecord, Meta, write_meta
-from semchan.index.plan import Plan, needs_compaction
+from semchan.index.plan import Plan, needs_compaction, plan_update
 from semchan.index.progress import Changes, Progress
 from semchan.index.store import Store
-from semchan.index.workers import Job, Prepared, prepare, prepare_in_workers, worker_count
+from semchan.index.workers import Job, Prepared, Source, prepare, prepare_in_workers, worker_count
 from semchan.source.files import Files, FileSkipped, blob_id
+from semchan.source.survey import Survey
 from semchan.text.decoding import decode
 
 # Batches bound memory, and each becomes one fragment of the table.
@@ -36,7 +37,7 @@ class _Batch:
     records: dict[str, FileRecord] = field(default_factory=dict)
     gone: list[str] = field(default_factory=list)
     outdated: list[FileRecord] = field(default_factory=list)
-    texts: list[tuple[int, str, str]] = field(default_factory=list)
+    texts: list[Source] = field(default_factory=list)
 
 
 def _examine(
@@ -48,7 +49,7 @@ def _examine(
     except FileSkipped as skipped:
         return FileRecord(file_id, "", "", 0, skipped.reason), ""
     record = FileRecord(file_id, blob_id(data), stamp, 0)
-    if old and old.sha1 == record.sha1:
+    if old and old.sha1 == record.sha1 and not old.is_outdated:
         return old._replace(stamp=stamp), None
     text = decode(data)
     if not text or text.isspace():
@@ -57,24 +58,24 @@ def _examine(
 
 
 class Update:
-    def __init__(self, folder: str, meta: Meta, embedder: Callable[[], Embedder]) -> None:
-        """`embedder` is called only if there is text to embed."""
+    def __init__(self, folder: str, meta: Meta, embed: EmbedDocuments) -> None:
         self._folder = folder
         self._before = meta
-        self._embedder = embedder
+        self._embed = embed
         self._files = dict(meta.files)
         self._table = meta.table
         self._store: Store | None = None
         self._committed_at = time.monotonic()
 
     def run(
-        self, plan: Plan, files: Files, on_progress: Callable[[Progress], None]
+        self, survey: Survey, files: Files, on_progress: Callable[[Progress], None]
     ) -> tuple[Meta, Changes]:
+        plan = plan_update(self._before.files, survey)
         batches: deque[_Batch] = deque()
         done = indexed = 0
 
         def jobs() -> Iterator[Job]:
-            for batch in self._batches(plan, files):
+            for batch in self._batches(plan, survey, files):
                 batches.append(batch)
                 yield Job(self._before.chunking, batch.texts)
 
@@ -82,10 +83,10 @@ class Update:
             on_progress(Progress(done + share * len(batches[0].records), len(plan.maybe_changed)))
 
         is_large = plan.bytes_to_read >= WORKERS_FROM_BYTES and worker_count() > 1
-        if is_large and self._embedder() is builtin_embedder():
+        if is_large and self._embed == builtin_embedder().embed_documents:
             results = prepare_in_workers(jobs(), worker_count())
         else:
-            results = (prepare(job, self._embedder, report) for job in jobs())
+            results = (prepare(job, self._embed, report) for job in jobs())
         writing: Future[None] | None = None
         # LanceDB writes one batch on this thread while the next is being prepared.
         with closing(results), ThreadPoolExecutor(1) as writer:
@@ -102,7 +103,7 @@ class Update:
         meta = self._finish()
         return meta, Changes(indexed, sum(self._before.files[p].chunks > 0 for p in plan.gone))
 
-    def _batches(self, plan: Plan, files: Files) -> Iterator[_Batch]:
+    def _batches(self, plan: Plan, survey: Survey, files: Files) -> Iterator[_Batch]:
         known = self._before.files
         new_ids = count(max((record.id for record in known.values()), default=0) + 1)
         batch, chars = _Batch(gone=plan.gone, outdated=[known[path] for path in plan.gone]), 0
@@ -113,7 +114,7 @@ class Update:
             if old and text is not None:
                 batch.outdated.append(old)
             if text:
-                batch.texts.append((record.id, path, text))
+                batch.texts.append(Source(record.id, path, survey.files[path].type, text))
                 # Small chunks cost more than their characters.
                 chars += max(len(text), 500 * text.count("\n") // self._before.chunking.lines)
             if chars >= BATCH_CHARS:
@@ -135,7 +136,7 @@ class Update:
         deleted = sum(record.chunks for record in batch.outdated)
         if deleted:
             self._open().delete([record.id for record in batch.outdated])
-        paths = {file_id: path for file_id, path, _ in batch.texts}
+        paths = {file.id: file.path for file in batch.texts}
         row_paths = [paths[row.file_id] for row in prepared.rows]
         if prepared.vectors is not None:
             self._open().add(prepared.rows, row_paths, prepared.vectors)

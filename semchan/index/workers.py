@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, NamedTuple, cast
 
-from semchan.embed.base import Embedder, Vectors
+from semchan.embed.base import EmbedDocuments, Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.errors import EmbedError
 from semchan.index.rows import Row, make_rows
@@ -24,10 +24,16 @@ MOST_WORKERS = 4
 _WORKER = "import sys; sys.path[:] = sys.argv[1:]; from semchan.index.workers import work; work()"
 
 
+class Source(NamedTuple):
+    id: int
+    path: str
+    type: str
+    text: str
+
+
 class Job(NamedTuple):
     chunking: Chunking
-    files: list[tuple[int, str, str]]
-    """The id, path and text of each."""
+    files: list[Source]
 
 
 class Prepared(NamedTuple):
@@ -35,18 +41,17 @@ class Prepared(NamedTuple):
     vectors: Vectors | None
 
 
-def prepare(
-    job: Job, embedder: Callable[[], Embedder], on_progress: Callable[[float], None]
-) -> Prepared:
+def prepare(job: Job, embed: EmbedDocuments, on_progress: Callable[[float], None]) -> Prepared:
     made = [
         pair
-        for file_id, path, text in job.files
-        for pair in make_rows(file_id, path, chunk_text(text, job.chunking))
+        for file in job.files
+        for pair in make_rows(file.id, file.path, chunk_text(file.text, job.chunking, file.type))
     ]
     if not made:
         return Prepared([], None)
-    vectors = embedder().embed_documents([document for _, document in made], on_progress)
-    return Prepared([row for row, _ in made], vectors)
+    return Prepared(
+        [row for row, _ in made], embed([document for _, document in made], on_progress)
+    )
 
 
 def worker_count() -> int:
@@ -106,4 +111,6 @@ def work() -> None:
     with suppress(EOFError):
         while True:
             job = pickle.load(sys.stdin.buffer)
-            _send(prepare(job, builtin_embedder, lambda _: None), sys.stdout.buffer)
+            _send(
+                prepare(job, builtin_embedder().embed_documents, lambda _: None), sys.stdout.buffer
+            )

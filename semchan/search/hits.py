@@ -25,22 +25,27 @@ def _in_context(hit: Hit, document: Document, first: int, last: int) -> Hit:
     return hit._replace(before=_cut(before), after=_cut(document.lines[hit.end_line : last]))
 
 
-def ranked_hit(
+def key_line_of(
     choice: Choice,
     document: Document,
-    matching: Sequence[int],
+    matched: Sequence[int],
     query: ParsedQuery,
     closeness: Closeness,
-    context: Context,
+) -> int:
+    """One of the `matched` lines if there are any, or else a line of the passage's definition."""
+    passage, definition = choice.passage, choice.passage.definition
+    own = matched or [n for n in passage.numbers if document.section_at(n).definition == definition]
+    eligible = [number - passage.start_line for number in own or passage.numbers]
+    names = [*choice.snippet.best.row.names.split(), *([definition.name] if definition else [])]
+    lines = passage_lines(document, passage)
+    return passage.start_line + key_line(lines, eligible, query, names, closeness)
+
+
+def ranked_hit(
+    choice: Choice, document: Document, line: int, matched: Sequence[int], context: Context
 ) -> Hit:
-    """`matching` are the file's matching lines, if there is a regular expression."""
-    (start, end, definition, offset), best = choice.passage, choice.snippet.best
+    (start, end, _, offset), best = choice.passage, choice.snippet.best
     lines = passage_lines(document, choice.passage)
-    matched = between(matching, start, end)
-    own = [n for n in range(start, end + 1) if document.section_at(n).definition == definition]
-    eligible = [number - start for number in matched or own or range(start, end + 1)]
-    names = [*best.row.names.split(), *([definition.name] if definition else [])]
-    line = start + key_line(lines, eligible, query, names, closeness)
     hit = Hit(
         best.path,
         start,

@@ -46,17 +46,17 @@ def unguarded_lines(
 
 def ranked_passages(document: Document, matching: Sequence[int], reach: int) -> list[Passage]:
     """A short definition whole, unless one inside it matches too; elsewhere, paragraphs."""
-    paragraphs = list(_paragraphs(document, matching, reach))
-    counts = Counter(paragraph.definition for paragraph in paragraphs)
-    shown_whole = {
-        definition
-        for definition, count in counts.items()
+    owners = [document.section_at(number).definition for number in matching]
+    whole = {
+        definition: Passage(definition.start_line, definition.end_line, definition)
+        for definition, count in Counter(owners).items()
         if definition
         and fits_in_a_hit(document, definition)
         and count == len(between(matching, definition.start_line, definition.end_line))
     }
-    passages = (each.whole() if each.definition in shown_whole else each for each in paragraphs)
-    return _joined(document, dict.fromkeys(passages))
+    rest = [number for number, owner in zip(matching, owners, strict=True) if owner not in whole]
+    paragraphs = _joined(document, _paragraphs(document, rest, reach))
+    return sorted([*whole.values(), *paragraphs], key=lambda passage: passage.start_line)
 
 
 def _joined(document: Document, passages: Iterable[Passage]) -> list[Passage]:

@@ -19,7 +19,7 @@ from semchan.text.words import terms
 # Shares of the best passage's fit. A small model often picks the wrong one of two neighbours, so
 # they stay one hit unless the best clearly stands out.
 _WEAKEST_PASSAGE = 0.3
-_STANDS_OUT_FROM = 0.6
+_WEAKEST_BESIDE_A_SHORT_ONE = 0.6
 _SHORT_DEFINITION_LINES = 12
 _WORDS_WEIGHT = 0.3
 # A few lines of a longer definition, such as its closing braces, count for less.
@@ -84,7 +84,7 @@ def fits(
         mentions = any(identifier in text for identifier in query.identifiers)
         defines = bool(passage.definition and passage.definition.name in query.identifiers)
         found.append(Fit(strength + mentions + defines, shared + defines))
-    best = max(fit.strength for fit in found)
+    best = max(fit.strength for fit in found) or 1.0  # blank lines have no strength at all
     return [fit._replace(strength=fit.strength / best) for fit in found]
 
 
@@ -108,24 +108,31 @@ def good_apart(
 def good_together(
     snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
 ) -> list[Choice]:
-    """One choice: the best passage, and as far on each side as others are nearly as good."""
+    """The passages that are nearly as good as the best, joined unless unrelated code parts them."""
     if not passages:
         return []
     best, best_fit = max(zip(passages, fitting, strict=True), key=lambda pair: pair[1])
     first, last = best.whole()[:2]
     is_short = best.definition is not None and last - first < _SHORT_DEFINITION_LINES
-    if is_short and sum(fit.strength >= _STANDS_OUT_FROM for fit in fitting) == 1:
-        return [Choice(snippet, best, snippet.score)]
+    weakest = _WEAKEST_BESIDE_A_SHORT_ONE if is_short else _WEAKEST_PASSAGE
     # Beside a passage with all the query's words, one that lacks some is no answer.
     needed = best_fit.literal if best_fit.literal >= 1 else 0
-    good = [
-        passage
-        for passage, (strength, literal) in zip(passages, fitting, strict=True)
-        if (strength >= _WEAKEST_PASSAGE and literal >= needed)
-        or first <= passage.start_line <= last
-    ]
-    joined = best._replace(start_line=good[0].start_line, end_line=good[-1].end_line)
-    return [Choice(snippet, joined, snippet.score)]
+    runs: list[list[tuple[Passage, Fit]]] = [[]]
+    for passage, fit in zip(passages, fitting, strict=True):
+        if (
+            fit.strength >= weakest and fit.literal >= needed
+        ) or first <= passage.start_line <= last:
+            runs[-1].append((passage, fit))
+        elif fit.strength < _WEAKEST_PASSAGE and passage.definition and passage == passage.whole():
+            runs.append([])
+    joined, fits_of_runs = [], []
+    for run in filter(None, runs):
+        strongest, fit = max(run, key=lambda pair: pair[1])
+        joined.append(
+            strongest._replace(start_line=run[0][0].start_line, end_line=run[-1][0].end_line)
+        )
+        fits_of_runs.append(fit)
+    return each_apart(snippet, joined, fits_of_runs)
 
 
 def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | None:

@@ -6,6 +6,7 @@ Matching is by name alone: types and imports are not resolved.
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from os.path import commonpath
 from typing import NamedTuple
 
 from semchan.errors import UsageError
@@ -151,7 +152,10 @@ def add_callers(uses: Sequence[Use], name: str, depth: int, uses_of: UsesOf) -> 
 
 
 def nearest_first(callee: Use, callers: Sequence[Use]) -> list[Use]:
-    """A use in the same file most likely means this function, and one in a test matters least."""
-    return sorted(
-        callers, key=lambda use: (use.path != callee.path, is_test(use.path), use.enclosing is None)
-    )
+    """A use nearby most likely means this function. Tests and imports matter least."""
+
+    def remoteness(use: Use) -> tuple[bool, int]:
+        shared = commonpath([use.path, callee.path])
+        return is_test(use.path) or use.enclosing is None, -len(shared)
+
+    return sorted(callers, key=remoteness)

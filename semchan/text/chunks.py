@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from semchan.text.lines import split_lines
 from semchan.text.names import DefinedName, defined_names
+from semchan.text.outline import mask
 
 # About 1,000 tokens: dense lines end a chunk early, and a longer line is cut into pieces.
 MAX_CHUNK_CHARS = 4000
@@ -32,9 +33,9 @@ class Chunk(NamedTuple):
     """Where a piece of an over-long line starts in it; -1 for whole lines."""
 
 
-def chunk_text(text: str, chunking: Chunking) -> Iterator[Chunk]:
+def chunk_text(text: str, chunking: Chunking, language: str = "") -> Iterator[Chunk]:
     lines = split_lines(text)
-    definitions = defined_names(text)
+    definitions = defined_names(mask(text, language))
     enclosing: list[DefinedName] = []
     passed = 0
     for start, own_start, end in _spans(lines, chunking):

@@ -9,7 +9,7 @@ from semchan.embed.base import Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.search import grouping, narrowing
 from semchan.search.grouping import Snippet
-from semchan.search.hits import cut_to_a_piece, ranked_hit
+from semchan.search.hits import cut_to_a_piece, key_line_of, ranked_hit
 from semchan.search.matches import ranked_passages
 from semchan.search.narrowing import Choice, Fit
 from semchan.search.passages import Passage, between, is_guarded
@@ -19,6 +19,9 @@ from semchan.search.request import Example, Query, SearchRequest
 from semchan.search.results import Hit
 from semchan.workspace.scanning import NO_MATCHES, FileMatches, batches, located, scan
 from semchan.workspace.scope import Scope
+
+# Further down a list of matches, nobody needs the best order within a chunk or the best key line.
+_CAREFULLY_RANKED = 200
 
 
 class Chooser(ABC):
@@ -45,16 +48,17 @@ class Chooser(ABC):
 
     def hits(self, choices: Sequence[Choice]) -> list[Hit]:
         hits = {}
-        for choice in sorted(choices, key=lambda each: each.path):  # so each file is read once
-            document, lines = (
-                self._scope.document(choice.path),
-                self._matches.get(choice.path, NO_MATCHES).lines,
-            )
-            hit = ranked_hit(
-                choice, document, lines, self._parsed, self._closeness, self._request.context
-            )
-            hits[id(choice)] = hit._replace(stale=choice.path in self._scope.stale)
-        return [hits[id(choice)] for choice in choices]
+        # In order of path, so that each file is read once.
+        for rank, choice in sorted(enumerate(choices), key=lambda pair: pair[1].path):
+            document = self._scope.document(choice.path)
+            matched = between(self._matches.get(choice.path, NO_MATCHES).lines, *choice.passage[:2])
+            if matched and rank >= _CAREFULLY_RANKED:
+                line = matched[0]
+            else:
+                line = key_line_of(choice, document, matched, self._parsed, self._closeness)
+            hit = ranked_hit(choice, document, line, matched, self._request.context)
+            hits[rank] = hit._replace(stale=choice.path in self._scope.stale)
+        return [hits[rank] for rank in range(len(choices))]
 
     def _fits(self, snippet: Snippet, passages: Sequence[Passage]) -> list[Fit]:
         document = self._scope.document(snippet.best.path)
@@ -123,6 +127,7 @@ class MatchChooser(Chooser):
             lines, columns = matches.get(path, NO_MATCHES)
             self._matches[path] = FileMatches([n for n in lines if n not in taken], columns)
         self._reach = reach
+        self._offered = 0
         self._unchosen: dict[str, dict[int, Passage]] = {}
         self.total = sum(len(found.lines) for found in self._matches.values())
 
@@ -152,7 +157,10 @@ class MatchChooser(Chooser):
         unchosen = self._unchosen[path]
         inside = between(lines, snippet.start_line, snippet.end_line) if snippet.lines else lines
         passages = list(dict.fromkeys(unchosen.pop(line) for line in inside if line in unchosen))
-        return narrowing.each_apart(snippet, passages, self._fits(snippet, passages))
+        self._offered += len(passages)
+        is_early = self._offered <= _CAREFULLY_RANKED
+        fits = self._fits(snippet, passages) if is_early else [Fit(1.0, 1.0)] * len(passages)
+        return narrowing.each_apart(snippet, passages, fits)
 
     def _settle(self, choice: Choice) -> Choice | None:
         matched = between(self._matches[choice.path].lines, *choice.passage[:2])

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from semchan.embed.base import Vectors
+from semchan.errors import ModelChangedError
 from semchan.index import predicates
-from semchan.index.index import ModelChangedError, Snapshot
+from semchan.index.index import Snapshot
 from semchan.index.store import StoreQuery, StoreResult
 from semchan.search.candidates import Candidate, Candidates, FileFacts, pooled
 from semchan.search.examples import overlaps, remainders

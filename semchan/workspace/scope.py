@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from semchan.index.index import Snapshot
 
 # Hits cluster in files, and an outline is the costly part of a document.
-_DOCUMENTS_KEPT = 256
+_DOCUMENTS_KEPT = 1024
 
 
 class _Part(NamedTuple):

@@ -53,6 +53,8 @@ class Search:
     def answers(self) -> Iterator[Answer]:
         self._find_matches()
         limit = min(max(POOL, 3 * self._request.top), MAX_POOL)
+        if not self._request.top and all(query.patterns for query in self._request.queries):
+            limit = MAX_POOL  # there is no cutoff, so every chunk with a match is needed
         step = max(1, _ROWS_AT_ONCE // limit)
         for start in range(0, len(self._request.queries), step):
             queries = self._request.queries[start : start + step]

@@ -102,6 +102,11 @@ def test_patterns_mean_what_they_do_in_ripgrep(tmp_path, pattern, expected):
     assert both_lists(Repo(tmp_path, {"a.py": text}), pattern) == [("a.py", n) for n in expected]
 
 
+def test_blank_matches_between_definitions(tmp_path):
+    repo = Repo(tmp_path, {"a.py": "def a(): pass\n\ndef b(): pass\n\ndef c(): pass\n"})
+    assert both_lists(repo, "^$") == [("a.py", 2), ("a.py", 4)]
+
+
 def test_a_ranked_regex_also_matches_across_lines_wherever_chunks_are_cut(tmp_path):
     repo = Repo(tmp_path, {"a.py": "x = fetch(\n    url,\n    verify=False)\n" * 70})
     answer = ask(workspace_of(repo), "tls", regex=r"fetch\([^)]*verify=False", top=0)

@@ -120,13 +120,14 @@ def narrowed(meanings, text="zz"):
     [snippet] = grouping.merge([chunk(1.0, text=FUNCTIONS.text.rstrip())])
     passages = narrowing.split_snippet(snippet, FUNCTIONS)
     fits = narrowing.fits(FUNCTIONS, passages, query(text), lambda _: meanings)
-    [choice] = narrowing.good_together(snippet, passages, fits)
+    choice = max(narrowing.good_together(snippet, passages, fits), key=lambda each: each.score)
     return choice.passage.definition.name, *choice.passage[:2]
 
 
 def test_a_snippet_narrows_to_what_fits():
     assert narrowed([0.3, 0.6, 0.3, 0.1]) == ("bb", 5, 7)
     assert narrowed([0.1, 0.6, 0.5, 0.1]) == ("bb", 5, 11)
+    assert narrowed([0.5, 0.01, 0.6, 0.1]) == ("cc", 9, 11)
     assert narrowed([0.6, 0.6, 0.5, 0.6], "cc") == ("cc", 9, 11)
 
 

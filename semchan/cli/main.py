@@ -23,9 +23,9 @@ def run(home: str | None = None, archive: str | None = None) -> NoReturn:
     # Arrow's own allocator reserves a gigabyte of address space, which `ulimit -v` may refuse.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Imports and indexing make many objects and few cycles; the default spends a tenth on them.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(1_000_000, 50, 50)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", write_through=False)
     status = main(sys.argv[1:], home, archive)
     # Everything is flushed. An orderly shutdown would only wait for LanceDB's threads.
     os._exit(status)

@@ -23,7 +23,10 @@ Patterns = tuple[str, ...]
 
 # Windows of twice this many lines overlap by half, so each run of this many lies whole in one.
 NEIGHBOURING_LINES = 32
-_MAY_MATCH_LINE_FEED = re.compile(r"\\[nsWDxuUpPta]|\[[\^:]|\(\?[a-zA-Z]*s|[\x00-\n]")
+# It errs on the side of yes. \p{L}, \p{Lu} and the like are letters, digits or punctuation.
+_MAY_MATCH_LINE_FEED = re.compile(
+    r"\\[nsWDxuUPta]|\\p(?!\{[LMNPS][a-z]?\})|\[[\^:]|\(\?[a-zA-Z]*s|[\x00-\n]"
+)
 _UNCOMPRESSED = {"lance-encoding:compression": "none"}
 _REASON = re.compile(r"^error: (.*)|(CompiledTooBig)", re.MULTILINE)
 

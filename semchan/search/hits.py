@@ -93,6 +93,6 @@ def with_spans(hit: Hit, spans: Mapping[str, Sequence[Span]], columns: Mapping[i
 def cut_to_a_piece(hit: Hit) -> Hit:
     """A hit that is one over-long line shows only the piece with its first match."""
     if hit.matches and len(hit.lines) == 1 and is_over_long(hit.lines[0]):
-        piece = next(hit.matches[0].pieces())
+        piece = hit.matches[0].pieces()[0]
         return hit._replace(lines=[piece.text], offset=piece.offset)
     return hit

@@ -1,6 +1,5 @@
 """Group the lines that match a regular expression into passages, by their definitions."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ from semchan.search.passages import (
     is_over_long,
 )
 from semchan.text.document import Document
+from semchan.text.outline import Definition
 
 
 def _paragraphs(document: Document, matching: Sequence[int], reach: int) -> Iterator[Passage]:
@@ -46,17 +46,31 @@ def unguarded_lines(
 
 def ranked_passages(document: Document, matching: Sequence[int], reach: int) -> list[Passage]:
     """A short definition whole, unless one inside it matches too; elsewhere, paragraphs."""
-    owners = [document.section_at(number).definition for number in matching]
-    whole = {
-        definition: Passage(definition.start_line, definition.end_line, definition)
-        for definition, count in Counter(owners).items()
-        if definition
-        and fits_in_a_hit(document, definition)
-        and count == len(between(matching, definition.start_line, definition.end_line))
-    }
-    rest = [number for number, owner in zip(matching, owners, strict=True) if owner not in whole]
+    whole: list[Passage] = []
+    rest: list[int] = []
+    position = 0
+    while position < len(matching):
+        _, end, definition = document.section_at(matching[position])
+        own = between(matching, matching[position], end)
+        if (
+            definition
+            and fits_in_a_hit(document, definition)
+            and _owns_all(document, definition, matching)
+        ):
+            own = between(matching, matching[position], definition.end_line)
+            whole.append(Passage(definition.start_line, definition.end_line, definition))
+        else:
+            rest += own
+        position += len(own)
     paragraphs = _joined(document, _paragraphs(document, rest, reach))
-    return sorted([*whole.values(), *paragraphs], key=lambda passage: passage.start_line)
+    return sorted([*whole, *paragraphs], key=lambda passage: passage.start_line)
+
+
+def _owns_all(document: Document, definition: Definition, matching: Sequence[int]) -> bool:
+    sections = document.sections(definition.start_line, definition.end_line)
+    return not any(
+        between(matching, *each[:2]) for each in sections if each.definition is not definition
+    )
 
 
 def _joined(document: Document, passages: Iterable[Passage]) -> list[Passage]:

@@ -108,7 +108,7 @@ def use_at(path: str, document: Document, name: str, line: int, columns: Sequenc
         before = text[max(0, column - 80) : column]
         return code.startswith(name, column) or (is_call and before.rfind("{") > before.rfind("}"))
 
-    match = next(Match(line, text, [(c, c + len(name)) for c in columns]).pieces())
+    match = Match(line, text, [(c, c + len(name)) for c in columns]).pieces()[0]
     return Use(path, match, document.section_at(line).definition, any(map(is_code, columns)))
 
 

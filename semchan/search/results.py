@@ -1,6 +1,6 @@
 """What a workspace answers with. Paths are relative to its root."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from semchan.notes import Note
@@ -23,19 +23,19 @@ class Match(NamedTuple):
         spans = [(max(0, start - cut), max(0, end - cut)) for start, end in self.spans]
         return Match(self.line, self.text.strip(), spans, self.offset + cut)
 
-    def pieces(self) -> Iterator["Match"]:
+    def pieces(self) -> list["Match"]:
         """Itself, or for an over-long line the pieces that hold its matches."""
         if len(self.text) <= MAX_CHUNK_CHARS:
-            yield self
-            return
-        spans = list(reversed(self.spans))
+            return [self]
+        pieces, spans = [], list(reversed(self.spans))
         while spans:
             start = max(0, spans[-1][0] - PIECE_OVERLAP)
             inside = []
             while spans and spans[-1][0] < start + PIECE_CHARS - PIECE_OVERLAP:
                 first, last = spans.pop()
                 inside.append((first - start, min(last - start, PIECE_CHARS)))
-            yield Match(self.line, self.text[start : start + PIECE_CHARS], inside, start)
+            pieces.append(Match(self.line, self.text[start : start + PIECE_CHARS], inside, start))
+        return pieces
 
 
 class Hit(NamedTuple):

@@ -1,9 +1,11 @@
 """Choose the passages to show for one query's ranked chunks, reading their files as needed."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from operator import attrgetter
 
 from semchan.embed.base import Vectors
 from semchan.embed.builtin import builtin_embedder
@@ -128,7 +130,7 @@ class MatchChooser(Chooser):
             self._matches[path] = FileMatches([n for n in lines if n not in taken], columns)
         self._reach = reach
         self._offered = 0
-        self._unchosen: dict[str, dict[int, Passage]] = {}
+        self._unchosen: dict[str, list[Passage]] = {}
         self.total = sum(len(found.lines) for found in self._matches.values())
 
     def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
@@ -147,16 +149,16 @@ class MatchChooser(Chooser):
         lines = self._matches[path].lines
         if path not in self._unchosen:
             document = self._scope.document(path)
-            self._unchosen[path] = {
-                line: passage
-                for passage in ranked_passages(
-                    document, between(lines, 1, len(document.lines)), self._reach
-                )
-                for line in between(lines, passage.start_line, passage.end_line)
-            }
+            self._unchosen[path] = ranked_passages(
+                document, between(lines, 1, len(document.lines)), self._reach
+            )
         unchosen = self._unchosen[path]
         inside = between(lines, snippet.start_line, snippet.end_line) if snippet.lines else lines
-        passages = list(dict.fromkeys(unchosen.pop(line) for line in inside if line in unchosen))
+        if not inside:
+            return []
+        first = bisect_left(unchosen, inside[0], key=attrgetter("end_line"))
+        last = bisect_right(unchosen, inside[-1], key=attrgetter("start_line"))
+        passages, unchosen[first:last] = unchosen[first:last], []
         self._offered += len(passages)
         is_early = self._offered <= _CAREFULLY_RANKED
         fits = self._fits(snippet, passages) if is_early else [Fit(1.0, 1.0)] * len(passages)

@@ -29,11 +29,10 @@ class KeyLinePrinter:
         if not self._with_column:  # an editor would take a heading for a place
             yield from style.query_heading(answer)
         for hit in answer.hits:
-            key = Match(
-                hit.line, hit.key_text, highlights(hit.key_text, answer.query), hit.offset or 0
-            )
-            for match in [piece for each in hit.matches for piece in each.pieces()] or [key]:
-                place = f"{style.path(hit.path, ':')}{style.number(match.line)}:"
+            path = style.path(hit.path, ":")
+            pieces = [piece for match in hit.matches for piece in match.pieces()]
+            for match in pieces or [_key_line(hit, answer.query)]:
+                place = f"{path}{style.number(match.line)}:"
                 shown = match.stripped() if style.is_terminal and not self._with_column else match
                 text = style.text(shown.text, shown.spans, len(hit.path) + 6)
                 if self._with_column:
@@ -43,14 +42,17 @@ class KeyLinePrinter:
             yield from style.explanation(hit)
 
 
-def _byte_columns(hit: Hit, match: Match) -> list[int]:
+def _key_line(hit: Hit, query: str) -> Match:
+    return Match(hit.line, hit.key_text, highlights(hit.key_text, query), hit.offset or 0)
+
+
+def _byte_columns(hit: Hit, piece: Match) -> list[int]:
     """Where each match of a regular expression starts, or else the first word of the query."""
-    starts = [start for start, _ in match.spans] or [len(match.text) - len(match.text.lstrip())]
+    starts = [start for start, _ in piece.spans] or [len(piece.text) - len(piece.text.lstrip())]
+    before = piece.offset
     if not hit.matches:
-        return [match.offset + len(match.text[: starts[0]].encode()) + 1]
-    before = (
-        len(next(m.text for m in hit.matches if m.line == match.line)[: match.offset].encode())
-        if match.offset
-        else 0
-    )
-    return [before + len(match.text[:start].encode()) + 1 for start in starts]
+        starts = starts[:1]
+    elif before:
+        line = next(match.text for match in hit.matches if match.line == piece.line)
+        before = len(line[:before].encode())
+    return [before + len(piece.text[:start].encode()) + 1 for start in starts]

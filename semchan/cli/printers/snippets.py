@@ -41,7 +41,7 @@ class SnippetPrinter:
         numbered = _folded(hit) if self._folds else hit.in_context()
         width = len(str(numbered[-1][0])) if self._heading and style.is_terminal else 0
         prefixes = {mark: "" if self._heading else style.path(hit.path, mark) for mark in ":-"}
-        matches = {match.line: list(match.pieces()) for match in hit.matches}
+        matches = {match.line: match.pieces() for match in hit.matches}
         for number, line in numbered:
             mark = ":" if hit.start_line <= number <= hit.end_line else "-"
             unmatched = Match(number, line, () if matches else style.marks(line, query))

@@ -70,7 +70,9 @@ def _find(backend: Backend, query: Query, arguments: Json, call: Call) -> _Outco
         answer, state = Answer(query.label, [], notes=[note]), "indexing"
     results = [_result(hit, query.text) for hit in answer.hits]
     lines = [
-        f"{visible(r['path'])}:{r['start_line']}-{r['end_line']} {r['score']:.2f} {r['uri']}\n"
+        f"{visible(r['path'])}:{r['start_line']}-{r['end_line']} {r['score']:.2f} {r['uri']}"
+        + f" {visible(r['symbol'])}".rstrip()
+        + "\n"
         + "\n".join(f" {each['line']}: {each['preview']}" for each in r.get("matches", [r]))
         for r in results
     ]

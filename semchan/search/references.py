@@ -19,8 +19,11 @@ from semchan.text.outline import Definition
 # These bound a tree, which would otherwise take in most of a repository through names like `get`.
 MOST_CALLERS = 25
 MOST_FUNCTIONS = 400
-_NAME = re.compile(r"(?:[\w$]+(?:\.|::|->|#|\\))*[\w$][\w$-]*[?!]?")
-_SEPARATOR = re.compile(r"::|->|#|\\")
+_NAME = re.compile(r"(?:[\w$]+(?:\.|::|->|#|\\))*#?[\w$][\w$-]*[?!=]?")
+_SEPARATOR = re.compile(r"::|->|(?<=\w)#|\\")
+# What a string runs as code: #{x}, ${x} and $(x), or a call in braces, as in f"{quote(x)}".
+_INTERPOLATED = re.compile(r"(?:[#$]\{[^{}]*|\$\([^()]*)$")
+_IN_BRACES = re.compile(r"\{[^{}]*$")
 _CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
 
 
@@ -67,17 +70,20 @@ def qualified_name(text: str) -> str:
     return _SEPARATOR.sub(".", name)
 
 
-def _find(text: str, name: str) -> Iterator[int]:
+def _find(document: Document, name: str) -> Iterator[int]:
     # With the look-behind first, `re` could not skip ahead to the name.
-    pattern = rf"{re.escape(name)}(?<!\w.{{{len(name)}}})" + r"(?!\w)" * (name[-1] not in "?!")
-    return (match.start() for match in re.finditer(pattern, text))
+    pattern = rf"{re.escape(name)}(?<!\w.{{{len(name)}}})"
+    if name[-1] not in "?!=":
+        # In these languages, user? is another name than user.
+        pattern += r"(?!\w|[?!](?!=))" if document.language in ("ruby", "elixir") else r"(?!\w)"
+    return (match.start() for match in re.finditer(pattern, document.text))
 
 
 def occurrences(document: Document, name: str) -> dict[int, list[int]]:
     """By line, the columns at which the name stands as a whole word."""
     found: dict[int, list[int]] = {}
     text, line, line_start, counted = document.text, 1, 0, 0
-    for offset in _find(text, name) if name in text else ():
+    for offset in _find(document, name) if name in text else ():
         if feeds := text.count("\n", counted, offset):
             line, line_start = line + feeds, text.rfind("\n", counted, offset) + 1
         counted = offset
@@ -103,10 +109,9 @@ def use_at(path: str, document: Document, name: str, line: int, columns: Sequenc
     text, code = document.lines[line - 1], document.code_lines[line - 1]
 
     def is_code(column: int) -> bool:
-        # Masking also blanks what a string interpolates, as in f"{quote(x)}".
-        is_call = text.startswith("(", column + len(name))
+        opener = _IN_BRACES if text.startswith("(", column + len(name)) else _INTERPOLATED
         before = text[max(0, column - 80) : column]
-        return code.startswith(name, column) or (is_call and before.rfind("{") > before.rfind("}"))
+        return code.startswith(name, column) or bool(opener.search(before))
 
     match = Match(line, text, [(c, c + len(name)) for c in columns]).pieces()[0]
     return Use(path, match, document.section_at(line).definition, any(map(is_code, columns)))

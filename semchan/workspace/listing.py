@@ -1,5 +1,8 @@
 """List every line that matches, in file order. No index and no model is involved."""
 
+import re
+
+from semchan.errors import UsageError
 from semchan.index import regex
 from semchan.notes import Note
 from semchan.search.hits import listed_hits
@@ -10,9 +13,14 @@ from semchan.settings import MAX_LISTED_LINES
 from semchan.workspace.scanning import batches, guarded_note, located, scan
 from semchan.workspace.scope import Scope
 
+# A \n outside any class. In [^\n] it does no harm.
+_LINE_FEED = re.compile(r"\A(?>\[(?:\\.|[^\]\\])*\]|\\[^n]|[^\\\[])*\\n")
+
 
 def list_matches(scope: Scope, request: MatchRequest) -> Answer:
     regex.check([*request.patterns, *request.without])
+    if any(map(_LINE_FEED.search, request.patterns)):
+        raise UsageError("-e matches one line at a time, so \\n never matches; --regex allows it")
     hits: list[Hit] = []
     total = guarded = 0
     for batch in batches(scope.documents()):

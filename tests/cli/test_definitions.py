@@ -133,3 +133,10 @@ def test_similar_takes_its_size_from_the_index(repo):
     repo.add({"long.py": "def long():\n" + "    step()\n" * 99})
     repo.run("index", "--chunk-lines=8")
     assert json.loads(repo.run("similar", "--json", "long.py:12").stdout)["query"] == "long.py:9-16"
+
+
+def test_interpolated_calls_are_code_and_a_question_mark_is_part_of_a_name(tmp_path):
+    ruby = 'def user?\nend\ndef show\n  "#{user}" if user? # user\nend\n'
+    repo = Repo(tmp_path, {"a.rb": ruby, "a.sh": 'x="$(user 1)"\necho "no user"\n'})
+    uses = [(use["path"], use["line"], "in_text" in use) for use in refs(repo, "user")["uses"]]
+    assert uses == [("a.rb", 4, False), ("a.sh", 1, False), ("a.sh", 2, True)]

@@ -213,3 +213,14 @@ def test_a_stale_match_is_the_indexs_and_is_marked(repo):
     repo.write({"app/images.py": "gone = 1\n"})
     [hit] = repo.answer("image", "--regex=resize", "--no-update")["results"]
     assert (hit["stale"], hit["symbol"], hit["matches"][0]["line"]) == (True, "thumbnail", 3)
+
+
+def test_a_pattern_may_start_with_a_dash(tmp_path):
+    repo = Repo(tmp_path, {"a.php": "$a->save();\n\n$b->save(--$n);\n"})
+    for asking in (["-e"], ["store", "--regex"]):
+        assert repo.answer(*asking, "->save", "--without", "--")["total"] == 1
+
+
+def test_a_line_feed_in_a_plain_list_is_refused(app):
+    assert_refused(app.run("grep", "-e", r"a\nb"), "--regex")
+    assert app.run("grep", "-e", r"eval[^\n]|\\n").returncode == 0

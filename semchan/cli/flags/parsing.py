@@ -7,10 +7,12 @@ from typing import Any, NoReturn
 
 from semchan.cli.flags.base import Flag
 from semchan.cli.flags.commands import COMMANDS, Command
+from semchan.cli.flags.values import PATTERN_MARK
 from semchan.errors import UsageError
 from semchan.settings import config_path
 from semchan.source.user_files import read_user_file
 
+_PATTERN_FLAGS = {"-e": "--regexp"} | {name: name for name in ("--regexp", "--regex", "--without")}
 _ENVIRONMENT = {"SEMCHAN_EMBED_URL": "embed_url", "SEMCHAN_EMBED_MODEL": "embed_model"}
 
 
@@ -66,6 +68,7 @@ def split_command(argv: Sequence[str]) -> tuple[type[Command] | None, list[str]]
 
 def parse(command: type[Command], argv: list[str]) -> Command:
     parser = parser_for(command)
+    argv = _with_patterns_attached(argv)
     # parse_intermixed_args mishandles "--" in some versions of Python.
     end = argv.index("--") if "--" in argv else len(argv)
     given = vars(parser.parse_intermixed_args(argv[:end]))
@@ -75,6 +78,23 @@ def parse(command: type[Command], argv: list[str]) -> Command:
     }
     configured = _overruled(_configured(command, parser), given)
     return command(operands, given, configured | environment)
+
+
+def _with_patterns_attached(argv: list[str]) -> list[str]:
+    """argparse would take a pattern such as `->save` for a flag, and would drop `--`."""
+    attached: list[str] = []
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            return [*attached, word, *words]
+        name, equals, pattern = word.partition("=")
+        if (
+            name in _PATTERN_FLAGS
+            and (value := pattern if equals else next(words, None)) is not None
+        ):
+            word = f"{_PATTERN_FLAGS[name]}={PATTERN_MARK}{value}"
+        attached.append(word)
+    return attached
 
 
 def _overruled(configured: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 from semchan.settings import ALSO_KINDS, MAX_QUERY_CHARS
 
+# The parser puts it before a pattern. No real argument can hold it.
+PATTERN_MARK = "\0"
+
 
 def whole_number(lowest: int, highest: int) -> Callable[[str], int]:
     def convert(text: str) -> int:
@@ -54,6 +57,7 @@ def header_name(text: str) -> str:
 
 
 def pattern(text: str) -> str:
+    text = text.removeprefix(PATTERN_MARK)
     if len(text) > MAX_QUERY_CHARS:
         raise ArgumentTypeError(f"it is over {MAX_QUERY_CHARS:,} characters")
     return text

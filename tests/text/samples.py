@@ -507,3 +507,236 @@ sample("perl", "sub run {\n  $#a;\n}\n", "function run 1 1 3")
 sample("zig", "pub fn run() void {\n}\n", "function run 1 1 2")
 sample("vue", "<p>Don't</p>\n<script>\nfunction f() {\n}\n</script>\n", "function f 3 3 4")
 sample("sql", "CREATE PROCEDURE a.run()\nBEGIN\n  SELECT 1;\nEND;\n", "function run 1 1 4")
+
+CASES = {}
+
+
+def case(title, language, text, expected):
+    lines = [entry.strip() for entry in expected.strip().splitlines()]
+    CASES[title] = (language, text.removeprefix("\n"), lines)
+
+
+case(
+    "chained routes",
+    "js",
+    """
+router.route('/c')
+  .get((req, res) => {
+  })
+  .put(controller.update)
+  .post(requireAuth, (req, res) => {
+  });
+router
+  .route(PATH)
+  .delete(
+    guard('a'),
+    wrap(async function (req, res) {
+    }),
+  )
+""",
+    """
+    handler router.route('/c').get 2 2 3
+    handler router.route('/c').post 5 5 6
+    handler router.route(PATH).delete 9 9 12
+    """,
+)
+case(
+    "paths that are not plain strings",
+    "js",
+    """
+app.get(PATHS.user, auth, (req, res) => {
+})
+app.post(`${base}/a`, async (req, res) => {
+})
+app.all(/^[a(]+$/, function (req, res) {
+})
+app.use(['/a', '/b'], (req, res) => res.end())
+app.put(base + '/a', (req, res, next) => {
+}, (req, res) => {
+})
+app.use((error, req, res, next) => {
+})
+db.get(sql, (err, row) => {})
+Promise.all(items.map(async item => {}))
+client.post(url, items.map(item => item.id))
+""",
+    """
+    handler app.get(PATHS.user) 1 1 2
+    handler app.post("${base}/a") 3 3 4
+    handler app.all(/^[a(]+$/) 5 5 6
+    handler app.use(['/a', '/b']) 7 7 7
+    handler app.put(base + '/a') 8 8 10
+    handler app.use 11 11 12
+    """,
+)
+case(
+    "options objects",
+    "js",
+    """
+app.get('/a', { preHandler: auth, handler: async (req) => {
+} })
+app.route({
+  url: '/b',
+  preHandler: auth,
+  handler: async (req) => {
+  },
+})
+server.route([
+  { path: '/c', handler: (req) => {
+  } },
+])
+""",
+    """
+    handler app.get("/a") 1 1 2
+    handler app.route("/b") 3 3 8
+    function handler 10 10 11
+    """,
+)
+case(
+    "wrapped functions",
+    "ts",
+    """
+export const POST = withLog(async (req) => {
+  const total = items.map(x => x.size)
+  const timer = debounce(() => {})
+});
+const Input = React.forwardRef<A, B>((props, ref) => {
+})
+exports.f = asyncHandler(async (req, res) => {
+})
+export const PUT: Route = withRole('a')(withLog(async (req): Promise<R> => {
+}))
+const names = items.map(x => x.name)
+const app = express()
+run(() => {})
+class Api {
+  erase = wrap(() => {
+  })
+}
+module.exports = {
+  list: procedure.input(A).query(async ({ input }) => {
+  }),
+  size: measure(x => x),
+}
+function mount() {
+  const show = wrap((req, res) => {
+  })
+}
+""",
+    """
+    handler POST 1 1 4
+    handler Input 5 5 6
+    handler f 7 7 8
+    handler PUT 9 9 10
+    variable names 11 11 11
+    variable app 12 12 12
+    class Api 14 14 17
+    handler erase 15 15 16
+    handler list 19 19 20
+    function mount 23 23 26
+    handler show 24 24 25
+    """,
+)
+case(
+    "unnamed exports",
+    "js",
+    """
+export default async function (req, res) {
+}
+export default (req) => {
+}
+module.exports = function (req)
+{
+}
+export default withAuth(async req => {
+})
+export default function named() {}
+export default function* steps() {}
+export default connect(state)(View)
+""",
+    """
+    handler default 1 1 2
+    handler default 3 3 4
+    handler module.exports 5 5 7
+    handler default 8 8 9
+    function named 10 10 10
+    function steps 11 11 11
+    """,
+)
+case(
+    "C# properties",
+    "csharp",
+    """
+class A
+{
+    public int Stored { get; private set; } = 1;
+    [Key]
+    public List<int> Items
+    {
+        get { return items; }
+        set { items = value; }
+    }
+    public string this[int i] { get => all[i]; }
+    int IList.Count =>
+        all.Length;
+    void F() { var b = new B { C = 1 }; }
+}
+""",
+    """
+    class A 1 1 14
+    property A.Items 4 5 9
+    property A.this 10 10 10
+    property A.Count 11 11 12
+    function A.F 13 13 13
+    """,
+)
+case(
+    "Kotlin properties",
+    "kotlin",
+    """
+class A {
+    val stored = get("a")
+    var name: String? = null
+        get() = field
+        set(value) {
+            field = value
+        }
+    var count = 0
+        private set
+    val size get() = 1
+}
+val List<A>.last: A
+    get() {
+    }
+""",
+    """
+    class A 1 1 11
+    property A.name 3 3 7
+    property A.size 10 10 10
+    property last 12 12 14
+    """,
+)
+case(
+    "Swift properties",
+    "swift",
+    """
+protocol P {
+    var size: Int { get set }
+}
+struct A {
+    var stored: Int = 1
+    var body: some View {
+        Text("a")
+    }
+    var count = 0 {
+        didSet { save() }
+    }
+}
+""",
+    """
+    interface P 1 1 3
+    struct A 4 4 12
+    property A.body 6 6 8
+    property A.count 9 9 11
+    """,
+)

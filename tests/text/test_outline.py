@@ -5,7 +5,7 @@ import pytest
 from semchan.text.outline import mask, outline
 from semchan.text.outline.nesting import MAX_SYMBOL
 
-from .samples import SAMPLES
+from .samples import CASES, SAMPLES
 
 PIECES = [
     *"{}()[]<>\"'`/\\@#,;:=\n",
@@ -13,6 +13,7 @@ PIECES = [
     *["fn f\n", "fun f() =\n", "func f(\n", "function f(\n", "const a = (\n", "a = b +\n", "@a\n"],
     *['f("x", () => {', 'f("x", a => ', "typedef a\n", "#if A\n{\n#else\n", "int f()\n", "a<\n"],
     *["var (\n", "/[", "(/[", '\\"\n', " ", "\n ", "a.", "<script", "<%", "a: ", "; ", "a do "],
+    *["a.get(b, ", ".route(a)", "const a = f(\n", "handler: f(", "val a get() =\n", "int a {\n"],
 ]
 
 
@@ -38,6 +39,25 @@ def test_sample(language):
     text, expected = SAMPLES[language]
     found = outline(text, language)
     assert [f"{d.kind} {d.symbol} {d.start_line} {d.line} {d.end_line}" for d in found] == expected
+
+
+@pytest.mark.parametrize("title", CASES)
+def test_case(title):
+    language, text, expected = CASES[title]
+    found = outline(text, language)
+    assert [f"{d.kind} {d.symbol} {d.start_line} {d.line} {d.end_line}" for d in found] == expected
+
+
+@pytest.mark.parametrize("title", CASES)
+def test_damaged_cases_keep_the_invariants(title):
+    language, text, _ = CASES[title]
+    for at in range(len(text)):
+        check_invariants(text[:at], language)
+        check_invariants(text[:at] + text[at + 1 :], language)
+
+
+def test_a_wrapped_function_has_a_plain_name():
+    assert [found.name for found in outline("api.v1.show = wrap(req => {\n})", "js")] == ["show"]
 
 
 def test_a_name_has_no_qualifier_but_a_handler_keeps_its_call():

@@ -36,7 +36,7 @@ def source_files(checkout: Path) -> Iterator[tuple[Path, str, str]]:
 
 def compare(ours: list[Definition], reference: Reference) -> Iterator[tuple[str, str, int]]:
     """A verdict, name and line for each of their functions and each of our definitions."""
-    judged = [found for found in ours if found.kind not in ("variable", "handler")]
+    judged = [found for found in ours if found.kind not in ("variable", "handler", "property")]
     ends = defaultdict(list)
     for found in judged:
         ends[comparable(found.name), found.line].append(found.end_line)

@@ -136,6 +136,9 @@ def _classify(node: Node, language: str) -> tuple[Node | None, bool]:
         is_function = node.type != "class"
         if node.parent and node.parent.type in BINDINGS:
             name = node.parent.child_by_field_name(BINDINGS[node.parent.type])
+            # An unnamed `module.exports` is a handler, as `export default` is.
+            if name and name.text == b"module.exports" and is_function:
+                return node.child_by_field_name("name") and name, is_function
             return (None if name and name.type == "subscript_expression" else name), is_function
         return node.child_by_field_name("name"), is_function
     elif node.type in TYPES and node.parent:

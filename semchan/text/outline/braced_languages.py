@@ -89,6 +89,11 @@ _PRIMARY_CONSTRUCTOR = (
     + r"constructor(?=\()"
 )
 _TRAILING_LAMBDA = r"(?P<trailing>)"
+_KOTLIN_ACCESSOR = (
+    r"\s++(?:(?:private|protected|internal) set\s++)?+"
+    r"(?:@[\w.]++(?:\([^()]*+\))?+\s++|(?:private|protected|internal|inline) ){0,4}"
+    r"(?:get ?\(\)|set ?\(\w[^()\n]{0,200}+\))(?::[^={\n]{1,200}+)?+\s*+(?=[={])"
+)
 KOTLIN = Braced(
     header=repeat(ANNOTATION, most=30)
     + modifiers(
@@ -104,10 +109,13 @@ KOTLIN = Braced(
         rf"(?<=companion )object{capture('namespace', '')}",
         rf"va[lr]{GAP}{capture('variable', CONSTANT)}(?![.<])",
         rf"va[lr]{GAP}{capture('global')}(?![.<])",
+        rf"va[lr]{GAP}(?:{ANGLES}\s*+)?{_RECEIVER}{capture('computed')}",
     ),
     signature=LINE_SIGNATURE,
     expression=line_expression(),
     handler=handler(r"(?=\{)", _TRAILING_LAMBDA),
+    accessor=rf"(?:[ \t]*+[^\s;{{}}]{{1,200}}+){{0,20}}?{_KOTLIN_ACCESSOR}",
+    next_accessor=_KOTLIN_ACCESSOR,
     expression_body="=",
 )  # fmt: skip
 
@@ -121,7 +129,8 @@ SCALA = KOTLIN._replace(
         rf"def{GAP}{capture('function', _QUOTED_NAME)}",
         rf"(?:class|trait|object|enum|type){GAP}(?:r\#)?{capture('type')}",
         rf"va[lr]{GAP}{capture('global')}",
-    )
+    ),
+    accessor="",
 )  # fmt: skip
 
 _SWIFT_NAME = either(_QUOTED_NAME, r"(?:[-+*/%=!>&|^~?]|<(?!\w)){1,6}")
@@ -145,6 +154,12 @@ SWIFT = Braced(
     signature=LINE_SIGNATURE,
     expression=line_expression(),
     handler=handler(r"(?:\w++: )?(?=\{)", _TRAILING_LAMBDA),
+    accessor=either(
+        # In a protocol the braces only say which accessors there are.
+        r"[ \t]*+:[^\n={};]{1,300}+\s*+"
+        r"(?=\{(?!(?:\s*+(?:get|set|async|throws|mutating|nonmutating)\b){0,6}\s*+\}))",
+        r"[^\n{};]{1,300}+(?=\{\s*+(?:didSet|willSet)\b)",
+    ),
     expression_body="=",
 )
 

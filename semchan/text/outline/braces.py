@@ -8,7 +8,10 @@ from semchan.text.outline.handlers import find_handlers
 from semchan.text.outline.nesting import Span
 from semchan.text.outline.patterns import compiled, role_of
 from semchan.text.outline.preprocessor import strip_directives
+from semchan.text.outline.properties import property_end
+from semchan.text.outline.routes import add_routes
 from semchan.text.outline.syntax import Braced, qualified_name, type_kind
+from semchan.text.outline.wrapped import mentions_requests, wrapped
 
 # Most lines start like this, and turning them down first saves time.
 _STATEMENT = r"return |if[ (]|[\w$]++(?:[,;)]|->)"
@@ -26,6 +29,8 @@ def find(source: str, masked: str, syntax: Braced) -> list[Span]:
         finder.read_function_expressions()
     if syntax.handler:
         finder.spans += find_handlers(source, finder.brackets, syntax)
+    if syntax.javascript:
+        return add_routes(finder.spans, source, finder.brackets)
     return finder.spans + macros
 
 
@@ -38,6 +43,7 @@ class _Finder:
         self.signature = compiled(syntax.signature).match
         self.spans: list[Span] = []
         self.namespaces = {TOP_LEVEL}
+        self.has_requests = syntax.javascript and mentions_requests(masked)
 
     def read_headers(self) -> None:
         # A definition may also follow a brace or a semicolon on the same line.
@@ -49,7 +55,7 @@ class _Finder:
             position = match.end()
             if role in ("function", "method", "member"):
                 position = self._function(match, role)
-            elif role in ("variable", "global"):
+            elif role in ("variable", "global", "wrapped", "export", "computed"):
                 self._variable(match, role)
             elif role in ("arrow", "property", "class"):
                 self._bound(match, role)
@@ -166,9 +172,19 @@ class _Finder:
 
     def _variable(self, match: re.Match[str], role: str) -> None:
         scope = self.brackets.enclosing(match.end(1))
+        is_top = scope in self.namespaces or scope in self.brackets.types
+        if role == "variable" and not is_top and not self.has_requests:
+            return
+        if self.syntax.javascript and (span := wrapped(match, role, is_top, self.brackets)):
+            self.spans.append(span)
+            return
+        has_accessors = is_top and self.syntax.accessor
+        if has_accessors and (end := property_end(match.end(), self.brackets, self.syntax)):
+            self._add(match, "property", end)
+            return
         if role == "global":
             is_visible = self.text[match.end(1) - 1] == "\n" and scope == TOP_LEVEL
         else:
-            is_visible = scope in self.namespaces or scope in self.brackets.types
+            is_visible = is_top and role == "variable"
         if is_visible:
             self._add(match, "variable", self.brackets.expression_end(match.end()))

@@ -95,6 +95,10 @@ JAVA = Braced(
     nested=("new ", "class ", "enum ", "interface ", "record "),
 )
 
+_PROPERTY = (
+    rf"(?>(?:(?:[\w.]++(?:{ANGLES})?+|\([^()]*+\))[\[\],?*]*+{GAP}(?=[\w(])){{1,5}})"
+    rf"(?:\w++(?:<[^<>]*+>)?+\.){{0,4}}{capture('computed')}(?=\s*+(?:[{{\[]|=>))"
+)
 CSHARP = Braced(
     header=repeat(rf"{SQUARES}\s*+", most=30)
     + modifiers(
@@ -109,9 +113,11 @@ CSHARP = Braced(
             either(_OPERATOR, repeat(rf"\w++(?:{ANGLES})?+\.", most=4) + f"~?{NAME}"),
             r"[{;]|=>|where\b|:\s*+(?:base|this)\b", _TUPLE,
         ),
+        _PROPERTY,
     ),
     signature=SIGNATURE,
     expression=STATEMENT,
     handler=handler(_LAMBDA),
+    accessor=rf"\s*+(?:{SQUARES}\s*+)?+(?==>|\{{[^{{}}=]*+[{{=])",
     preprocessor=True,
 )  # fmt: skip

@@ -43,10 +43,24 @@ _CONTROL = words("if for while switch catch with function return await typeof as
 _EXPORTS = r"(?:module\.(?=exports\.))?+(?:(?:exports|this|window|self)\.)?+"
 _TARGET = repeat(rf"{NAME}\.", most=4) + _KEY
 # Turning down JSX, data and calls of methods first saves time.
-_MAY_DEFINE = r"""(?=[\w$@#*'"\[])(?![\w$]++(?:: ['"\d]|=["{]|\.[\w.]++\())"""
+_MAY_DEFINE = (
+    r"""(?=[\w$@#*'"\[])"""
+    r"""(?![\w$]++(?:\??: (?:['"\d]|[\w.\[\]]++[,;])|=["{]|\.[\w.]++\())"""
+    r"(?!(?:import|await|throw|case) [\w{]|const [{\[])"
+    r"(?!(?<=[ \t])(?:const|let|var) [\w$]++ = await )"
+)
+_UNNAMED = rf"(?=(?:async\b\s*+)?+(?:(?:function[\s*]*+)?[(<]|{NAME}\s*+(?:=>|[(.<])))"
+_SOLE_EXPORT = either(
+    rf"export{GAP}{capture('export', 'default')}\b\s*+{_UNNAMED}",
+    capture("export", r"module\.exports") + rf"{SPACE}=\s*+{_UNNAMED}",
+)
+_WRAPPED = repeat(rf"{NAME}\.", most=4) + NAME
+# A call with plain arguments holds no function, unless another call follows it.
+_CALL = r"[\w$.]++(?:<|\s++\.|\((?![^()=]{0,200}+\)(?!\s*+[.(])))"
 
 JAVASCRIPT = Braced(
     header=_MAY_DEFINE
+    + rf"(?:(?=export d|module\.){_SOLE_EXPORT}|"
     + repeat(ANNOTATION, most=30)
     + modifiers(
         "export default declare abstract public private protected static readonly override",
@@ -58,20 +72,19 @@ JAVASCRIPT = Braced(
         rf"(?:class|interface|enum){GAP}(?!extends\b){capture('type')}(?=\s*+[\w<{{])",
         rf"type{GAP}{capture('type')}(?={SPACE}[<=])",
         rf"(?:namespace|module|global){GAP}{capture('namespace', '')}(?=[\w.'\" ]*+\{{)",
+        rf"(?:(?:const|let|var){GAP}|{_EXPORTS}){capture('arrow', _TARGET)}"
+        rf"(?={SPACE}{_ANNOTATED}=\s*+{_FUNCTION})",
         rf"(?:const|let|var){GAP}"
-        + either(
-            rf"{capture('arrow')}(?={SPACE}{_ANNOTATED}=\s*+{_FUNCTION})",
-            rf"{capture('class')}(?= = class\b)",
-            capture("variable"),
-        ),
-        rf"{_EXPORTS}{capture('arrow', _TARGET)}(?={SPACE}{_ANNOTATED}=\s*+{_FUNCTION})",
+        + either(rf"{capture('class')}(?= = class\b)", capture("variable")),
         rf"{capture('property', _KEY)}(?={SPACE}:\s*+{_FUNCTION}(?!\s*+{_RETURN_TYPE}))",
         rf"(?:\*{SPACE})?(?!{_CONTROL}[ (]){capture('method', _KEY)}"
         rf"(?=\??{SPACE}{_PARAMETERS}(?:{SPACE}:|\s*+\{{))",
         rf"{capture('member', 'catch|with|return|constructor')}(?=[<(])",
         rf"(?:(?<=static )|(?<=readonly )){capture('variable', CONSTANT)}",
         rf"(?<=\n)(?:module\.)?exports\.{capture('variable')}(?={SPACE}=(?!=))",
-    ),
+        rf"{capture('wrapped', _WRAPPED)}(?=(?::[^=\n]{{1,200}}+=| ?[=:])\s*+{_CALL})",
+    )
+    + ")",
     signature=repeat(
         *_TYPE_PARTS, r"\s++(?=\{|extends\b|implements\b)", r",\s*+(?=[\w.]++\s*+[,{<])", most=400
     ),
@@ -79,5 +92,6 @@ JAVASCRIPT = Braced(
     handler=handler(rf"(?:async\b\s*+)?+(?:function\s*+{PARENS}{_TYPE}|{_ARROW})\s*+"),
     function_expression=r"function(?<![\w$.]function)(?<![=:] function)(?<![=:] async function)"
     rf"(?<![=:]function)()[\s*]++{capture('function')}(?={SPACE}[(<])",
+    javascript=True,
     expression_body="=",
 )

@@ -12,6 +12,9 @@ the name, and the capture's role says how to go on:
     type       takes its kind from the keyword before the name
     variable   counts only at the top level or directly inside a type
     global     counts only at the top level
+    wrapped    a name bound to a call, which counts only if the call wraps a function
+    export     a module's one export, which counts only if it is or wraps a function
+    computed   a property, which counts only if its accessors hold code
     namespace  no definition, but its contents are at the top level
     macro      a macro of the language itself
     typedef, group   see declarations.py
@@ -42,6 +45,9 @@ class Braced(NamedTuple):
     expression: str  # up to the end of a statement, or to the next opening bracket
     handler: str = ""  # from a call's parenthesis to the body of the function passed
     function_expression: str = ""  # a named function in the middle of a line
+    accessor: str = ""  # from a property's name to the first body that holds code
+    next_accessor: str = ""  # from the end of that body to the next one
+    javascript: bool = False  # whether to look for routes and wrapped functions
     expression_body: str = "=>"
     preprocessor: bool = False
     nested: tuple[str, ...] = ("",)  # a function's body is searched only if it holds one of these

@@ -24,6 +24,7 @@ _SEPARATOR = re.compile(r"::|->|(?<=\w)#|\\")
 # What a string runs as code: #{x}, ${x} and $(x), or a call in braces, as in f"{quote(x)}".
 _INTERPOLATED = re.compile(r"(?:[#$]\{[^{}]*|\$\([^()]*)$")
 _IN_BRACES = re.compile(r"\{[^{}]*$")
+_CALLABLE = ("function", "macro", "handler", "property")
 _CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
 
 
@@ -119,7 +120,7 @@ def use_at(path: str, document: Document, name: str, line: int, columns: Sequenc
 
 def called_as(definition: Definition | None) -> str | None:
     """The name that a function's callers write, or None if it is no named function."""
-    if definition is None or definition.kind not in ("function", "macro"):
+    if definition is None or definition.kind not in _CALLABLE or definition.name == "default":
         return None
     *outer, name = definition.symbol.split(".")
     name = outer[-1] if outer and name in _CONSTRUCTORS else name

@@ -140,3 +140,9 @@ def test_interpolated_calls_are_code_and_a_question_mark_is_part_of_a_name(tmp_p
     repo = Repo(tmp_path, {"a.rb": ruby, "a.sh": 'x="$(user 1)"\necho "no user"\n'})
     uses = [(use["path"], use["line"], "in_text" in use) for use in refs(repo, "user")["uses"]]
     assert uses == [("a.rb", 4, False), ("a.sh", 1, False), ("a.sh", 2, True)]
+
+
+def test_callers_are_followed_through_a_wrapped_function(tmp_path):
+    code = "const save = logged(async (req) => {\n  wipe(req);\n});\nrouter.post('/x', save);\n"
+    [use] = refs(Repo(tmp_path, {"a.js": code}), "wipe", "--depth=2")["uses"]
+    assert (use["symbol"], [caller["line"] for caller in use["callers"]]) == ("save", [4])

@@ -47,6 +47,11 @@ class Settings(NamedTuple):
     """None keeps what the index was built with."""
     chunk_overlap: int | None = None
     endpoint: Endpoint | None = None
+    no_ignore: bool = False
+    added_types: tuple[tuple[str, str], ...] = ()
+    """Each type's name and glob."""
+    encoding: str = ""
+    """Empty for the byte order mark's, or else UTF-8."""
 
 
 def config_path() -> str:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +47,9 @@ def own_home(tmp_path):
 
 @pytest.fixture
 def endpoint():
+    # Paid vectors are shared within a home, and each test counts its own requests.
+    for paid in Path(os.environ["SEMCHAN_HOME"]).glob("indexes/*/*/paid-*"):
+        paid.unlink()
     with FakeEndpoint() as server:
         yield server
         server.shutdown()

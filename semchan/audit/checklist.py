@@ -10,6 +10,7 @@ from semchan.errors import UsageError
 from semchan.search.request import Question, checked_text
 from semchan.settings import MAX_QUERIES
 from semchan.source.user_files import read_user_file
+from semchan.text.patterns import escaped
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "checklist.toml")
 _KEYS = ("id", "title", "queries", "cwe", "signs")
@@ -32,7 +33,7 @@ class Topic(NamedTuple):
 
 def _sign_pattern(sign: str) -> str:
     """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""
-    literal = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", sign)
+    literal = escaped(sign)
     if not re.match(r"[A-Za-z0-9]", sign) or re.match(r"[A-Z][a-z]", sign):
         return literal
     return rf"(?:(?-u:\b)|_){literal}"

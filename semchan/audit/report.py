@@ -1,15 +1,17 @@
 """What a report holds, and how the answers to a topic's phrasings become its places."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from semchan.audit.checklist import Topic
 from semchan.embed.identity import ModelIdentity
+from semchan.search.as_json import JsonPaths
 from semchan.search.results import Answer, Hit
 from semchan.source.kinds import is_test
 from semchan.text.phrases import plural
+from semchan.workspace import Commit
 
 PURPOSE = "These are places to read, not findings."
 NO_MATCH = "No good match. That does not show that there is no such code."
@@ -49,17 +51,31 @@ class Report(NamedTuple):
     skipped: dict[str, int]
     notes: list[str]
     sections: list[Section]
+    commits: Mapping[str, Commit]
+    """By each repository's folder, if there are several."""
+
+    @property
+    def paths(self) -> JsonPaths:
+        return JsonPaths({folder: folder.rstrip("/") or "." for folder in self.commits})
 
     def facts(self) -> dict[str, str]:
-        state = " with uncommitted changes (dirty)" if self.dirty else " (clean)"
+        each = (
+            f"{self.paths.repositories[folder]} {_described(c)}"
+            for folder, c in self.commits.items()
+        )
         skipped = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
         return {
-            "Commit": self.commit + state if self.commit else "none",
+            "Commit": "; ".join(each) or _described(Commit(self.commit, self.dirty)),
             "Scope": " ".join(self.scope) or "the whole repository",
             "Coverage": f"{plural(self.searched, 'file')} searched; skipped: {skipped or 'none'}",
             "Model": self.model,
             "Version": f"semchan {self.version}",
         }
+
+
+def _described(commit: Commit) -> str:
+    state = " with uncommitted changes (dirty)" if commit.is_dirty else " (clean)"
+    return commit.id + state if commit.id else "none"
 
 
 def places_for(

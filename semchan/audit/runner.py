@@ -1,7 +1,7 @@
 """Run a checklist through a workspace, in one search."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from semchan import __version__
@@ -11,7 +11,7 @@ from semchan.embed.identity import BUILT_IN
 from semchan.search.request import Filters, SearchRequest
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
-from semchan.workspace import Workspace
+from semchan.workspace import Commit, Workspace
 
 
 def run_checklist(
@@ -26,9 +26,10 @@ def run_checklist(
         )
         for topic in topics
     ]
+    commits = workspace.commits()
     return Report(
         os.path.basename(workspace.root),
-        *workspace.commit(),
+        *(Commit(None, None) if workspace.has_several else commits[""]),
         f"{model.name} {model.fingerprint}" if model.name == BUILT_IN else model.name,
         __version__,
         list(_scope(filters, workspace.settings)),
@@ -36,17 +37,21 @@ def run_checklist(
         count_reasons(results.coverage.skipped),
         list(map(str, results.coverage.notes)),
         sections,
+        commits if workspace.has_several else {},
     )
 
 
 def _scope(filters: Filters, settings: Settings) -> Iterator[str]:
     yield from filter(None, filters.prefixes)
-    flags = {
+    yield from ["--no-ignore"] * settings.no_ignore
+    flags: dict[str, Iterable[str]] = {
         "--glob": filters.globs,
         "--iglob": filters.iglobs,
         "--type": filters.types,
         "--type-not": filters.types_not,
         "--changed": [filters.changed_since] if filters.changed_since else [],
         "--also": sorted(settings.also),
+        "--type-add": [":".join(pair) for pair in settings.added_types],
+        "--encoding": filter(None, [settings.encoding]),
     }
     yield from (f"{flag}={value}" for flag, values in flags.items() for value in values)

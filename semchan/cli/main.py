@@ -3,13 +3,14 @@
 import gc
 import io
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from semchan import __version__
 from semchan.cli.console import note
-from semchan.cli.flags import commands, parsing
+from semchan.cli.flags import commands, habits, parsing
 from semchan.errors import SemchanError, StorageError, UsageError
 from semchan.home import HomeError, choose_home
 
@@ -128,6 +129,9 @@ def _without_command(argv: list[str]) -> bool:
             parsing.parser_for(commands.COMMANDS[argv[-1]]).print_help()
         else:
             print(parsing.overview(), end="")
+    elif argv and argv[0] in habits.COMMANDS:
+        meant = shlex.join([habits.COMMANDS[argv[0]], *argv[1:]])
+        raise UsageError(f"{argv[0]} is no command; try `semchan {meant}`")
     elif argv and not argv[0].startswith("-"):
         raise UsageError(f'{argv[0]} is no command; try `semchan grep "{argv[0]}"`, or --help')
     else:

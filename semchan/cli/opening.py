@@ -1,28 +1,78 @@
-"""Open the workspace that a command's PATHs name."""
+"""Open the trees, and the workspace, that a command's PATHs name."""
 
+import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Command
-from semchan.cli.flags.groups import Output, Where
+from semchan.cli.flags.groups import Output, Where, WhichFiles
 from semchan.cli.requests import filters_from, settings_from
+from semchan.errors import UsageError
 from semchan.index.progress import Observer
 from semchan.search.request import Filters
-from semchan.source.locate import locate
-from semchan.source.tree import Tree
-from semchan.workspace import Workspace
+from semchan.settings import Settings
+from semchan.source.languages import type_named
+from semchan.source.locate import Location, locate, relative
+from semchan.source.paths import is_under
+from semchan.source.revision import RevisionTree
+from semchan.source.survey import Named
+from semchan.source.tree import Tree, WorkTree
+
+if TYPE_CHECKING:
+    from semchan.workspace import Workspace
+
+
+def locate_whole(arguments: Command) -> Location:
+    """For a command that works on whole repositories."""
+    location = locate(arguments.operands, WhichFiles(arguments.given).rev is not None)
+    if len(location.prefixes) > len(location.trees):
+        raise UsageError(f"{arguments.name} takes one PATH for each repository")
+    return location
+
+
+def trees_at(
+    location: Location,
+    settings: Settings,
+    revision: str | None,
+    paths: Sequence[str] = (),
+    types: Sequence[str] = (),
+) -> list[Tree]:
+    """The `paths`, from the location's root, and the `types` are searched whatever their kind."""
+    trees: list[Tree] = []
+    places = [os.path.join(location.root, path) for path in paths]
+    for root in location.trees:
+        own = frozenset(relative(place, root) for place in places if is_under(place, root))
+        named = Named(own - {""}, frozenset(map(type_named, types)))
+        trees.append(
+            WorkTree(root, settings, named)
+            if revision is None
+            else RevisionTree(root, settings, revision, named)
+        )
+    return trees
 
 
 @contextmanager
 def open_workspace(
-    arguments: Command, home: str, paths: Sequence[str]
-) -> Iterator[tuple[Workspace, Filters]]:
-    """It shows its progress on stderr."""
-    root, prefixes = locate(paths)
+    arguments: Command, home: str, location: Location, named: Sequence[str] = ()
+) -> Iterator[tuple["Workspace", Filters]]:
+    """It shows its progress on stderr. `named` are those of the prefixes that the user typed."""
+    from semchan.workspace import Workspace  # the MCP handshake should not wait for it
+
+    where, revision = Where(arguments.given), WhichFiles(arguments.given).rev
+    trees = trees_at(location, settings_from(arguments, home), revision, named, where.types)
     with console.ProgressLine() as line:
-        observer = (
-            Observer() if Output(arguments.given).quiet else Observer(console.note, line.update)
+        is_quiet = Output(arguments.given).quiet
+        observer = Observer() if is_quiet else Observer(console.note, line.update)
+        yield (
+            Workspace(location.root, trees, observer),
+            filters_from(where, location.root, location.prefixes),
         )
-        workspace = Workspace([Tree(root, settings_from(arguments, home))], observer)
-        yield workspace, filters_from(Where(arguments.given), root, prefixes)
+
+
+def open_paths(
+    arguments: Command, home: str, paths: Sequence[str]
+) -> AbstractContextManager[tuple["Workspace", Filters]]:
+    location = locate(paths, WhichFiles(arguments.given).rev is not None)
+    return open_workspace(arguments, home, location, location.prefixes if paths else ())

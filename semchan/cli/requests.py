@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from semchan.cli.flags.base import Flags
 from semchan.cli.flags.commands import Grep, Search
 from semchan.cli.flags.groups import Embedding, Indexing, Where
+from semchan.errors import UsageError
 from semchan.search.request import DEFAULT_TOP, Context, Filters, MatchRequest, Query, SearchRequest
 from semchan.settings import Endpoint, Secret, Settings
-from semchan.source.locate import is_within
+from semchan.source.languages import type_named
+from semchan.source.paths import is_under
+from semchan.text.patterns import as_regex
 
 
 def working_folder(root: str) -> str:
@@ -46,6 +49,12 @@ def settings_from(command: Flags, home: str) -> Settings:
         flags.chunk_lines,
         flags.chunk_overlap,
         endpoint_from(flags),
+        flags.no_ignore,
+        tuple(
+            (type_named(name), glob)
+            for name, glob in (each.split(":", 1) for each in flags.added_types)
+        ),
+        flags.encoding,
     )
 
 
@@ -55,7 +64,7 @@ def filters_from(flags: Where, root: str, prefixes: tuple[str, ...]) -> Filters:
         prefixes,
         tuple(flags.globs),
         tuple(flags.iglobs),
-        os.path.relpath(here, root) if here != root and is_within(here, root) else "",
+        os.path.relpath(here, root) if here != root and is_under(here, root) else "",
         tuple(flags.types),
         tuple(flags.types_not),
         flags.changed,
@@ -63,7 +72,8 @@ def filters_from(flags: Where, root: str, prefixes: tuple[str, ...]) -> Filters:
 
 
 def patterns_from(flags: Search, patterns: Sequence[str]) -> tuple[str, ...]:
-    return tuple("(?i)" * flags.ignore_case + pattern for pattern in patterns)
+    options = flags.fixed_strings, flags.word_regexp, flags.ignore_case, flags.smart_case
+    return tuple(as_regex(pattern, *options) for pattern in patterns)
 
 
 def context_from(flags: Search) -> Context:
@@ -74,6 +84,10 @@ def context_from(flags: Search) -> Context:
 
 def search_request(flags: Search, queries: Sequence[Query], filters: Filters) -> SearchRequest:
     patterns = patterns_from(flags, flags.regexes)
+    if not (patterns or flags.without) and not {"fixed_strings", "word_regexp"}.isdisjoint(
+        flags.typed
+    ):
+        raise UsageError("-F and -w apply to patterns, and a query is none; put -e before it")
     return SearchRequest(
         tuple(query._replace(patterns=patterns) for query in queries),
         filters,

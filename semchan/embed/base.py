@@ -14,6 +14,8 @@ Vectors = NDArray[np.float32]
 
 class ChunkText(NamedTuple):
     text: str
+    legible: str
+    """The text without its runs of encoded data."""
     context: str
     """Its path and the names around it. A model may ignore this."""
 
@@ -25,6 +27,9 @@ EmbedDocuments = Callable[[Sequence[ChunkText], Callable[[float], None]], Vector
 class Embedder(Protocol):
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
         """Who is answering now. Returns `known` itself if that is still the model."""
+
+    def knows(self, word: str) -> bool:
+        """Whether the word has any effect on a vector."""
 
     def embed_queries(self, queries: Sequence[str]) -> Vectors: ...
 

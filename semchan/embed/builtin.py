@@ -31,6 +31,9 @@ class BuiltinEmbedder:
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
         return known if known and known.fingerprint == self._table.checksum else self._identity
 
+    def knows(self, word: str) -> bool:
+        return bool(self._vocabulary.rows_of(word))
+
     def embed_queries(self, queries: Sequence[str]) -> Vectors:
         return self.embed_code(queries)
 
@@ -46,7 +49,7 @@ class BuiltinEmbedder:
         vectors = np.empty((len(documents), self._identity.dimensions), np.float32)
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             some = documents[start : start + _DOCUMENTS_AT_ONCE]
-            bodies = self.embed_code([document.text for document in some])
+            bodies = self.embed_code([document.legible for document in some])
             contexts = self.embed_code([document.context for document in some])
             vectors[start : start + len(some)] = normalise(
                 bodies + np.float32(CONTEXT_WEIGHT) * contexts

@@ -1,12 +1,10 @@
 """The embedder for an OpenAI-compatible endpoint: batches in flight, and no text sent twice."""
 
 import base64
-import glob
-import os
 import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -14,23 +12,16 @@ from semchan.embed import calibration
 from semchan.embed.base import ChunkText, EmbedDocuments, Vectors
 from semchan.embed.client import Client
 from semchan.embed.identity import ModelIdentity, model_name, prefixes
-from semchan.embed.vector_cache import CACHE_PATTERN, VectorCache, text_key
+from semchan.embed.vector_cache import PROBE, PaidVectors, is_same_model, text_key
 from semchan.errors import ModelChangedError
 from semchan.settings import Endpoint
 
-_PROBE = "def is_allowed(user, action): return action in user.role.permissions"
-# Batching and hardware move a vector far less than this; another model moves it far more.
-_SAME_MODEL_COSINE = 0.99
 # Code can cost a token a character, and OpenAI takes 300,000 tokens in a request.
 _BATCH_CHARS = 100_000
 
 
 def _probe_of(model: ModelIdentity) -> Vectors:
     return np.frombuffer(base64.b64decode(model.fingerprint), "<f2").astype(np.float32)
-
-
-def _is_same(probe: Vectors, other: Vectors) -> bool:
-    return len(probe) == len(other) and float(probe @ other) > _SAME_MODEL_COSINE
 
 
 def _batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
@@ -47,7 +38,15 @@ def _batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
 
 
 class RemoteEmbedder:
-    def __init__(self, endpoint: Endpoint, folder: str, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        folder: str,
+        all_folders: Callable[[], list[str]],
+        notify: Callable[[str], None],
+    ) -> None:
+        """`all_folders` gives those of every index of this model, whose vectors can be reused."""
+        self._all_folders = all_folders
         self._endpoint = endpoint
         self._folder = folder
         self._notify = notify
@@ -57,8 +56,8 @@ class RemoteEmbedder:
 
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
         # A name proves nothing: some servers echo any name back.
-        [probe] = self._client.embed([self._document_prefix + _PROBE])
-        if known and _is_same(probe, _probe_of(known)):
+        [probe] = self._client.embed([self._document_prefix + PROBE])
+        if known and is_same_model(probe, _probe_of(known)):
             return known
         queries = self.embed_queries(calibration.QUERIES)
         documents = self.embed_code(calibration.DOCUMENTS)
@@ -70,6 +69,9 @@ class RemoteEmbedder:
             *calibration.cutoffs(queries, documents),
         )
 
+    def knows(self, word: str) -> bool:
+        return True
+
     def embed_queries(self, queries: Sequence[str]) -> Vectors:
         return self._embed([self._query_prefix + query for query in queries])
 
@@ -78,21 +80,21 @@ class RemoteEmbedder:
 
     def for_index(self, model: ModelIdentity) -> EmbedDocuments:
         probe = _probe_of(model)
-        open_cache = cache(partial(self._open_cache, probe))
+        caches = cache(lambda: PaidVectors(self._folder, self._all_folders(), probe))
         is_still_the_model = cache(lambda: self.identify(model) is model)
 
         def embed(documents: Sequence[ChunkText], on_progress: Callable[[float], None]) -> Vectors:
             # Without the path, a renamed file costs nothing.
             texts = [self._document_prefix + _squeezed(document.text) for document in documents]
             keys = {text: text_key(text) for text in texts}
-            vectors = open_cache().find(list(keys.values()))
+            vectors = caches().find(list(keys.values()))
             unpaid = [text for text, key in keys.items() if key not in vectors]
             if unpaid and not is_still_the_model():
                 raise ModelChangedError
             for batch, result in self._in_flight(unpaid):
                 self._client.join([probe[None], result])
                 batch_keys = [keys[text] for text in batch]
-                open_cache().add(batch_keys, result)
+                caches().add(batch_keys, result)
                 vectors.update(zip(batch_keys, result, strict=True))
                 on_progress(len(vectors) / len(keys))
             return np.array([vectors[keys[text]] for text in texts], np.float32)
@@ -106,18 +108,6 @@ class RemoteEmbedder:
             for place, text in enumerate(batch)
         }
         return self._client.join([answers[text] for text in texts])
-
-    def _open_cache(self, probe: Vectors) -> VectorCache:
-        """Each model that has answered under this name keeps a cache, known by its probe."""
-        key = text_key(_PROBE + "\0")
-        for path in sorted(glob.glob(os.path.join(glob.escape(self._folder), CACHE_PATTERN))):
-            found = VectorCache(path, len(probe))
-            if any(_is_same(probe, vector) for vector in found.find([key]).values()):
-                return found
-        name = CACHE_PATTERN.replace("*", os.urandom(4).hex())
-        made = VectorCache(os.path.join(self._folder, name), len(probe))
-        made.add([key], probe[None])
-        return made
 
     def _in_flight(self, texts: Sequence[str]) -> Iterator[tuple[list[str], Vectors]]:
         """Yield batches as they finish. After a failure, those already sent are still yielded."""

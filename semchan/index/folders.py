@@ -1,6 +1,7 @@
 """Where indexes live, and the locks that let processes share them."""
 
 import fcntl
+import glob
 import hashlib
 import os
 import re
@@ -11,6 +12,7 @@ from contextlib import contextmanager, suppress
 from semchan.embed.identity import model_key
 from semchan.home import make_private
 from semchan.settings import Settings
+from semchan.source.tree import Tree
 
 TABLE_SUFFIX = ".lance"
 
@@ -27,6 +29,19 @@ def repository_folder(home: str, root: str) -> str:
 
 def index_folder(settings: Settings, root: str) -> str:
     return os.path.join(repository_folder(settings.home, root), model_key(settings.endpoint))
+
+
+def folder_for(tree: Tree) -> str:
+    """All revisions of a repository take turns in one index, so they do not pile up."""
+    return index_folder(tree.settings, tree.root) + "@revision" * bool(tree.revision)
+
+
+def same_model_folders(settings: Settings) -> list[str]:
+    """The indexes of every repository on this machine that has one for this model."""
+    pattern = os.path.join(
+        glob.escape(indexes_folder(settings.home)), "*", f"{model_key(settings.endpoint)}*"
+    )
+    return sorted(glob.glob(pattern))
 
 
 def folder_bytes(folder: str) -> int:

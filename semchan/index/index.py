@@ -2,8 +2,9 @@
 
 import glob
 import os
+import shutil
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 from semchan.embed.base import Embedder
@@ -11,7 +12,7 @@ from semchan.embed.builtin import builtin_embedder
 from semchan.embed.vector_cache import CACHE_PATTERN
 from semchan.errors import DamagedIndexError, StorageError, UsageError
 from semchan.index import folders, lance
-from semchan.index.meta import Meta, TableState, meta_signature, read_meta
+from semchan.index.meta import Meta, TableState, meta_signature, read_meta, write_meta
 from semchan.index.plan import choose_chunking, plan_update
 from semchan.index.progress import Changes, Observer
 from semchan.index.store import Store
@@ -41,7 +42,7 @@ class Index:
     """Not thread-safe. Between processes, the locks in `folders` keep order."""
 
     def __init__(self, tree: Tree, observer: Observer) -> None:
-        self.folder = folders.index_folder(tree.settings, tree.root)
+        self.folder = folders.folder_for(tree)
         self._tree = tree
         self._settings = tree.settings
         self._observer = observer
@@ -54,7 +55,12 @@ class Index:
             return builtin_embedder()
         from semchan.embed.remote import RemoteEmbedder  # urllib and ssl are slow to import
 
-        return RemoteEmbedder(self._settings.endpoint, self.folder, self._observer.notify)
+        return RemoteEmbedder(
+            self._settings.endpoint,
+            self.folder,
+            partial(folders.same_model_folders, self._settings),
+            self._observer.notify,
+        )
 
     def preload(self) -> None:
         """Do what needs no survey, while another process makes one."""
@@ -76,7 +82,9 @@ class Index:
     def refreshed(self, survey: Survey, rebuild: RebuildScope = "nothing") -> Snapshot:
         meta = self._usable_meta(rebuild)
         is_current = (
-            meta and meta.table.has_text_index and plan_update(meta.files, survey).is_empty()
+            meta
+            and meta.table.has_text_index
+            and plan_update(meta.files, survey, self._settings.encoding).is_empty()
         )
         if meta and is_current and (snapshot := self._snapshot(meta, survey)):
             self._remove_leftovers()
@@ -90,6 +98,8 @@ class Index:
         with folders.writer_lock(self.folder, on_wait):
             if waits:
                 survey = self._tree.survey()
+            if self._tree.revision and rebuild == "nothing" and self._meta() is None:
+                self._copy_work_trees_index()
             meta, changes = self._update(survey, rebuild)
             self._cached_meta = meta_signature(self.folder), meta
             snapshot = self._snapshot(meta, survey)
@@ -97,6 +107,23 @@ class Index:
             raise DamagedIndexError("the table is missing")
         snapshot.changes = changes
         return snapshot
+
+    def _copy_work_trees_index(self) -> None:
+        """Most of a revision is in there already. If the copy fails, the update starts afresh."""
+        source = folders.index_folder(self._settings, self._tree.root)
+        with suppress(StorageError, shutil.Error):
+            meta = read_meta(source)
+            if meta and (pin := folders.pin_table(source, meta.table.name)) is not None:
+                try:
+                    name = meta.table.name + folders.TABLE_SUFFIX
+                    shutil.copytree(
+                        os.path.join(source, name),
+                        os.path.join(self.folder, name),
+                        dirs_exist_ok=True,
+                    )
+                finally:
+                    os.close(pin)
+                write_meta(self.folder, meta)
 
     def _remove_leftovers(self) -> None:
         """A killed writer can leave a second table, and no update may ever follow."""
@@ -113,7 +140,7 @@ class Index:
                 os.remove(path)
         meta = stored or self._empty_meta()
         with self._tree.open() as files:
-            update = Update(self.folder, meta, self.embedder.for_index(meta.model))
+            update = Update(self.folder, meta, self.embedder.for_index(meta.model), self._tree)
             return update.run(survey, files, self._observer.progress)
 
     def _empty_meta(self) -> Meta:

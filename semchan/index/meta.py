@@ -14,6 +14,9 @@ META_NAME = "meta.json"
 _CHECKSUM = b', "checksum": "%08x"}\n'
 _CHECKSUM_BYTES = len(_CHECKSUM % 0)
 
+ASCII = "only ascii"
+"""For a file that reads the same in most encodings."""
+
 
 class FileRecord(NamedTuple):
     id: int
@@ -23,8 +26,9 @@ class FileRecord(NamedTuple):
     chunks: int
     skipped: str = ""
     """Why a file that was opened has no chunks."""
-    is_outdated: bool = False
-    """An older release made its rows. They can be searched until an update remakes them."""
+    encoding: str = ""
+    """What -E was when the file was read; or ASCII; or `migrations.OUTDATED`."""
+    has_bad_bytes: bool = False
 
 
 class TableState(NamedTuple):

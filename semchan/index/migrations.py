@@ -8,11 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 Fields = dict[str, Any]
+OUTDATED = "older release"
+"""In place of a file's encoding: its rows can be searched, and the next update remakes them."""
 
 
 def _from_format_1(fields: Fields) -> Fields:
     """The table is as good as before, but its terms and names came from simpler rules."""
-    return fields | {"files": {path: [*record, True] for path, record in fields["files"].items()}}
+    return fields | {
+        "files": {path: [*record, OUTDATED, False] for path, record in fields["files"].items()}
+    }
 
 
 _FROM_VERSION: dict[int, Callable[[Fields], Fields]] = {1: _from_format_1}

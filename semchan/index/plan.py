@@ -1,14 +1,16 @@
 """Decide what an update must do, from meta.json and a survey of the tree."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from semchan.errors import UsageError
-from semchan.index.meta import FileRecord, TableState
+from semchan.index.meta import ASCII, FileRecord, TableState
 from semchan.settings import Settings
 from semchan.source.files import size_in
 from semchan.source.survey import Survey
 from semchan.text.chunks import Chunking
+from semchan.text.decoding import keeps_ascii
 
 
 class Plan(NamedTuple):
@@ -21,11 +23,20 @@ class Plan(NamedTuple):
         return not self.maybe_changed and not self.gone
 
 
-def plan_update(records: Mapping[str, FileRecord], survey: Survey) -> Plan:
+@cache
+def fitting_encodings(encoding: str) -> tuple[str, ...]:
+    """Those of a record whose rows still hold under this -E."""
+    return (encoding, ASCII) if keeps_ascii(encoding) else (encoding,)
+
+
+def plan_update(records: Mapping[str, FileRecord], survey: Survey, encoding: str) -> Plan:
+    fitting = fitting_encodings(encoding)
     maybe_changed = [
         path
         for path, file in survey.files.items()
-        if (record := records.get(path)) is None or record.stamp != file.stamp or record.is_outdated
+        if (record := records.get(path)) is None
+        or record.stamp != file.stamp
+        or record.encoding not in fitting
     ]
     # Files of a kind that this search leaves out keep their rows, for the next one that wants them.
     gone = [

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from semchan.embed.base import ChunkText
 from semchan.text.chunks import Chunk
+from semchan.text.encoded import without_encoded_runs
 from semchan.text.words import stem, terms, words
 
 _PATH_PARTS = 3
@@ -44,7 +45,10 @@ def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Ro
     label = path_label(path)
     made = []
     for chunk in chunks:
-        searchable = [terms(f"{label} {chunk.scope} {chunk.text}")]
+        legible = without_encoded_runs(chunk.text)
+        if legible is not chunk.text and not any(map(str.isalpha, legible)):
+            continue
+        searchable = [terms(f"{label} {chunk.scope} {legible}")]
         searchable += map(definition_term, chunk.names.split())
         row = Row(
             file_id,
@@ -55,5 +59,5 @@ def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Ro
             chunk.names,
             " ".join(searchable),
         )
-        made.append((row, ChunkText(chunk.text, f"{label} {chunk.scope} {chunk.names}")))
+        made.append((row, ChunkText(chunk.text, legible, f"{label} {chunk.scope} {chunk.names}")))
     return made

@@ -15,14 +15,15 @@ from itertools import count
 from semchan.embed.base import EmbedDocuments
 from semchan.embed.builtin import builtin_embedder
 from semchan.index import folders
-from semchan.index.meta import FileRecord, Meta, write_meta
-from semchan.index.plan import Plan, needs_compaction, plan_update
+from semchan.index.meta import ASCII, FileRecord, Meta, write_meta
+from semchan.index.plan import Plan, fitting_encodings, needs_compaction, plan_update
 from semchan.index.progress import Changes, Progress
 from semchan.index.store import Store
 from semchan.index.workers import Job, Prepared, Source, prepare, prepare_in_workers, worker_count
-from semchan.source.files import Files, FileSkipped, blob_id
+from semchan.source.content import searchable_text
+from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.survey import Survey
-from semchan.text.decoding import decode
+from semchan.source.tree import Tree
 
 # Batches bound memory, and each becomes one fragment of the table.
 BATCH_CHARS = 4_000_000
@@ -41,24 +42,29 @@ class _Batch:
 
 
 def _examine(
-    path: str, old: FileRecord | None, file_id: int, files: Files
+    path: str, type_name: str, old: FileRecord | None, file_id: int, files: Reader, encoding: str
 ) -> tuple[FileRecord, str | None]:
     """The file's new record, and the text to index: None if it has not changed."""
+    record, fitting = FileRecord(file_id, "", "", 0), fitting_encodings(encoding)
     try:
         data, stamp = files.read(path)
+        read_as = ASCII if ASCII in fitting and data.isascii() else encoding
+        record = FileRecord(file_id, blob_id(data), stamp, 0, encoding=read_as)
+        if old and old.sha1 == record.sha1 and old.encoding in fitting:
+            return old._replace(stamp=stamp), None
+        text, has_bad_bytes = searchable_text(data, type_name, encoding)
     except FileSkipped as skipped:
-        return FileRecord(file_id, "", "", 0, skipped.reason), ""
-    record = FileRecord(file_id, blob_id(data), stamp, 0)
-    if old and old.sha1 == record.sha1 and not old.is_outdated:
-        return old._replace(stamp=stamp), None
-    text = decode(data)
+        return record._replace(skipped=skipped.reason), ""
     if not text or text.isspace():
-        return record._replace(skipped="binary" if text is None else "empty"), ""
-    return record, text
+        return record._replace(skipped="empty"), ""
+    return record._replace(has_bad_bytes=has_bad_bytes), text
 
 
 class Update:
-    def __init__(self, folder: str, meta: Meta, embed: EmbedDocuments) -> None:
+    def __init__(self, folder: str, meta: Meta, embed: EmbedDocuments, tree: Tree) -> None:
+        self._encoding = tree.settings.encoding
+        # A revision's scores must be those of a checkout, whatever the table held before.
+        self._always_compacts = tree.revision is not None
         self._folder = folder
         self._before = meta
         self._embed = embed
@@ -68,9 +74,9 @@ class Update:
         self._committed_at = time.monotonic()
 
     def run(
-        self, survey: Survey, files: Files, on_progress: Callable[[Progress], None]
+        self, survey: Survey, files: Reader, on_progress: Callable[[Progress], None]
     ) -> tuple[Meta, Changes]:
-        plan = plan_update(self._before.files, survey)
+        plan = plan_update(self._before.files, survey, self._encoding)
         batches: deque[_Batch] = deque()
         done = indexed = 0
 
@@ -103,18 +109,19 @@ class Update:
         meta = self._finish()
         return meta, Changes(indexed, sum(self._before.files[p].chunks > 0 for p in plan.gone))
 
-    def _batches(self, plan: Plan, survey: Survey, files: Files) -> Iterator[_Batch]:
+    def _batches(self, plan: Plan, survey: Survey, files: Reader) -> Iterator[_Batch]:
         known = self._before.files
         new_ids = count(max((record.id for record in known.values()), default=0) + 1)
         batch, chars = _Batch(gone=plan.gone, outdated=[known[path] for path in plan.gone]), 0
         for path in plan.maybe_changed:
             old = known.get(path)
-            record, text = _examine(path, old, old.id if old else next(new_ids), files)
+            type_name, file_id = survey.files[path].type, old.id if old else next(new_ids)
+            record, text = _examine(path, type_name, old, file_id, files, self._encoding)
             batch.records[path] = record
             if old and text is not None:
                 batch.outdated.append(old)
             if text:
-                batch.texts.append(Source(record.id, path, survey.files[path].type, text))
+                batch.texts.append(Source(record.id, path, type_name, text))
                 # Small chunks cost more than their characters.
                 chars += max(len(text), 500 * text.count("\n") // self._before.chunking.lines)
             if chars >= BATCH_CHARS:
@@ -158,7 +165,7 @@ class Update:
             self._index_text()
         elif self._store:
             rows = sum(record.chunks for record in self._files.values())
-            if needs_compaction(self._table, rows, self._bytes_on_disk()):
+            if self._always_compacts or needs_compaction(self._table, rows, self._bytes_on_disk()):
                 self._commit()
                 self._store = self._store.copy()
                 self._index_text()

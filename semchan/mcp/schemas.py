@@ -87,6 +87,7 @@ _RANGE = {"path": "string", "start_line": "integer", "end_line": "integer"}
 _HIT = _outputs(
     _RANGE | {"line": "integer", "score": "number", "preview": "string", "uri": "string"},
     symbol="string",
+    copies={"type": "array", "items": {"type": "string"}},
     matches={"type": "array", "items": _outputs({"line": "integer", "preview": "string"})},
 )
 HITS_OUTPUT = _outputs(

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from semchan.errors import UsageError
@@ -12,10 +13,10 @@ from semchan.index.progress import Observer, Progress
 from semchan.mcp.backend import StillIndexingError
 from semchan.mcp.protocol import Call, CancelledError, Json
 from semchan.notes import Note
-from semchan.search.filters import is_under
 from semchan.search.request import Example, SearchRequest
 from semchan.search.results import Answer
 from semchan.source.coverage import gap_notes
+from semchan.source.paths import is_under
 from semchan.source.tree import Tree
 
 if TYPE_CHECKING:
@@ -26,10 +27,14 @@ _POLL_SECONDS = 0.1
 
 
 class Service:
-    def __init__(self, trees: list[Tree], prefix: str, wait: float) -> None:
-        """Only files under `prefix` are searched or read."""
+    def __init__(
+        self, root: str, trees: list[Tree], prefixes: tuple[str, ...], wait: float
+    ) -> None:
+        """Only files under one of the `prefixes` are searched or read."""
+        self._root = root
         self._trees = trees
-        self._prefix = prefix
+        self._prefixes = prefixes
+        self._coverage = "" if "" in prefixes else ", ".join(prefixes)
         self._wait = wait
         self._turn = threading.Lock()
         self._progress: Progress | None = None
@@ -37,14 +42,14 @@ class Service:
         self._last_error: str | None = None
 
     def search(self, request: SearchRequest, call: Call) -> Answer:
-        prefixes = tuple(map(self._narrowed, request.filters.prefixes)) or (self._prefix,)
+        prefixes = tuple(chain(*map(self._narrowed, request.filters.prefixes or ("",))))
         scoped = request._replace(filters=request.filters._replace(prefixes=prefixes))
 
         def job() -> Answer:
             [answer], coverage = self._workspace.search(scoped)
             facts = [
                 *self._notes,
-                *[f"this server covers only {self._prefix}"] * bool(self._prefix),
+                *[f"this server covers only {self._coverage}"] * bool(self._coverage),
             ]
             own = [Note("server", fact) for fact in facts]
             return answer._replace(notes=[*own, *coverage.notes, *answer.notes])
@@ -65,7 +70,7 @@ class Service:
 
     def index_facts(self) -> Json:
         progress = self._progress
-        status = self._workspace.status(self._prefix)
+        status = self._workspace.status(self._prefixes)
         facts = status._replace(notes=status.notes + gap_notes(status.skipped)).as_json()
         if self._turn.locked() and (progress or status.state != "ready"):
             done, total = progress or (0, status.stale)
@@ -80,15 +85,16 @@ class Service:
         types = Counter(type_name or "other" for path, type_name in files if self._covers(path))
         return {
             "root": workspace.root,
-            "scope": self._prefix or ".",
-            "commit": workspace.commit().id,
+            "scope": self._coverage or ".",
+            "commit": None if workspace.has_several else workspace.repositories[0].tree.commit(),
             "also": sorted(workspace.settings.also),
             "files": types.total(),
             "types": dict(types.most_common()),
+            "repositories": [each.folder.rstrip("/") or "." for each in workspace.repositories],
         }
 
     def _covers(self, path: str) -> bool:
-        return is_under(path, self._prefix)
+        return any(is_under(path, prefix) for prefix in self._prefixes)
 
     def _in_scope(self, path: str) -> str:
         path = path.removeprefix("./")
@@ -97,13 +103,14 @@ class Service:
                 f"{path} is refused; give a path from the repository's root, without .."
             )
         if not self._covers(path):
-            raise UsageError(f"{path} is refused; this server covers only {self._prefix}")
+            raise UsageError(f"{path} is refused; this server covers only {self._coverage}")
         return path
 
-    def _narrowed(self, prefix: str) -> str:
-        folder = prefix.removeprefix("./").rstrip("/")
-        is_wider = prefix != "/" and (folder in ("", ".") or self._prefix.startswith(folder + "/"))
-        return self._prefix if is_wider else self._in_scope(folder or prefix)
+    def _narrowed(self, prefix: str) -> list[str]:
+        """What this server covers of it."""
+        folder = "" if prefix == "." else prefix.removeprefix("./").rstrip("/")
+        inside = [own for own in self._prefixes if is_under(own, folder) and prefix != "/"]
+        return inside or [self._in_scope(folder or prefix)]
 
     @cached_property
     def _workspace(self) -> "Workspace":
@@ -112,7 +119,7 @@ class Service:
         def on_progress(progress: Progress) -> None:
             self._progress = progress
 
-        return Workspace(self._trees, Observer(self._notes.append, on_progress))
+        return Workspace(self._root, self._trees, Observer(self._notes.append, on_progress))
 
     def _in_background(self, job: Callable[[], _Result], call: Call) -> _Result:
         """Jobs take turns. One that has begun runs to its end, even if its caller has left."""

@@ -23,7 +23,7 @@ from semchan.search.request import (
 from semchan.search.results import Answer, Hit
 from semchan.text.display import cropped, visible
 from semchan.text.lines import Span
-from semchan.text.phrases import plural
+from semchan.text.phrases import plural, some_of
 
 _PREVIEW_CHARS = 64
 
@@ -72,6 +72,7 @@ def _find(backend: Backend, query: Query, arguments: Json, call: Call) -> _Outco
     lines = [
         f"{visible(r['path'])}:{r['start_line']}-{r['end_line']} {r['score']:.2f} {r['uri']}"
         + f" {visible(r['symbol'])}".rstrip()
+        + (f" (also in {visible(some_of(r['copies']))})" if "copies" in r else "")
         + "\n"
         + "\n".join(f" {each['line']}: {each['preview']}" for each in r.get("matches", [r]))
         for r in results
@@ -104,7 +105,7 @@ def _result(hit: Hit, query: str) -> Json:
         "preview": previews.get(hit.line)
         or _preview(hit.key_text, highlights(hit.key_text, query)),
         "uri": snippet_uri(hit.path, hit.start_line, hit.end_line, (hit.offset or 0) + 1),
-    } | ({"matches": matches} if matches else {})
+    } | {name: value for name, value in {"matches": matches, "copies": hit.copies}.items() if value}
 
 
 def _link(result: Json) -> Json:
@@ -144,6 +145,8 @@ def _index_status(backend: Backend, *_: object) -> _Outcome:
     facts = backend.index_facts()
     lines = []
     for name, value in facts.items():
+        if name == "repositories":
+            value = [f"{each['root']} {each['state']}" for each in value]
         if isinstance(value, dict):
             value = ", ".join(f"{key} {count}" for key, count in value.items())
         lines.append(f"{name}: {'; '.join(value) if isinstance(value, list) else value}")

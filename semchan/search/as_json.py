@@ -2,17 +2,37 @@
 
 import base64
 import os
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from semchan.search.results import Hit
 from semchan.text.display import valid_unicode
 from semchan.text.outline import Definition
 
 
-def path_as_json(path: str) -> dict[str, Any]:
-    if (legible := valid_unicode(path)) == path:
-        return {"path": path}
-    return {"path": legible, "path_bytes": base64.b64encode(os.fsencode(path)).decode()}
+class JsonPaths(NamedTuple):
+    """Splits a workspace's path into its repository, and the path from that one's root."""
+
+    repositories: Mapping[str, str] = {}
+    """The name to show for each one's folder. Empty if the workspace is one repository."""
+
+    def fields(self, path: str) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
+        if self.repositories:
+            folder = max(filter(path.startswith, self.repositories), key=len)
+            fields["repository"], path = (
+                valid_unicode(self.repositories[folder]),
+                path[len(folder) :],
+            )
+        fields["path"] = valid_unicode(path)
+        if fields["path"] != path:
+            fields["path_bytes"] = base64.b64encode(os.fsencode(path)).decode()
+        return fields
+
+    def joined(self, path: str) -> str:
+        """The repository and the path in one string."""
+        fields = self.fields(path)
+        return os.path.normpath(f"{fields.get('repository', '.')}/{fields['path']}")
 
 
 def definition_as_json(definition: Definition) -> dict[str, Any]:
@@ -20,8 +40,8 @@ def definition_as_json(definition: Definition) -> dict[str, Any]:
     return {name: getattr(definition, name) for name in names}
 
 
-def hit_as_json(hit: Hit, explain: bool = False) -> dict[str, Any]:
-    fields = path_as_json(hit.path)
+def hit_as_json(hit: Hit, paths: JsonPaths, explain: bool = False) -> dict[str, Any]:
+    fields = paths.fields(hit.path)
     fields |= {"start_line": hit.start_line, "end_line": hit.end_line, "line": hit.line}
     if hit.shares:  # a plain list of matches is not ranked
         fields |= {"score": hit.score, "distance": hit.distance}
@@ -33,6 +53,7 @@ def hit_as_json(hit: Hit, explain: bool = False) -> dict[str, Any]:
             for piece in match.pieces()
         ],
         "column": hit.offset is not None and hit.offset + 1,
+        "copies": list(map(paths.joined, hit.copies)),
         "stale": hit.stale,
         "before": hit.before,
         "after": hit.after,

@@ -12,6 +12,7 @@ class FileFacts(NamedTuple):
     own_path: str
     """From its repository's root. Only this part says what the file is for."""
     chunks: int
+    is_generated: bool = False
 
 
 class Candidate(NamedTuple):

@@ -1,7 +1,7 @@
 """Group ranked chunks into snippets: neighbours that match the query together."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from semchan.search.ranking import REPEAT_FACTOR, Ranked
@@ -66,6 +66,15 @@ def _discount_repeats(snippets: Iterable[Snippet]) -> list[Snippet]:
         snippet.score *= REPEAT_FACTOR ** repeats[snippet.best.path]
         repeats[snippet.best.path] += 1
     return sorted(ordered, key=_order)
+
+
+def without_copies(ranked: Sequence[Ranked], content_of: Callable[[str], str]) -> list[Ranked]:
+    """Of files with the same content, only the one that ranks best."""
+    chosen: dict[str, str] = {}
+    for chunk in sorted(ranked, key=lambda chunk: (-round(chunk.score, 4), chunk.path)):
+        chosen.setdefault(content_of(chunk.path), chunk.path)
+    paths = set(chosen.values())
+    return [chunk for chunk in ranked if chunk.path in paths]
 
 
 def unmerged(ranked: Iterable[Ranked]) -> list[Snippet]:

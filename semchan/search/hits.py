@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from semchan.search.key_line import Closeness, key_line
 from semchan.search.matches import listed_passages
-from semchan.search.narrowing import Choice, passage_lines
+from semchan.search.narrowing import Choice, comment_above, passage_lines
 from semchan.search.passages import between, is_over_long
 from semchan.search.query import ParsedQuery
 from semchan.search.request import Context
@@ -34,7 +34,11 @@ def key_line_of(
 ) -> int:
     """One of the `matched` lines if there are any, or else a line of the passage's definition."""
     passage, definition = choice.passage, choice.passage.definition
-    own = matched or [n for n in passage.numbers if document.section_at(n).definition == definition]
+    own = matched
+    if not own:
+        top = definition.start_line if definition else passage.start_line
+        own = [*range(comment_above(document, top, passage.start_line), top)]
+        own += (n for n in passage.numbers if document.section_at(n).definition == definition)
     eligible = [number - passage.start_line for number in own or passage.numbers]
     names = [*choice.snippet.best.row.names.split(), *([definition.name] if definition else [])]
     lines = passage_lines(document, passage)
@@ -44,14 +48,14 @@ def key_line_of(
 def ranked_hit(
     choice: Choice, document: Document, line: int, matched: Sequence[int], context: Context
 ) -> Hit:
-    (start, end, _, offset), best = choice.passage, choice.snippet.best
+    (start, end, definition, offset), best = choice.passage, choice.snippet.best
     lines = passage_lines(document, choice.passage)
     hit = Hit(
         best.path,
         start,
         lines,
         line,
-        document.symbol_at(line),
+        document.symbol_at(line if matched or not definition else max(line, definition.start_line)),
         round(choice.score, 4),
         round(best.distance, 4),
         best.shares() | {"repeat": choice.score - best.score},

@@ -10,12 +10,12 @@ from semchan.text.words import terms
 Closeness = Callable[[Sequence[str]], Sequence[float]]
 """How close each text is to the query in meaning, from -1 to 1."""
 
-_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--\s|<!--|\"\"\")")
+COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--\s|<!--|\"\"\")")
 
 
 def _prominence(line: str) -> float:
     """An import or a comment names the thing; the reader wants the line that does it."""
-    return 0.3 if IMPORT_LINE.match("\n" + line) else 0.7 if _COMMENT.match(line) else 1.0
+    return 0.3 if IMPORT_LINE.match("\n" + line) else 0.7 if COMMENT.match(line) else 1.0
 
 
 def key_line(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from semchan.search.grouping import Snippet
-from semchan.search.key_line import Closeness
+from semchan.search.key_line import COMMENT, Closeness
 from semchan.search.passages import Passage, fits_in_a_hit
 from semchan.search.query import ParsedQuery
 from semchan.search.ranking import DISCOUNTS, REPEAT_FACTOR, import_share
@@ -48,16 +48,27 @@ def passage_lines(document: Document, passage: Passage) -> list[str]:
     return [lines[0][passage.offset : passage.offset + PIECE_CHARS]]
 
 
+def comment_above(document: Document, line: int, floor: int) -> int:
+    """Where it starts, or `line` if there is none. It is about the definition on that line."""
+    while line > floor and COMMENT.match(document.lines[line - 2]):
+        line -= 1
+    return line
+
+
 def split_snippet(snippet: Snippet, document: Document) -> list[Passage]:
     """Its lines by their innermost definitions, without blank ends."""
-    passages = []
-    column = snippet.best.row.column
-    for start, end, definition in document.sections(snippet.start_line, snippet.end_line):
-        if filled := [n for n in range(start, end + 1) if document.lines[n - 1].strip()]:
+    lines, column = document.lines, snippet.best.row.column
+    passages, limit = [], snippet.end_line
+    for start, end, definition in reversed(list(document.sections(snippet.start_line, limit))):
+        end = min(end, limit)
+        if definition and start == definition.start_line:
+            start = comment_above(document, start, snippet.start_line)
+        limit = min(limit, start - 1)
+        if filled := [n for n in range(start, end + 1) if lines[n - 1].strip()]:
             passages.append(
                 Passage(filled[0], filled[-1], definition, column if column >= 0 else None)
             )
-    return passages
+    return passages[::-1]
 
 
 class Fit(NamedTuple):
@@ -79,7 +90,7 @@ def fits(
         shared = query.count_in(terms(text)) / max(1, len(query.terms))
         strength = max(0.01, meaning) + _WORDS_WEIGHT * shared
         strength *= 1 - DISCOUNTS["imports"] * import_share(text)
-        if passage.definition is None or passage != passage.whole():
+        if not passage.has_whole_definition:
             strength *= min(1.0, len(text) / _FULL_FRAGMENT_CHARS) ** 0.5
         mentions = any(identifier in text for identifier in query.identifiers)
         defines = bool(passage.definition and passage.definition.name in query.identifiers)
@@ -119,11 +130,9 @@ def good_together(
     needed = best_fit.literal if best_fit.literal >= 1 else 0
     runs: list[list[tuple[Passage, Fit]]] = [[]]
     for passage, fit in zip(passages, fitting, strict=True):
-        if (
-            fit.strength >= weakest and fit.literal >= needed
-        ) or first <= passage.start_line <= last:
+        if (fit.strength >= weakest and fit.literal >= needed) or first <= passage.end_line <= last:
             runs[-1].append((passage, fit))
-        elif fit.strength < _WEAKEST_PASSAGE and passage.definition and passage == passage.whole():
+        elif fit.strength < _WEAKEST_PASSAGE and passage.has_whole_definition:
             runs.append([])
     joined, fits_of_runs = [], []
     for run in filter(None, runs):

@@ -23,10 +23,16 @@ class Passage(NamedTuple):
     def numbers(self) -> range:
         return range(self.start_line, self.end_line + 1)
 
+    @property
+    def has_whole_definition(self) -> bool:
+        return self.definition is not None and self.offset is None and self == self.whole()
+
     def whole(self) -> "Passage":
+        """With all of its definition."""
         if self.definition is None or self.offset is not None:
             return self
-        return Passage(self.definition.start_line, self.definition.end_line, self.definition)
+        start, end = self.definition.start_line, self.definition.end_line
+        return Passage(min(start, self.start_line), max(end, self.end_line), self.definition)
 
 
 def between(numbers: Sequence[int], first: int, last: int) -> Sequence[int]:

@@ -1,12 +1,13 @@
 """What a query's words are, as the full-text index and the ranker see them."""
 
 import re
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
 from semchan.index.rows import definition_term
 from semchan.search.request import Example, Query
-from semchan.text.words import STOP_WORDS, stem, token_words, tokens
+from semchan.text.words import STOP_WORDS, stem, token_words, tokens, words
 
 # Pasted code has hundreds of terms, and each costs the full-text search a posting list.
 _MOST_TERMS = 64
@@ -45,3 +46,15 @@ def parse_query(query: Query) -> ParsedQuery:
     joined = [stem(first + second) for first, second in pairwise(every[:_MOST_TERMS])]
     full_text = dict.fromkeys([*terms, *(term[1:] for term in defined), *defined, *joined])
     return ParsedQuery(terms, identifiers, is_symbol, " ".join(full_text))
+
+
+def is_foreign(query: Query, knows: Callable[[str], bool]) -> bool:
+    """Whether the model lacks most of a question's words, so that its vector means little."""
+    if isinstance(query, Example) or (
+        query.text.isascii() and _SYMBOL.fullmatch(query.text.strip())
+    ):
+        return False
+    telling = {
+        word for word in words(query.text) if word not in STOP_WORDS and word.isalpha() and word[1:]
+    }
+    return 2 * sum(map(knows, telling)) < len(telling)

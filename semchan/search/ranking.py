@@ -28,6 +28,7 @@ WEIGHTS = {
 }
 DISCOUNTS = {
     "test": 0.5,
+    "generated": 0.6,
     "sideline": 0.3,
     "interface": 0.5,
     "imports": 0.6,  # times the share of its lines that are imports
@@ -84,7 +85,9 @@ def rank(
     ranked = []
     for (file, row, distance, _), values in zip(found, zip(*columns, strict=True), strict=True):
         discounts = {}
-        if (role := role_of(file.own_path)) and role not in asked_for:
+        if (
+            role := "generated" if file.is_generated else role_of(file.own_path)
+        ) and role not in asked_for:
             discounts[role] = DISCOUNTS[role]
         if imports := import_share(row.text):
             discounts["imports"] = DISCOUNTS["imports"] * imports

@@ -53,6 +53,8 @@ class Hit(NamedTuple):
     matches: Sequence[Match] = ()
     offset: int | None = None
     """If the hit is a piece of one over-long line, where in that line it starts."""
+    copies: Sequence[str] = ()
+    """Other files with the same content, which get no hits of their own."""
     stale: bool = False
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
@@ -85,6 +87,8 @@ class Answer(NamedTuple):
     """Those for this query alone."""
     total: int | None = None
     """With a regular expression, how many lines match, shown or not."""
+    nearest: str | None = None
+    """The file of the nearest chunk, whether or not that passed the cutoff."""
 
 
 class Coverage(NamedTuple):

@@ -14,7 +14,7 @@ _INTERFACE = re.compile(
 _SIDELINE = re.compile(
     r"(?:^|/)(?:examples?|samples?|demos?|benchmarks?|benches|docs?|migrations?|migrate|seeds?"
     r"|seeders|factories|mocks?|stories|locales?|i18n|translations)/"
-    r"|(?:^|/)lang/[a-z]{2}(?:[-_]\w+)?/|\.(?:d\.ts|stories\.\w+|pb\.go)$|_pb2\.py$",
+    r"|(?:^|/)lang/[a-z]{2}(?:[-_]\w+)?/|\.(?:d\.ts|stories\.\w+)$",
     re.IGNORECASE,
 )
 
@@ -23,6 +23,7 @@ ASKED_FOR_BY = {
     role: frozenset(map(stem, words.split()))
     for role, words in {
         "test": "test spec fixture mock",
+        "generated": "protobuf codegen",
         "interface": "ui button component template widget css style frontend dialog",
         "sideline": "example sample demo benchmark migration seed translation documentation",
     }.items()

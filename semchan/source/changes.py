@@ -1,52 +1,68 @@
 """Compare the work tree with a commit by hashing files here: `git diff` would run filters."""
 
+import hashlib
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
-from semchan.errors import SourceError, UsageError
-from semchan.source.files import Files, FileSkipped, blob_id
-from semchan.source.git import Git, git_for
+from semchan.errors import SemchanError, SourceError, UsageError
+from semchan.source.content import LFS_POINTER
+from semchan.source.files import FileSkipped, Reader, blob_id, is_safe_path
+from semchan.source.git import SUBMODULE_MODE, Git, git_for
 from semchan.source.listing import Listing
+from semchan.text.decoding import decode
+
+_CONVERSIONS = ("ident", "working-tree-encoding", "filter")
+
+
+def commit_id(root: str, revision: str, flag: str) -> str:
+    """`flag` is the one that named the revision."""
+    try:
+        git = git_for(root)
+    except SourceError as error:
+        raise UsageError(f"{flag} needs git, but {error}") from error
+    try:
+        found = git.run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    except SourceError as error:
+        if "safe.directory" in str(error):
+            raise
+        raise UsageError(f"{revision} is no commit in {root}; give a branch, tag or id") from error
+    return found.decode().strip()
 
 
 def head_commit(root: str) -> str | None:
     try:
-        return _commit_id(git_for(root), "HEAD")
-    except SourceError:
+        return commit_id(root, "HEAD", "")
+    except SemchanError:
         return None
 
 
-def _commit_id(git: Git, revision: str) -> str:
-    arguments = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    return git.run(*arguments).decode().strip()
-
-
-def merge_base(root: str, revision: str) -> str:
+def merge_base(root: str, revision: str, tip: str) -> str:
+    commit = commit_id(root, revision, "--changed")
     try:
-        git = git_for(root)
-    except SourceError as error:
-        raise UsageError(f"--changed needs git, but {error}") from error
-    try:
-        commit = _commit_id(git, revision)
-    except SourceError as error:
-        raise UsageError(f"{revision} is no commit here; give a branch, tag or id") from error
-    try:
-        return git.run("merge-base", commit, "HEAD").decode().strip()
+        return git_for(root).run("merge-base", commit, tip).decode().strip()
     except SourceError as error:
         raise UsageError(
-            f"{revision} and HEAD share no history here; if the clone is shallow, deepen it"
+            f"{revision} and {tip} share no history here; if the clone is shallow, deepen it"
         ) from error
+
+
+def tree_entries(git: Git, commit: str) -> Iterator[tuple[str, str, str]]:
+    """The path, mode and object id of each file, link and submodule."""
+    for entry in os.fsdecode(git.run("ls-tree", "-rz", "--full-tree", commit)).split("\0")[:-1]:
+        header, _, path = entry.partition("\t")
+        mode, _, object_id = header.split()
+        yield path, mode, object_id
 
 
 def blobs_at(git: Git, commit: str, listing: Listing, prefix: str = "") -> dict[str, str]:
     """Every file's blob id. A submodule that lacks the recorded commit counts as all new."""
     blobs = {}
-    for entry in os.fsdecode(git.run("ls-tree", "-rz", "--full-tree", commit)).split("\0")[:-1]:
-        header, _, name = entry.partition("\t")
-        _, kind, object_id = header.split()
-        if kind == "blob":
+    for name, mode, object_id in tree_entries(git, commit):
+        if mode != SUBMODULE_MODE:
             blobs[prefix + name] = object_id
-        elif kind == "commit" and prefix + name in listing.submodules:
+        elif prefix + name in listing.submodules:
             inner = Git(git.program, os.path.join(git.root, name))
             try:
                 blobs |= blobs_at(inner, object_id, listing, f"{prefix}{name}/")
@@ -55,17 +71,43 @@ def blobs_at(git: Git, commit: str, listing: Listing, prefix: str = "") -> dict[
     return blobs
 
 
-def differs(files: Files, path: str, blob: str | None, known_sha1s: Mapping[str, str]) -> bool:
-    """`known_sha1s` spares reading the files that the index has just hashed."""
-    if blob is None:
-        return True
-    if known_sha1s.get(path) == blob:
-        return False
+def changed_among(
+    git: Git, files: Reader, blobs: Mapping[str, str], paths: Iterable[str]
+) -> set[str]:
+    """Those whose content, as git would store it, is not their blob. Each has a blob."""
+    differing = [path for path in paths if _differs(files, path, blobs[path], {})]
+    attributes: dict[str, dict[str, str]] = {path: {} for path in differing}
+    names = b"".join(os.fsencode(path) + b"\0" for path in differing if is_safe_path(path))
+    answer = git.run("check-attr", "--stdin", "-z", *_CONVERSIONS, stdin=names) if names else b""
+    fields = os.fsdecode(answer).split("\0")
+    for path, name, value in zip(fields[0::3], fields[1::3], fields[2::3], strict=False):
+        if value not in ("unspecified", "unset"):
+            attributes[path][name] = value
+    return {
+        p
+        for p, set_here in attributes.items()
+        if not set_here or _differs(files, p, blobs[p], set_here)
+    }
+
+
+def _differs(files: Reader, path: str, blob: str, attributes: Mapping[str, str]) -> bool:
     try:
         data = files.read(path)[0]
     except FileSkipped as skipped:
         # A link, or a file too large to read, cannot be compared. Searches report those anyway.
         return skipped.reason == "missing"
+    data = _as_stored(data, attributes)
     algorithm = "sha1" if len(blob) == 40 else "sha256"
     # git may have turned line feeds into CRLF on checkout.
     return all(blob_id(form, algorithm) != blob for form in (data, data.replace(b"\r\n", b"\n")))
+
+
+def _as_stored(data: bytes, attributes: Mapping[str, str]) -> bytes:
+    """Undo what git does on checkout. Of the filters, only Git LFS's effect is known."""
+    if attributes.get("filter") == "lfs":
+        digest = hashlib.sha256(data).hexdigest().encode()
+        return LFS_POINTER + b"v1\noid sha256:%s\nsize %d\n" % (digest, len(data))
+    if encoding := attributes.get("working-tree-encoding"):
+        with suppress(LookupError, ValueError):
+            data = decode(data, encoding.removesuffix("-BOM")).text.encode()
+    return re.sub(rb"\$Id:[^$\n]*\$", b"$Id$", data) if "ident" in attributes else data

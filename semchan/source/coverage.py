@@ -1,11 +1,9 @@
 """Put into words what a search left out, and how to bring it in."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from semchan.notes import Note
-from semchan.source.kinds import kind_of
-from semchan.source.languages import CODE
+from semchan.notes import Note, NoteKind
 from semchan.source.survey import Skip, Survey
 from semchan.text.phrases import plural, some_of
 
@@ -14,19 +12,22 @@ REMEDIES = {
     "unreadable": "check its permissions",
     "submodule": "run `git submodule update --init`",
     "broken-submodule": "git refuses it; search in that folder to see why",
+    "past-submodule": "search in that folder, with the --rev that `git ls-tree` shows for it",
+    "lfs-pointer": "run `git lfs pull`",
+    "not-fetched": "this clone lacks the file; fetch it, as `git show REV:PATH` does",
     "sparse": "run `git sparse-checkout disable`",
-    "nested-repository": "search it on its own",
+    "nested-repository": "name it as a PATH",
     "missing": "deleted from the work tree",
     "symlink": "links are never followed",
     "not-a-file": "not a regular file",
     "unsafe-path": "the path leads out of the tree or into .git",
-    "binary": "not text",
+    "binary": "if it is text, name its encoding with -E",
     "empty": "nothing to search",
 }
 # These can stand for a folder, whose content is then unknown.
-WHOLE_TREES = ("submodule", "broken-submodule", "nested-repository", "unreadable")
+WHOLE_TREES = ("submodule", "past-submodule", "broken-submodule", "nested-repository", "unreadable")
 # Nobody expects these gaps, so every search that they touch mentions them.
-_SURPRISES = (*WHOLE_TREES, "too-large", "sparse", "unsafe-path")
+_SURPRISES = (*WHOLE_TREES, "too-large", "lfs-pointer", "not-fetched", "sparse", "unsafe-path")
 
 
 def remedy(skip: Skip) -> str:
@@ -42,13 +43,17 @@ def walk_notes(survey: Survey) -> list[Note]:
     return [Note("walked", f"{because}, so the folder was walked")] if because else []
 
 
+def _is_gap(skip: Skip) -> bool:
+    is_disguised = skip.reason == "binary" and skip.type not in ("binary", "")
+    return skip.reason in _SURPRISES or skip.also == {"untracked"} or is_disguised
+
+
 def gap_notes(skipped: Mapping[str, Skip]) -> list[Note]:
     """Code that the user would take for searched, but is not."""
     gaps: dict[Skip, list[str]] = {}
     for path, skip in skipped.items():
-        is_disguised = skip.reason == "binary" and kind_of(path).type in CODE
-        if skip.reason in _SURPRISES or skip.also == {"untracked"} or is_disguised:
-            gaps.setdefault(skip, []).append(path)
+        if _is_gap(skip):
+            gaps.setdefault(skip._replace(type=""), []).append(path)
     return [
         Note(
             "gap",
@@ -61,24 +66,29 @@ def gap_notes(skipped: Mapping[str, Skip]) -> list[Note]:
     ]
 
 
-def skipped_note(skipped: Mapping[str, Skip], lead: str = "") -> Note:
+def _skipped(skipped: Mapping[str, Skip], lead: str, kind: NoteKind) -> Note:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in count_reasons(skipped).items())
     kinds = sorted({kind for skip in skipped.values() for kind in skip.also})
-    widen = f"--also {','.join(kinds)} widens the search, and " if kinds else ""
-    return Note(
-        "skipped", f"{lead}skipped {reasons}", f"{widen}`semchan status --skipped` lists them"
-    )
+    widen = f"add --also {','.join(kinds)}" if kinds else "`semchan status --skipped` lists them"
+    return Note(kind, f"{lead}skipped {reasons}", widen)
 
 
-def nothing_found_note(searched: int, skipped: Mapping[str, Skip]) -> Note:
-    fact = f"no match in {plural(searched, 'file')}"
-    return skipped_note(skipped, f"{fact}; ") if skipped else Note("no-match", fact)
+def skipped_notes(skipped: Mapping[str, Skip]) -> list[Note]:
+    """One line for all that is left out as a matter of course, if any of it could be code."""
+    usual = {path: skip for path, skip in skipped.items() if not _is_gap(skip)}
+    has_text = any(skip.reason not in ("binary", "empty") for skip in usual.values())
+    return [_skipped(usual, "", "skipped")] if has_text else []
+
+
+def bad_bytes_note(paths: Iterable[str], encoding: str) -> Note:
+    fact = f"bytes that are not {encoding or 'UTF-8'} were replaced in {some_of(paths)}"
+    return Note("encoding", fact, "name the encoding with -E")
 
 
 def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: bool = False) -> Note:
     lead = f"no file was searched {what}: "
     if skipped:
-        return skipped_note(skipped, lead)._replace(kind="gap")
+        return _skipped(skipped, lead, "gap")
     if filtered:
         return Note("gap", lead + "none passes the filters")
-    return Note("gap", lead + "git lists none", "move an ignored folder out to search it")
+    return Note("gap", lead + "git lists none", "--no-ignore searches what git ignores")

@@ -5,7 +5,7 @@ import hashlib
 import os
 import stat
 import time
-from typing import Self
+from typing import Protocol, Self
 
 _FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_CLOEXEC
 # O_NONBLOCK, or opening a named pipe would hang.
@@ -47,6 +47,20 @@ def blob_id(data: bytes, algorithm: str = "sha1") -> str:
     return digest.hexdigest()
 
 
+class Reader(Protocol):
+    """Both methods raise FileSkipped."""
+
+    def stamp(self, path: str) -> str:
+        """It starts with the file's size, and changes whenever the content does."""
+
+    def read(self, path: str, head: int | None = None) -> tuple[bytes, str]:
+        """The content, or its first bytes, and a stamp that is empty if it cannot be trusted."""
+
+
+def is_safe_path(path: str) -> bool:
+    return _FORBIDDEN_PARTS.isdisjoint(path.lower().split("/"))
+
+
 class Files:
     """Opens paths one folder at a time, and keeps those folders open: ask in sorted order."""
 
@@ -73,7 +87,6 @@ class Files:
         return stamp_of(status)
 
     def read(self, path: str, head: int | None = None) -> tuple[bytes, str]:
-        """The content, or its first bytes, and a stamp that is empty if it cannot be trusted."""
         try:
             name = self._enter_folder_of(path)
             descriptor = os.open(name, _FILE_FLAGS, dir_fd=self._descriptors[-1])

@@ -6,7 +6,7 @@ compare work-tree content, and that runs the repository's filters.
 
 import os
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from semchan.errors import SourceError
@@ -38,20 +38,19 @@ class Git:
         self.program = program
         self.root = root
 
-    def run(self, *arguments: str) -> bytes:
-        with self.running(*arguments) as output:
-            return output()
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        with self.started(*arguments) as process:
+            return self.finish(process, stdin)
 
     @contextmanager
-    def running(self, *arguments: str) -> Iterator[Callable[[], bytes]]:
-        """Start a command, and give the means to wait for its output."""
+    def started(self, *arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
         try:
             process = self._start(arguments)
         except OSError as error:
             raise SourceError(f"cannot run git in {self.root}: {error.strerror}") from error
         with process:
             try:
-                yield lambda: self._finish(process)
+                yield process
             finally:
                 process.kill()
 
@@ -69,21 +68,22 @@ class Git:
             "LC_ALL": "C",
         }
         # --work-tree overrules core.worktree, which could point at any folder on the machine.
-        guards = ["--no-pager", f"--work-tree={self.root}", "--no-replace-objects"]
+        work_tree = [] if is_bare(self.root) else [f"--work-tree={self.root}"]
+        guards = ["--no-pager", *work_tree, "--no-replace-objects"]
         for setting in ("core.fsmonitor=", "core.hooksPath=/dev/null", "core.untrackedCache=false"):
             guards += ["-c", setting]
         return subprocess.Popen(
             [self.program, *guards, *arguments],
             cwd=self.root,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
 
-    def _finish(self, process: "subprocess.Popen[bytes]") -> bytes:
+    def finish(self, process: "subprocess.Popen[bytes]", stdin: bytes = b"") -> bytes:
         try:
-            output, errors = process.communicate(timeout=TIMEOUT_SECONDS)
+            output, errors = process.communicate(stdin, timeout=TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             raise SourceError(
                 f"git did not answer within {TIMEOUT_SECONDS} s in {self.root}; "
@@ -94,23 +94,41 @@ class Git:
         message = " ".join(os.fsdecode(errors).replace("fatal: ", "").split())[:1000]
         if message.startswith(("not a git repository", "invalid gitfile")):
             raise NotARepositoryError(f"git does not accept the .git in {self.root}")
+        if "promisor remote" in message or "lazy fetching" in message:
+            raise SourceError(
+                f"the partial clone in {self.root} lacks objects, and semchan never fetches; "
+                "have git fetch them, as `git diff --stat REV` does"
+            )
         # On an ownership refusal, git's own text holds the remedy.
         raise SourceError(f"git failed in {self.root}: {message or 'no reason given'}")
+
+
+def has_dot_git(folder: str) -> bool:
+    marker = os.path.join(folder, ".git")
+    return os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
+
+
+def is_bare(folder: str) -> bool:
+    parts = (os.path.join(folder, name) for name in ("HEAD", "objects", "refs"))
+    return all(map(os.path.exists, parts)) and not has_dot_git(folder)
 
 
 def repository_above(folder: str) -> str | None:
     # Not `git rev-parse`: the repository's own config can point that anywhere.
     while True:
-        marker = os.path.join(folder, ".git")
-        is_marked = os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
-        if is_marked and os.path.realpath(folder) == folder:
+        if has_dot_git(folder) and os.path.realpath(folder) == folder:
             return folder
         if folder == (folder := os.path.dirname(folder)):
             return None
 
 
 def git_for(root: str) -> Git:
-    if repository_above(root) != root:
+    if repository_above(root) != root and not is_bare(root):
+        if os.environ.get("GIT_DIR"):
+            raise NotARepositoryError(
+                f"{root} has no .git, and GIT_DIR is ignored "
+                "(put `gitdir: PATH` in a file named .git)"
+            )
         raise NotARepositoryError(f"{root} is not a git repository")
     if program := find_git(root):
         return Git(program, root)

@@ -1,4 +1,4 @@
-"""What a path says about a file: its type, and which `--also` kinds a search needs to cover it."""
+"""What a file's name and first lines say: its type, and the `--also` kinds that it needs."""
 
 import re
 from functools import lru_cache
@@ -6,10 +6,6 @@ from typing import NamedTuple
 
 from semchan.source import languages
 
-_VENDORED_FOLDERS = frozenset(
-    """node_modules vendor dist build bower_components third_party thirdparty site-packages
-    .venv .yarn""".split()
-)
 _VENDORED_ENDINGS = (
     ".min.js", ".min.mjs", ".min.css", ".bundle.js", ".js.map", ".css.map",
     ".lock", "-lock.json", "-lock.yaml", "go.sum",
@@ -23,6 +19,49 @@ _TEST_PATH = re.compile(
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
     r"|[._-](?:tests?|spec)\.\w+$|[a-z0-9](?:Tests?|Spec)\.\w+$"
 )
+
+_PIPELINE_PATH = re.compile(
+    r"""(?:^|/)(?:
+        \.(?:github|gitea|forgejo)/(?:workflows|actions)/ | \.gitlab/(?:ci|.*-ci)
+      | \.(?:circleci|buildkite|woodpecker|semaphore|tekton|azure-pipelines|ebextensions)/
+      | roles/[^/]+/(?:tasks|handlers)/
+      | (?: action | [\w.-]*\.gitlab-ci | \.(?:travis|drone|cirrus|woodpecker) | \.?appveyor
+          | azure-pipelines | bitbucket-pipelines | buildspec | appspec | cloudbuild | codemagic
+          | serverless | taskfile )(?:[.-][\w.-]+)?\.ya?ml$
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# For the types that are usually configuration: what shows that a file holds commands or SQL.
+CODE_CONTENT = {
+    "yaml": re.compile(
+        rb"""^(?: kind:\ *["']?(?:Deployment|StatefulSet|DaemonSet|ReplicaSet|Job|CronJob|Pod
+                    |Ingress|(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Pipeline|Task|Workflow)\b
+              | (?:-|\ )\ (?:hosts|tasks):(?:\ .*)?\r?\n
+                    (?=(?:.*\n){0,20}?\ +(?:tasks:|roles:|-\ name:))
+              | AWSTemplateFormatVersion: | Transform:\ *["']?AWS::Serverless | databaseChangeLog:
+              | \ +(?:-\ +)?(?:runs-on|before_script|steps): )""",
+        re.VERBOSE | re.MULTILINE,
+    ),
+    "xml": re.compile(
+        rb"<(?:mapper|sqlMap|hibernate-mapping|entity-mappings|databaseChangeLog)[\s>]"
+    ),
+}
+# Such a manifest stays configuration, which an MCP client may not read by default.
+_SECRET_MANIFEST = re.compile(rb"^kind: *[\"']?Secret\b", re.MULTILINE)
+
+_GENERATED_PATH = re.compile(
+    r"\.pb(?:\.gw)?\.(?:go|cc|h|swift|dart)$|_pb2(?:_grpc)?\.pyi?$|_(?:grpc_)?pb\.(?:js|ts|d\.ts|rb)$"
+    r"|[._](?:g|gen|generated|designer|freezed)\.\w+$|(?:^|/)(?:zz_generated|(?:__)?generated(?:__)?/)",
+    re.IGNORECASE,
+)
+_GENERATED_HEADER = re.compile(
+    rb"^[ \t]*(?://|#|/?\*|--|<!--|;|\"\"\").{0,80}?(?:@generated|<auto-?generated|code generated\b"
+    rb"|generated\b.{0,200}do not (?:edit|modify)|do not (?:edit|modify).{0,200}generated"
+    rb"|(?:file|code|class) (?:is|was|has been) (?:auto-?|automatically |machine[- ])?generated"
+    rb"|auto-?generated (?:file|code|by))",
+    re.IGNORECASE | re.MULTILINE,
+)
+HEADER_BYTES = 2000
 
 
 class FileKind(NamedTuple):
@@ -52,9 +91,11 @@ _UNKNOWN = FileKind("", frozenset({"other"}))
 
 @lru_cache(maxsize=1 << 17)  # a server asks again before every search
 def kind_of(path: str) -> FileKind:
-    folder, _, name = path.lower().rpartition("/")
+    name = path.lower().rpartition("/")[2]
     kind = _kind_of_name(name)
-    if _is_vendored(folder) or name.endswith(_VENDORED_ENDINGS):
+    if kind.type == "yaml" and _PIPELINE_PATH.search(path):
+        return FileKind(kind.type, frozenset())
+    if name.endswith(_VENDORED_ENDINGS):
         return FileKind(kind.type, kind.needs | {"vendored"})
     return kind
 
@@ -75,11 +116,6 @@ def _kind_of_name(name: str) -> FileKind:
     return _UNKNOWN
 
 
-@lru_cache(maxsize=4096)
-def _is_vendored(folder: str) -> bool:
-    return not _VENDORED_FOLDERS.isdisjoint(folder.split("/"))
-
-
 def script_type(head: bytes) -> str:
     """The type that a shebang line names, or empty if the file has none."""
     line = head.removeprefix(b"\xef\xbb\xbf").partition(b"\n")[0].decode("latin-1")
@@ -91,3 +127,14 @@ def script_type(head: bytes) -> str:
 
 def is_test(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
+
+
+def holds_code(type_name: str, content: bytes) -> bool:
+    """Whether a file of a type in CODE_CONTENT is a pipeline, a deployment or an SQL mapping."""
+    return bool(CODE_CONTENT[type_name].search(content)) and not _SECRET_MANIFEST.search(content)
+
+
+def is_generated(path: str, head: bytes) -> bool:
+    """`head` is the file's first HEADER_BYTES."""
+    has_header = b"generated" in head.lower() and _GENERATED_HEADER.search(head)
+    return bool(has_header or _GENERATED_PATH.search(path))

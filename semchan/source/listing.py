@@ -2,13 +2,27 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import NamedTuple
 
 from semchan.errors import SourceError
-from semchan.source.git import SUBMODULE_MODE, Git, NotARepositoryError, git_for, repository_above
+from semchan.source.git import (
+    SUBMODULE_MODE,
+    Git,
+    NotARepositoryError,
+    git_for,
+    has_dot_git,
+    is_bare,
+    repository_above,
+)
+from semchan.source.vendoring import DEPENDENCY_FOLDERS
 
-_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+_OTHERS = ("ls-files", "-z", "--others")
+_UNTRACKED = (*_OTHERS, "--exclude-standard")
+_IGNORED = (*_UNTRACKED, "--ignored", "--directory")
+# In each ignored folder, breadth first. Build output can have millions.
+_IGNORED_FOLDERS_VISITED = 200
 _OTHER_VERSION_CONTROL = (".git", ".hg", ".svn")
 
 
@@ -23,20 +37,42 @@ class Listing(NamedTuple):
 
 
 @contextmanager
-def listing_of(root: str) -> Iterator[Listing]:
+def listing_of(root: str, no_ignore: bool) -> Iterator[Listing]:
     """Untracked files are added when the block ends: git walks the tree for them meanwhile."""
     listing = Listing([], [], {}, set(), [])
+    others = _OTHERS if no_ignore else _UNTRACKED
     try:
         git = git_for(root)
-        _list_repository(git, "", listing)
+        _list_repository(git, "", listing, others)
     except NotARepositoryError as error:
-        listing = _walk(root, str(error))
+        listing = walk(root, str(error))
     if listing.walked_because:
         yield listing
         return
-    with git.running(*_UNTRACKED) as output:
+    with git.started(*others) as untracked, git.started(*_IGNORED) as ignored:
         yield listing
-        _add_untracked(output(), "", listing)
+        _add_untracked(git.finish(untracked), "", listing)
+        for entry in _entries(git.finish(ignored)):
+            if entry.endswith("/"):
+                listing.absent.update(
+                    dict.fromkeys(_clones_in(root, entry[:-1]), "nested-repository")
+                )
+
+
+def _clones_in(root: str, ignored: str) -> Iterator[str]:
+    """git does not look into an ignored folder, but that is where people keep related clones."""
+    folders = [ignored]
+    for folder in islice(folders, _IGNORED_FOLDERS_VISITED):
+        if has_dot_git(os.path.join(root, folder)):
+            yield folder
+        elif os.path.basename(folder) not in DEPENDENCY_FOLDERS:
+            with suppress(OSError), os.scandir(os.path.join(root, folder)) as entries:
+                inner = (
+                    each
+                    for each in islice(entries, _IGNORED_FOLDERS_VISITED)
+                    if each.is_dir(follow_symlinks=False)
+                )
+                folders += (f"{folder}/{each.name}" for each in inner)
 
 
 def _add_untracked(output: bytes, prefix: str, listing: Listing) -> None:
@@ -51,7 +87,7 @@ def _entries(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def _list_repository(git: Git, prefix: str, listing: Listing) -> None:
+def _list_repository(git: Git, prefix: str, listing: Listing, others: tuple[str, ...]) -> None:
     previous = None
     for entry in _entries(git.run("ls-files", "-z", "-t", "--stage")):
         header, _, name = entry.partition("\t")
@@ -59,20 +95,22 @@ def _list_repository(git: Git, prefix: str, listing: Listing) -> None:
             continue
         previous = name
         if header.startswith(SUBMODULE_MODE, 2):
-            _list_submodule(git, name, prefix + name, listing)
+            _list_submodule(git, name, prefix + name, listing, others)
             continue
         listing.tracked.append(prefix + name)
         if header[0] == "S":
             listing.sparse.add(prefix + name)
 
 
-def _list_submodule(parent: Git, name: str, path: str, listing: Listing) -> None:
+def _list_submodule(
+    parent: Git, name: str, path: str, listing: Listing, others: tuple[str, ...]
+) -> None:
     root = os.path.join(parent.root, name)
     if root.startswith(parent.root) and repository_above(root) == root:
         try:
             git = Git(parent.program, root)
-            untracked = git.run(*_UNTRACKED)
-            _list_repository(git, path + "/", listing)
+            untracked = git.run(*others)
+            _list_repository(git, path + "/", listing, others)
             _add_untracked(untracked, path + "/", listing)
             listing.submodules.append(path)
         except SourceError:
@@ -81,7 +119,8 @@ def _list_submodule(parent: Git, name: str, path: str, listing: Listing) -> None
         listing.absent[path] = "submodule"
 
 
-def _walk(root: str, because: str) -> Listing:
+def walk(root: str, because: str) -> Listing:
+    """It does not go into repositories, which have their own tracked sets."""
     listing = Listing([], [], {}, set(), [], because)
     folders = [""]
     while folders:
@@ -91,10 +130,12 @@ def _walk(root: str, because: str) -> Listing:
                 for entry in entries:
                     if entry.name in _OTHER_VERSION_CONTROL:
                         continue
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(f"{folder}{entry.name}/")
-                    else:
+                    if not entry.is_dir(follow_symlinks=False):
                         listing.tracked.append(folder + entry.name)
+                    elif has_dot_git(entry.path) or is_bare(entry.path):
+                        listing.absent[folder + entry.name] = "nested-repository"
+                    else:
+                        folders.append(f"{folder}{entry.name}/")
         except OSError as error:
             if not folder:
                 raise SourceError(f"cannot list {root}: {error.strerror}") from error

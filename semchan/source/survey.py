@@ -1,14 +1,23 @@
 """Sort every listed path into the files to search and the files left out, with the reason."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from semchan.settings import Settings
-from semchan.source.files import Files, FileSkipped
-from semchan.source.kinds import kind_of, script_type
+from semchan.source.files import FileSkipped, Reader
+from semchan.source.kinds import CODE_CONTENT, holds_code, kind_of, script_type
+from semchan.source.languages import CODE, TYPES
 from semchan.source.listing import Listing
+from semchan.source.paths import is_under
+from semchan.source.vendoring import Vendoring
+from semchan.text.globs import Globs
 
 _SHEBANG_BYTES = 200
+_SNIFFED_BYTES = 65_536
+_BY_TYPE = frozenset({"config", "docs", "styles", "other"})
+# What a named folder with nothing to search is searched for: the first of these that finds any.
+_WIDER_AND_WIDER = (_BY_TYPE, _BY_TYPE | {"untracked"}, _BY_TYPE | {"untracked", "vendored"})
 
 
 class SourceFile(NamedTuple):
@@ -20,6 +29,7 @@ class Skip(NamedTuple):
     reason: str
     also: frozenset[str] = frozenset()
     """The `--also` kinds that would include the file, if that is all it lacks."""
+    type: str = ""
 
 
 class Survey(NamedTuple):
@@ -28,43 +38,108 @@ class Survey(NamedTuple):
     listing: Listing
 
 
+class Named(NamedTuple):
+    """What the command line asks for by name, which is searched even if it is not code."""
+
+    paths: frozenset[str] = frozenset()
+    types: frozenset[str] = frozenset()
+
+
 def survey_files(
-    lister: AbstractContextManager[Listing], files: Files, settings: Settings, only: str | None
+    lister: AbstractContextManager[Listing],
+    files: Reader,
+    settings: Settings,
+    named: Named,
+    only: str | None,
 ) -> Survey:
     """With `only`, the same verdict on one path, at less cost."""
-    searched: dict[str, SourceFile] = {}
-    skipped: dict[str, Skip] = {}
 
-    def sort(paths: list[str], tracked: bool) -> None:
-        for path in paths if only is None else filter(only.__eq__, paths):
-            try:
-                verdict = _judge(files, path, tracked, settings.also)
-            except FileSkipped as error:
-                is_sparse = error.reason == "missing" and path in listing.sparse
-                verdict = Skip("sparse" if is_sparse else error.reason)
-            if isinstance(verdict, SourceFile):
-                searched[path] = verdict
-            else:
-                skipped[path] = verdict
+    def asked(paths: Iterable[str]) -> Iterable[str]:
+        return paths if only is None else filter(only.__eq__, paths)
 
     with lister as listing:
-        sort(listing.tracked, tracked=True)
-    sort(listing.untracked, tracked=False)
-    skipped |= {path: Skip(reason) for path, reason in listing.absent.items()}
-    return Survey(searched, skipped, listing)
+        judge = _Judge(listing, files, settings, named)
+        judge.sort(asked(listing.tracked), settings.also)
+    untracked = {"untracked"} if settings.no_ignore else set()
+    judge.sort(asked(listing.untracked), settings.also | untracked, tracked=False)
+    survey = judge.survey
+    survey.skipped.update({path: Skip(reason) for path, reason in listing.absent.items()})
+    for path in asked(sorted(named.paths)):
+        if not any(is_under(searched, path) for searched in survey.files):
+            judge.widen(path)
+    return survey
 
 
-def _judge(files: Files, path: str, tracked: bool, also: frozenset[str]) -> SourceFile | Skip:
-    type_name, needs = kind_of(path)
-    if type_name == "binary":
-        return Skip("binary")
-    if not type_name and needs - also <= {"other"}:
-        type_name = script_type(files.read(path, _SHEBANG_BYTES)[0])
-        if type_name:
-            needs -= {"other"}
-    if not tracked:
-        needs |= {"untracked"}
-    if needs and (lacking := needs - also):
-        broadest = next((kind for kind in ("untracked", "vendored") if kind in lacking), None)
-        return Skip(broadest or min(lacking), lacking)
-    return SourceFile(type_name, files.stamp(path))
+class _Judge:
+    def __init__(self, listing: Listing, files: Reader, settings: Settings, named: Named) -> None:
+        self.survey = Survey({}, {}, listing)
+        self._files = files
+        self._named = named
+        self._vendoring = Vendoring(listing.tracked)
+        self._added = [(name, Globs([glob], [], "")) for name, glob in settings.added_types]
+
+    def sort(self, paths: Iterable[str], also: frozenset[str], tracked: bool = True) -> None:
+        for path in paths:
+            type_name = ""
+            try:
+                type_name, needs = self._kind(path, also)
+                if lacking := (needs if tracked else needs | {"untracked"}) - also:
+                    broadest = (kind for kind in ("untracked", "vendored") if kind in lacking)
+                    self.survey.skipped[path] = Skip(
+                        next(broadest, min(lacking)), lacking, type_name
+                    )
+                else:
+                    self.survey.files[path] = SourceFile(type_name, self._files.stamp(path))
+            except FileSkipped as error:
+                is_sparse = error.reason == "missing" and path in self.survey.listing.sparse
+                reason = "sparse" if is_sparse else error.reason
+                self.survey.skipped[path] = Skip(reason, type=type_name or kind_of(path).type)
+
+    def widen(self, named: str) -> None:
+        """For a named file or folder of which nothing would be searched."""
+        skipped = self.survey.skipped
+        beneath = {path: skip for path, skip in skipped.items() if is_under(path, named)}
+        if not beneath and self._is_file(named):  # git ignores it
+            self.sort([named], _WIDER_AND_WIDER[-1])
+        for kinds in _WIDER_AND_WIDER:
+            if paths := [
+                path for path, skip in beneath.items() if skip.also and skip.also <= kinds
+            ]:
+                for path in paths:
+                    del skipped[path]
+                self.sort(paths, _WIDER_AND_WIDER[-1])
+                return
+
+    def _is_file(self, path: str) -> bool:
+        try:
+            return bool(self._files.stamp(path))
+        except FileSkipped as error:
+            return error.reason == "too-large"
+
+    def _kind(self, path: str, also: frozenset[str]) -> tuple[str, frozenset[str]]:
+        type_name, needs = kind_of(path)
+        if type_name == "binary":
+            raise FileSkipped("binary")
+        vendored = self._vendoring.vendored_folder(path.rpartition("/")[0])
+        if vendored and not any(
+            is_under(named, vendored) and is_under(path, named) for named in self._named.paths
+        ):
+            needs |= {"vendored"}
+        if not needs:
+            return type_name, needs
+        if added := next((name for name, globs in self._added if globs.keeps(path)), None):
+            is_code = added in CODE or added not in TYPES or added in self._named.types
+            return added, needs - _BY_TYPE if is_code else needs
+        if needs - also <= _BY_TYPE and (found := self._type_of_code(path, type_name)):
+            return found, needs - _BY_TYPE
+        return type_name, needs - _BY_TYPE if type_name in self._named.types else needs
+
+    def _type_of_code(self, path: str, type_name: str) -> str:
+        """Empty unless the content shows code where the name does not."""
+        if not type_name:
+            return script_type(self._files.read(path, _SHEBANG_BYTES)[0])
+        if type_name in CODE_CONTENT and holds_code(
+            type_name, self._files.read(path, _SNIFFED_BYTES)[0]
+        ):
+            return type_name
+        return ""

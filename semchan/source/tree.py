@@ -1,24 +1,40 @@
 """A Tree lists and reads the files of one repository or plain folder. Nothing else opens them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 
 from semchan.settings import Settings
 from semchan.source import changes
-from semchan.source.files import Files
+from semchan.source.files import Files, Reader
 from semchan.source.git import git_for
-from semchan.source.listing import listing_of
-from semchan.source.survey import Survey, survey_files
+from semchan.source.listing import Listing, listing_of
+from semchan.source.survey import Named, Survey, survey_files
 
 
-class Tree:
-    def __init__(self, root: str, settings: Settings) -> None:
+class Tree(ABC):
+    revision: str | None = None
+    """The commit whose files these are, if they are not those on disk."""
+
+    def __init__(self, root: str, settings: Settings, named: Named | None = None) -> None:
         self.root = root
         self.settings = settings
+        self._named = named or Named()
         self.prefetched: Callable[[], Survey | None] | None = None
         """If set, it supplies the next survey."""
 
-    def open(self) -> Files:
-        return Files(self.root, self.settings.max_filesize)
+    @abstractmethod
+    def open(self) -> AbstractContextManager[Reader]: ...
+
+    @abstractmethod
+    def _listing(self) -> AbstractContextManager[Listing]: ...
+
+    @abstractmethod
+    def changed_paths(self, commit: str, survey: Survey, known: Mapping[str, str]) -> set[str]:
+        """The paths, searched or not, whose content is not what the commit has.
+
+        `known` gives the blob ids of files that need not be read again.
+        """
 
     def survey(self, only: str | None = None) -> Survey:
         """Which files a search covers now. With `only`, the verdict on that one path."""
@@ -27,21 +43,29 @@ class Tree:
             if survey := collect():
                 return survey
         with self.open() as files:
-            return survey_files(listing_of(self.root), files, self.settings, only)
+            return survey_files(self._listing(), files, self.settings, self._named, only)
 
     def commit(self) -> str | None:
-        return changes.head_commit(self.root)
+        return self.revision or changes.head_commit(self.root)
 
     def merge_base(self, revision: str) -> str:
-        return changes.merge_base(self.root, revision)
+        return changes.merge_base(self.root, revision, self.revision or "HEAD")
+
+
+class WorkTree(Tree):
+    """The files on disk: those that git tracks, or all those of a plain folder."""
+
+    def open(self) -> Files:
+        return Files(self.root, self.settings.max_filesize)
+
+    def _listing(self) -> AbstractContextManager[Listing]:
+        return listing_of(self.root, self.settings.no_ignore)
 
     def changed_paths(self, commit: str, survey: Survey, known: Mapping[str, str]) -> set[str]:
-        """The paths, searched or not, whose content is not what the commit has.
-
-        `known` gives the blob ids of files that need not be read again.
-        """
-        blobs = changes.blobs_at(git_for(self.root), commit, survey.listing)
-        paths = {*blobs, *survey.listing.tracked, *survey.listing.untracked}
-        paths -= {path for path, skip in survey.skipped.items() if skip.reason == "sparse"}
+        git = git_for(self.root)
+        blobs = changes.blobs_at(git, commit, survey.listing)
+        added = {*survey.listing.tracked, *survey.listing.untracked, *survey.files} - blobs.keys()
+        sparse = {path for path, skip in survey.skipped.items() if skip.reason == "sparse"}
+        unknown = (path for path in sorted(blobs.keys() - sparse) if known.get(path) != blobs[path])
         with self.open() as files:
-            return {p for p in sorted(paths) if changes.differs(files, p, blobs.get(p), known)}
+            return (added - sparse) | changes.changed_among(git, files, blobs, unknown)

@@ -95,5 +95,7 @@ def join_chunks(chunks: Iterable[Chunk]) -> str:
         if chunk.column < 0:
             lines.update(enumerate(chunk.text.split("\n"), chunk.start_line))
         else:
-            lines[chunk.start_line] = lines.get(chunk.start_line, "")[: chunk.column] + chunk.text
+            lines[chunk.start_line] = (
+                lines.get(chunk.start_line, "")[: chunk.column].ljust(chunk.column) + chunk.text
+            )
     return "".join(lines.get(number, "") + "\n" for number in range(1, max(lines, default=0) + 1))

@@ -1,8 +1,13 @@
-"""Decode files as people really save them."""
+"""Turn bytes into text: by the encoding that is named, else the byte order mark's, else UTF-8."""
 
 import codecs
+import re
+from typing import NamedTuple
 
-_SNIFFED_BYTES = 8000  # as git does
+from semchan.text.display import valid_unicode
+
+_SNIFFED_CHARS = 8000  # as git does
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -11,42 +16,30 @@ _MARKS = (
 )
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Only the offending bytes are reread, so one stray byte spares the rest of a UTF-8 file."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+class Decoded(NamedTuple):
+    text: str
+    """With plain line feeds, and no byte order mark."""
+    has_bad_bytes: bool = False
+    """They were replaced."""
 
 
-codecs.register_error("semchan-1252", _as_windows_1252)
+def decode(data: bytes, encoding: str = "") -> Decoded:
+    used = encoding or next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+    text = data.decode(used, "replace")
+    has_bad_bytes = "\ufffd" in text and len(text) != len(data.decode(used, "ignore"))
+    text = (valid_unicode(text) if encoding else text).removeprefix("\ufeff")
+    if "\r" in text:  # classic Mac OS ended lines with it alone
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    return Decoded(text, has_bad_bytes)
 
 
-def decode(data: bytes) -> str | None:
-    """Text with plain line feeds and no byte order mark, or None for binary data."""
-    head = data[:_SNIFFED_BYTES]
-    if encoding := _wide_encoding(head):
-        text = data.decode(encoding, "replace")
-    elif _is_binary(head):
-        return None
-    else:
-        text = data.removeprefix(codecs.BOM_UTF8).decode("utf-8", "semchan-1252")
-    return text.replace("\r\n", "\n") if "\r" in text else text
-
-
-def _is_binary(head: bytes) -> bool:
+def looks_binary(text: str) -> bool:
     # Most languages allow a NUL in a string or comment, so one must not hide a file from an audit.
-    if b"\0" not in head:
-        return False
-    controls = len(head) - len(head.translate(None, bytes([*range(9), *range(14, 27)])))
-    return controls > max(1, len(head) // 50)
+    head = text[:_SNIFFED_CHARS]
+    return "\0" in head and len(_CONTROL.findall(head)) > max(1, len(head) // 50)
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) < 4 or b"\0" not in head:
-        return None
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if min(even, odd) <= len(head) // 100 and max(even, odd) > len(head) * 0.35:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def keeps_ascii(encoding: str) -> bool:
+    """Whether plain ASCII reads the same in it. It does not in UTF-16, or where escapes shift."""
+    sample = bytes(range(128)) + b"\x1b$B+A-"
+    return decode(sample, encoding).text == sample.decode()

@@ -109,7 +109,26 @@ class SnippetChooser(Chooser):
                 return None
             return self._take(choice, passage)
 
-        return narrowing.best_choices(grouping.merge(ranked), fitting, settle, count)
+        return narrowing.best_choices(
+            grouping.merge(grouping.without_copies(ranked, self._content_of)),
+            fitting,
+            settle,
+            count,
+        )
+
+    def hits(self, choices: Sequence[Choice]) -> list[Hit]:
+        return [hit._replace(copies=self._copies_of(hit.path)) for hit in super().hits(choices)]
+
+    def _content_of(self, path: str) -> str:
+        # A copy of an example is its closest variant, so the example's file stands alone.
+        is_origin = isinstance(self._query, Example) and path == self._query.origin.path
+        return path if is_origin else self._scope.content_id(path)
+
+    def _copies_of(self, path: str) -> list[str]:
+        content = self._content_of(path)
+        return [
+            other for other in self._scope.copies_of(path) if self._content_of(other) == content
+        ]
 
 
 class MatchChooser(Chooser):

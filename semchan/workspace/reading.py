@@ -4,11 +4,11 @@ from semchan.errors import UsageError
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
 from semchan.source import coverage
+from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped
 from semchan.source.survey import Skip
 from semchan.source.tree import Tree
 from semchan.text.chunks import Chunking, chunk_text
-from semchan.text.decoding import decode
 from semchan.text.document import Document
 from semchan.text.phrases import plural
 
@@ -19,12 +19,13 @@ def read_searched_file(tree: Tree, own_path: str, path: str) -> Document:
     survey = tree.survey(only=own_path)
     skip = survey.skipped.get(own_path)
     if own_path in survey.files:
+        type_name = survey.files[own_path].type
         try:
             with tree.open() as files:
-                text = decode(files.read(own_path)[0])
-            if text is not None:
-                return Document(text, survey.files[own_path].type)
-            skip = Skip("binary")
+                data = files.read(own_path)[0]
+            return Document(
+                searchable_text(data, type_name, tree.settings.encoding).text, type_name
+            )
         except FileSkipped as skipped:
             skip = Skip(skipped.reason)
     if skip is None:

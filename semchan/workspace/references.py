@@ -34,7 +34,7 @@ def find_references(scope: Scope, request: ReferenceRequest) -> References:
     was_cut = references.add_callers(uses, name, request.depth, partial(_uses_in_code, scope))
     meant = [each for each in namesakes if f".{each.definition.symbol}".endswith(f".{qualified}")]
 
-    coverage = scope.coverage(is_exhaustive=True)
+    coverage = scope.coverage()
     nothing = Note("no-match", f"{name} is nowhere in {plural(coverage.searched, 'file')}")
     notes = [_by_name_note(name, namesakes) if namesakes or uses else nothing]
     if namesakes and not meant:

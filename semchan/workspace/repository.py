@@ -4,7 +4,7 @@ import errno
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from semchan.errors import DamagedIndexError, StorageError
 from semchan.index import folders
@@ -21,13 +21,19 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 
 
+class Commit(NamedTuple):
+    id: str | None
+    is_dirty: bool | None
+    """Both are None if there is no commit."""
+
+
 class Repository:
     def __init__(self, tree: Tree, folder: str, observer: Observer) -> None:
         self.tree = tree
         self.folder = folder
         """From the workspace's root: empty, or ending in a slash."""
         self.observer = observer
-        self.index_folder = folders.index_folder(tree.settings, tree.root)
+        self.index_folder = folders.folder_for(tree)
 
     @cached_property
     def index(self) -> "Index":
@@ -55,6 +61,14 @@ class Repository:
             if (record := records.get(path)) and record.stamp == file.stamp
         }
         return self.tree.changed_paths(commit, survey, hashed)
+
+    def commit(self) -> Commit:
+        if (commit := self.tree.commit()) is None:
+            return Commit(None, None)
+        survey, meta = self.tree.survey(), self.stored_meta()
+        changed = self.changed_paths(commit, survey, meta.files if meta else {})
+        # An untracked file counts only if it is searched.
+        return Commit(commit, bool(changed - (set(survey.listing.untracked) - survey.files.keys())))
 
     @contextmanager
     def using_index(self) -> Iterator[None]:

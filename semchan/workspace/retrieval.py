@@ -21,6 +21,7 @@ class _IndexSearcher:
     def __init__(self, repository: Repository, snapshot: Snapshot, scope: Scope) -> None:
         self.repository = repository
         self.snapshot = snapshot
+        self._scope = scope
         records = self._records = snapshot.meta.files
         self.paths = {
             r.id: path for path in scope.own_paths(repository) if (r := records[path]).chunks
@@ -77,10 +78,9 @@ class _IndexSearcher:
     def _candidates(self, result: StoreResult) -> Candidates:
         facts = {}
         for file_id in {scored.row.file_id for scored in result.rows}:
-            path = self.paths[file_id]
-            facts[file_id] = FileFacts(
-                self.repository.folder + path, path, self._records[path].chunks
-            )
+            own_path = self.paths[file_id]
+            path, chunks = self.repository.folder + own_path, self._records[own_path].chunks
+            facts[file_id] = FileFacts(path, own_path, chunks, self._scope.is_generated(path))
         found = [Candidate(facts[scored.row.file_id], *scored) for scored in result.rows]
         return Candidates(found, result.is_complete, result.farthest)
 
@@ -92,6 +92,7 @@ class Retriever:
         searchers = [_IndexSearcher(*pair, scope) for pair in snapshots.items()]
         self._searchers = [searcher for searcher in searchers if searcher.paths]
         self._embedder = searchers[0].repository.index.embedder
+        self.knows = self._embedder.knows
         self.model = searchers[0].snapshot.meta.model
         self.chunking = searchers[0].snapshot.meta.chunking
 

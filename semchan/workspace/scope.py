@@ -1,19 +1,19 @@
 """The files that one request is about: which they are, their text, and what was left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from semchan.index.meta import FileRecord
 from semchan.notes import Note
 from semchan.search.filters import OPAQUE, Selector
 from semchan.search.request import Filters
 from semchan.search.results import Coverage
-from semchan.source import coverage
-from semchan.source.files import Files, FileSkipped, blob_id
-from semchan.source.kinds import kind_of
+from semchan.source import coverage, kinds
+from semchan.source.content import searchable_text
+from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.survey import Skip, Survey
-from semchan.text.decoding import decode
 from semchan.text.document import Document
 from semchan.text.phrases import plural, some_of
 from semchan.workspace.repository import Repository
@@ -27,27 +27,44 @@ _DOCUMENTS_KEPT = 1024
 
 
 class _Part(NamedTuple):
-    """One repository's share of a scope."""
+    """One repository's share of a scope. Its paths are from that repository's root."""
 
+    repository: Repository
     types: dict[str, str]
-    files: Files
+    files: Reader
     snapshot: "Snapshot | None"
+
+    @property
+    def records(self) -> Mapping[str, FileRecord]:
+        return self.snapshot.meta.files if self.snapshot else {}
+
+
+def _is_generated(files: Reader, path: str) -> bool:
+    try:
+        return kinds.is_generated(path, files.read(path, kinds.HEADER_BYTES)[0])
+    except FileSkipped:
+        return False
 
 
 class Scope:
     """Paths are from the workspace's root."""
 
-    def __init__(self, filters: Filters) -> None:
+    def __init__(self, filters: Filters, repositories: Sequence[Repository]) -> None:
+        """`repositories` are all those of the workspace. None is in the scope until it is added."""
         self._filters = filters
-        self._selector = Selector(filters)
+        self._repositories = repositories
+        self._settings = repositories[0].tree.settings
+        self._selector = Selector(filters, self._settings.added_types)
         self._parts: dict[Repository, _Part] = {}
-        self._owners: dict[str, Repository] = {}
+        self._owners: dict[str, _Part] = {}
         self._skipped: dict[str, Skip] = {}
+        self._with_bad_bytes: set[str] = set()
         self._notes: list[Note] = []
         self._readers = ExitStack()
         self.stale: set[str] = set()
         """The files that differ from what the index holds."""
         self.document = lru_cache(_DOCUMENTS_KEPT)(self._document)
+        self.is_generated = lru_cache(None)(self._is_generated)
 
     def __enter__(self) -> Self:
         return self
@@ -59,9 +76,7 @@ class Scope:
     def add_files(self, repository: Repository) -> None:
         """As they are now, with no index."""
         survey = repository.tree.survey()
-        self._add(
-            repository, survey, {path: file.type for path, file in survey.files.items()}, None
-        )
+        self._add(repository, survey, {p: file.type for p, file in survey.files.items()}, None)
 
     def add_indexed(self, repository: Repository, snapshot: "Snapshot", is_fresh: bool) -> None:
         """As the index holds them."""
@@ -71,11 +86,9 @@ class Scope:
             stale = stale_paths(records, survey, repository.tree)
             self.stale |= {repository.folder + path for path in stale}
             for path in stale - types.keys():  # deleted since, but still in the index
-                if (kind := kind_of(path)).needs <= repository.tree.settings.also:
+                if (kind := kinds.kind_of(path)).needs <= self._settings.also:
                     types[path] = kind.type
-            types = {
-                path: type_name for path, type_name in sorted(types.items()) if path in records
-            }
+            types = {path: types[path] for path in sorted(types) if path in records}
         self._add(repository, survey, types, snapshot)
 
     def _add(
@@ -85,74 +98,100 @@ class Scope:
         types: dict[str, str],
         snapshot: "Snapshot | None",
     ) -> None:
-        records, folder = snapshot.meta.files if snapshot else {}, repository.folder
-        skipped = all_skipped(records, survey)
+        tree, folder = repository.tree, repository.folder
+        part = _Part(repository, {}, self._readers.enter_context(tree.open()), snapshot)
+        records = part.records
+        skipped = all_skipped(repository, self._repositories, records, survey)
         if (revision := self._filters.changed_since) is not None:
-            changed = repository.changed_paths(
-                repository.tree.merge_base(revision), survey, records
-            )
+            changed = repository.changed_paths(tree.merge_base(revision), survey, records)
             types = {path: type_name for path, type_name in types.items() if path in changed}
             unknown = (*OPAQUE, "too-large")
-            skipped = {
-                p: skip for p, skip in skipped.items() if p in changed or skip.reason in unknown
-            }
-        types = {
-            p: type_name
-            for p, type_name in types.items()
-            if self._selector.keeps(folder, p, type_name)
-        }
+            skipped = {p: s for p, s in skipped.items() if p in changed or s.reason in unknown}
+        keeps, is_generated = self._selector.keeps, partial(_is_generated, part.files)
+        part.types.update({p: t for p, t in types.items() if keeps(folder, p, t, is_generated)})
         for path, skip in skipped.items():
             if self._selector.keeps_skipped(folder, path, skip):
                 self._skipped[folder + path] = skip
-        self._owners |= dict.fromkeys([folder + path for path in types], repository)
-        self._parts[repository] = _Part(
-            types, self._readers.enter_context(repository.tree.open()), snapshot
-        )
-        self._notes += coverage.walk_notes(survey)
+        self._parts[repository] = part
+        self._owners |= dict.fromkeys([folder + path for path in part.types], part)
+        self._with_bad_bytes |= {
+            folder + p for p, r in records.items() if r.has_bad_bytes and p in part.types
+        }
+        if part.types or len(self._repositories) == 1:
+            self._notes += coverage.walk_notes(survey)
 
     def own_paths(self, repository: Repository) -> Mapping[str, str]:
         """Its files in this scope, from its own root, with their types."""
         return self._parts[repository].types
 
+    def content_id(self, path: str) -> str:
+        """The same for indexed files that have the same bytes."""
+        part, own_path = self._locate(path)
+        return part.records[own_path].sha1
+
+    def copies_of(self, path: str) -> list[str]:
+        return [other for other in self._paths_by_content[self.content_id(path)] if other != path]
+
+    @cached_property
+    def _paths_by_content(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for part in self._parts.values():
+            records, folder = part.records, part.repository.folder
+            for path in part.types:
+                paths.setdefault(records[path].sha1, []).append(folder + path)
+        return paths
+
     def documents(self) -> Iterator[tuple[str, Document]]:
         """All of them, in order, without keeping any."""
         for path in sorted(self._owners):
-            if (document := self._document(path)).text:
+            document = self._document(path)
+            if path not in self._skipped or document.text:
                 yield path, document
 
+    def _locate(self, path: str) -> tuple[_Part, str]:
+        part = self._owners[path]
+        return part, path.removeprefix(part.repository.folder)
+
+    def _is_generated(self, path: str) -> bool:
+        part, own_path = self._locate(path)
+        return _is_generated(part.files, own_path)
+
     def _document(self, path: str) -> Document:
-        repository = self._owners[path]
-        own_path = path.removeprefix(repository.folder)
-        types, files, snapshot = self._parts[repository]
-        record = snapshot.meta.files[own_path] if snapshot else None
+        part, own_path = self._locate(path)
+        type_name, record = part.types[own_path], part.records.get(own_path)
         try:
-            data, stamp = files.read(own_path)
+            data, stamp = part.files.read(own_path)
             if record is None or (stamp and stamp == record.stamp) or blob_id(data) == record.sha1:
-                text = decode(data)
-                if text is None:
-                    raise FileSkipped("binary")
-                return Document(text, types[own_path])
+                text, has_bad_bytes = searchable_text(data, type_name, self._settings.encoding)
+                self._with_bad_bytes.update([path] * has_bad_bytes)
+                return Document(text, type_name)
         except FileSkipped as error:
             if record is None or record.skipped:
-                self._skipped[path] = Skip(error.reason)
+                self._skipped[path] = Skip(error.reason, type=type_name)
                 return Document("", "")
         # Line numbers in the index are those of the text that it was made from.
-        assert snapshot and record
+        assert part.snapshot and record
         self.stale.add(path)
-        with repository.using_index():
-            return Document(snapshot.store.text_of(record.id), types[own_path])
+        with part.repository.using_index():
+            return Document(part.snapshot.store.text_of(record.id), type_name)
 
-    def coverage(self, is_exhaustive: bool) -> Coverage:
+    def coverage(self) -> Coverage:
         """Call it last, since reading a file can reveal that it is skipped."""
         skipped = self._skipped
-        searched = self._owners.keys() - skipped.keys()
+        searched = {
+            path: type_name
+            for part in self._parts.values()
+            for own_path, type_name in part.types.items()
+            if (path := part.repository.folder + own_path) not in skipped
+        }
         notes = self._notes + self._selector.scope_notes(searched, skipped)
         notes += coverage.gap_notes(skipped)
-        if is_exhaustive and skipped and searched:
-            notes.append(coverage.skipped_note(skipped))
+        if self._with_bad_bytes:
+            notes.append(coverage.bad_bytes_note(self._with_bad_bytes, self._settings.encoding))
         if self.stale:
             fact = (
                 f"the index is stale for {plural(len(self.stale), 'file')} ({some_of(self.stale)})"
             )
             notes.append(Note("stale", fact, "drop --no-update to refresh it"))
+        notes += coverage.skipped_notes(skipped) if searched else []
         return Coverage(len(searched), skipped, notes)

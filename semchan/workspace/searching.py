@@ -11,9 +11,9 @@ from semchan.notes import Note
 from semchan.search.candidates import Candidates
 from semchan.search.cutoff import apply_cutoff
 from semchan.search.matches import unguarded_lines
-from semchan.search.query import parse_query
+from semchan.search.query import is_foreign, parse_query
 from semchan.search.ranking import rank
-from semchan.search.request import Example, Query, SearchRequest
+from semchan.search.request import Example, Mode, Query, SearchRequest
 from semchan.search.results import Answer
 from semchan.settings import MAX_RESULTS
 from semchan.workspace.choosing import Chooser, MatchChooser, SnippetChooser
@@ -80,8 +80,12 @@ class Search:
                     if lines:
                         self._matches[patterns][path] = FileMatches(lines, columns)
 
-    def _store_query(self, query: Query, vector: Vectors) -> StoreQuery:
+    def _mode(self, query: Query) -> Mode:
         mode = self._request.mode
+        return "keyword" if mode == "hybrid" and is_foreign(query, self._retriever.knows) else mode
+
+    def _store_query(self, query: Query, vector: Vectors) -> StoreQuery:
+        mode = self._mode(query)
         # Only the vector search returns every chunk that holds a match.
         by_vector = mode != "keyword" or bool(query.patterns)
         return StoreQuery(
@@ -103,7 +107,8 @@ class Search:
     def _answer(
         self, query: Query, asked: StoreQuery, candidates: Candidates, limit: int
     ) -> Answer:
-        request, model, parsed = self._request, self._retriever.model, parse_query(query)
+        request = self._request._replace(mode=self._mode(query))
+        model, parsed = self._retriever.model, parse_query(query)
         while True:
             found = candidates.found
             if isinstance(query, Example):
@@ -124,6 +129,11 @@ class Search:
         hits = chooser.hits(choices[: self._top])
         more = len(choices) > self._top or not is_exhausted
         notes = self._guard_notes(query, chooser)
+        if request.mode != self._request.mode and not query.patterns:
+            fact = "the built-in model lacks most of these words, so they were matched as they are"
+            notes.append(
+                Note("language", fact, "it knows English, and --embed-url sets another model")
+            )
         if relaxed and hits:
             fact = "no close match; relaxed the distance cutoff from {:.2f} to {:.2f}".format(
                 *relaxed
@@ -133,7 +143,17 @@ class Search:
             notes.append(
                 Note("limit", f"stopped at the limit of {len(hits):,} results", "narrow the search")
             )
-        return Answer(query.label, hits, bool(relaxed and hits), more, notes, chooser.total)
+        nearest = min(found, key=lambda each: (each.distance, each.file.path), default=None)
+        is_related = nearest and nearest.distance < model.unrelated and not query.patterns
+        return Answer(
+            query.label,
+            hits,
+            bool(relaxed and hits),
+            more,
+            notes,
+            chooser.total,
+            nearest.file.path if nearest and is_related else None,
+        )
 
     def _guard_notes(self, query: Query, chooser: Chooser) -> list[Note]:
         count = self._guarded_lines[query.patterns] if query.patterns else chooser.guarded

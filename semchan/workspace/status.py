@@ -1,7 +1,7 @@
 """How an index stands against its tree. Writes nothing, and loads neither LanceDB nor a model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from semchan.embed.identity import model_name
@@ -11,15 +11,16 @@ from semchan.index.meta import FileRecord, Meta, read_meta
 from semchan.index.migrations import FORMAT_VERSION
 from semchan.index.plan import plan_update
 from semchan.notes import Note
-from semchan.search.filters import is_under
 from semchan.source import coverage
 from semchan.source.files import FileSkipped, blob_id
+from semchan.source.paths import is_under
 from semchan.source.survey import Skip, Survey
 from semchan.source.tree import Tree
 from semchan.text.display import valid_unicode
 from semchan.workspace.repository import Repository
 
 _Value = TypeVar("_Value")
+_WORST_FIRST = ("damaged", "missing", "stale", "ready")
 
 
 class Status(NamedTuple):
@@ -34,10 +35,14 @@ class Status(NamedTuple):
     skipped: dict[str, Skip]
     meta: Meta | None
     notes: list[Note]
+    repositories: Sequence["Status"] = ()
+    """Each one's own, if this is the sum of several."""
 
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = self._asdict() | {"skipped": coverage.count_reasons(self.skipped)}
-        del fields["meta"]
+        del fields["meta"], fields["repositories"]
+        if self.repositories:
+            fields["repositories"] = [each.as_json() for each in self.repositories]
         fields |= {"root": valid_unicode(self.root), "index_dir": valid_unicode(self.index_dir)}
         fields["notes"] = [valid_unicode(str(note)) for note in self.notes]
         if self.meta:
@@ -52,7 +57,7 @@ class Status(NamedTuple):
 
 
 def stale_paths(records: Mapping[str, FileRecord], survey: Survey, tree: Tree) -> set[str]:
-    plan = plan_update(records, survey)
+    plan = plan_update(records, survey, tree.settings.encoding)
 
     def has_changed(path: str) -> bool:
         try:
@@ -64,21 +69,37 @@ def stale_paths(records: Mapping[str, FileRecord], survey: Survey, tree: Tree) -
         return {*plan.gone, *filter(has_changed, plan.maybe_changed)}
 
 
-def all_skipped(records: Mapping[str, FileRecord], survey: Survey) -> dict[str, Skip]:
-    """The survey's skips, and those that only reading the file revealed."""
-    return survey.skipped | {
-        path: Skip(record.skipped)
+def all_skipped(
+    repository: Repository,
+    others: Sequence[Repository],
+    records: Mapping[str, FileRecord],
+    survey: Survey,
+) -> dict[str, Skip]:
+    """The survey's skips and those that reading revealed, less the clones that are searched too."""
+    skipped = survey.skipped | {
+        path: Skip(record.skipped, type=survey.files[path].type)
         for path, record in records.items()
         if record.skipped and path in survey.files
     }
+    for other in others:
+        if other.folder.startswith(repository.folder):
+            skipped.pop(other.folder.removeprefix(repository.folder).rstrip("/"), None)
+    return skipped
 
 
-def _under(prefix: str, by_path: dict[str, _Value]) -> dict[str, _Value]:
-    return {path: value for path, value in by_path.items() if is_under(path, prefix)}
+def read_status(
+    repository: Repository, others: Sequence[Repository], prefixes: Sequence[str]
+) -> Status:
+    """As if the repository held nothing but what is under the prefixes."""
 
+    def narrowed(by_path: Mapping[str, _Value]) -> dict[str, _Value]:
+        folder = repository.folder
+        return {
+            p: value
+            for p, value in by_path.items()
+            if any(is_under(folder + p, each) for each in prefixes)
+        }
 
-def read_status(repository: Repository, prefix: str = "") -> Status:
-    """With a prefix, as if the repository held nothing else."""
     tree, folder = repository.tree, repository.index_folder
     survey = tree.survey()
     try:
@@ -87,14 +108,20 @@ def read_status(repository: Repository, prefix: str = "") -> Status:
         meta, state = None, "damaged"
     if meta and not os.path.isdir(os.path.join(folder, meta.table.name + folders.TABLE_SUFFIX)):
         meta, state = None, "damaged"
-    records = _under(prefix, meta.files if meta else {})
-    survey = Survey(_under(prefix, survey.files), _under(prefix, survey.skipped), survey.listing)
+    records = narrowed(meta.files if meta else {})
+    survey = Survey(narrowed(survey.files), narrowed(survey.skipped), survey.listing)
     stale = stale_paths(records, survey, tree)
     if meta:
         state = "stale" if stale or not meta.table.has_text_index else "ready"
     counts = [
         r.chunks for p, r in records.items() if r.chunks and (p in survey.files or p in stale)
     ]
+    skipped = all_skipped(repository, others, records, survey)
+    notes = coverage.walk_notes(survey)
+    if garbled := [
+        repository.folder + p for p, r in records.items() if r.has_bad_bytes and p in survey.files
+    ]:
+        notes.append(coverage.bad_bytes_note(garbled, tree.settings.encoding))
     return Status(
         tree.root,
         folder,
@@ -103,7 +130,23 @@ def read_status(repository: Repository, prefix: str = "") -> Status:
         len(counts),
         sum(counts),
         len(stale),
-        all_skipped(records, survey),
+        {repository.folder + path: skip for path, skip in skipped.items()},
         meta,
-        coverage.walk_notes(survey),
+        notes,
+    )
+
+
+def summed(root: str, home: str, parts: list[Status]) -> Status:
+    return Status(
+        root,
+        folders.indexes_folder(home),
+        parts[0].model,
+        min((part.state for part in parts), key=_WORST_FIRST.index),
+        sum(part.files for part in parts),
+        sum(part.chunks for part in parts),
+        sum(part.stale for part in parts),
+        {path: skip for part in parts for path, skip in part.skipped.items()},
+        parts[0].meta,
+        [note for part in parts for note in part.notes],
+        parts,
     )

@@ -4,44 +4,38 @@ The modules that need numpy and LanceDB are imported where they are used, so tha
 `outline`, `refs` and the MCP handshake do not wait for them.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from semchan.errors import UsageError
 from semchan.index.progress import Changes, Observer
+from semchan.notes import Note
 from semchan.search.filters import Selector
 from semchan.search.references import References
 from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
 from semchan.search.results import Answer, Coverage, Results
-from semchan.source import coverage
 from semchan.source.prefetch import prefetch_surveys
 from semchan.source.tree import Tree
 from semchan.text.document import Document
 from semchan.text.outline import Definition
+from semchan.text.phrases import plural
 from semchan.workspace.reading import example_in, read_searched_file
 from semchan.workspace.references import find_references
-from semchan.workspace.repository import Repository, with_snapshots
+from semchan.workspace.repository import Commit, Repository, with_snapshots
 from semchan.workspace.scope import Scope
-from semchan.workspace.status import Status, read_status
+from semchan.workspace.status import Status, read_status, summed
 
 if TYPE_CHECKING:
     from semchan.embed.identity import ModelIdentity
     from semchan.index.index import Snapshot
 
 
-class Commit(NamedTuple):
-    id: str | None
-    is_dirty: bool | None
-    """Both are None if there is no commit."""
-
-
 class Workspace:
     """Paths are relative to `root`. Only one thread at a time may search or refresh."""
 
-    def __init__(self, trees: Sequence[Tree], observer: Observer | None = None) -> None:
-        self.root = os.path.commonpath([tree.root for tree in trees])
+    def __init__(self, root: str, trees: Sequence[Tree], observer: Observer | None = None) -> None:
+        self.root = root
         self.settings = trees[0].settings
         self.repositories = [
             Repository(
@@ -76,12 +70,11 @@ class Workspace:
         check_patterns(request)
 
         def search_in(snapshots: dict[Repository, "Snapshot"]) -> Results:
-            with Scope(request.filters) as scope:
+            with Scope(request.filters, self.repositories) as scope:
                 for repository, snapshot in snapshots.items():
                     scope.add_indexed(repository, snapshot, is_fresh=request.update)
                 answers = list(Search(request, snapshots, scope).answers())
-                is_exhaustive = not request.top and all(query.patterns for query in request.queries)
-                return _results(answers, scope.coverage(is_exhaustive))
+                return _results(answers, scope.coverage())
 
         return with_snapshots(repositories, search_in, request.update)
 
@@ -89,7 +82,7 @@ class Workspace:
         from semchan.workspace.listing import list_matches
 
         with self._scope(request.filters) as scope:
-            return _results([list_matches(scope, request)], scope.coverage(is_exhaustive=True))
+            return _results([list_matches(scope, request)], scope.coverage())
 
     def references(self, request: ReferenceRequest) -> References:
         with self._scope(request.filters) as scope:
@@ -100,7 +93,7 @@ class Workspace:
         with self._scope(filters) as scope:
             for path, document in scope.documents():
                 show(path, document.definitions)
-            return scope.coverage(is_exhaustive=True)
+            return scope.coverage()
 
     def read(self, path: str) -> Document:
         """The one guard on reading: raises UsageError unless a search would cover the file."""
@@ -121,22 +114,22 @@ class Workspace:
             for path, file in repository.tree.survey().files.items()
         }
 
-    def status(self, prefix: str = "") -> Status:
-        [repository] = self.repositories
-        return read_status(repository, prefix)
+    @property
+    def has_several(self) -> bool:
+        """Whether a path must say which repository it is in."""
+        return any(repository.folder for repository in self.repositories)
+
+    def status(self, prefixes: Sequence[str] = ("",)) -> Status:
+        parts = [read_status(each, self.repositories, prefixes) for each in self.repositories]
+        return summed(self.root, self.settings.home, parts) if self.has_several else parts[0]
 
     def model(self) -> "ModelIdentity":
         """The one that the last search used."""
         return next(meta.model for each in self.repositories if (meta := each.stored_meta()))
 
-    def commit(self) -> Commit:
-        [repository] = self.repositories
-        if (commit := repository.tree.commit()) is None:
-            return Commit(None, None)
-        survey, meta = repository.tree.survey(), repository.stored_meta()
-        changed = repository.changed_paths(commit, survey, meta.files if meta else {})
-        # An untracked file counts only if it is searched.
-        return Commit(commit, bool(changed - (set(survey.listing.untracked) - survey.files.keys())))
+    def commits(self) -> dict[str, Commit]:
+        """By each repository's folder."""
+        return {repository.folder: repository.commit() for repository in self.repositories}
 
     def repository_of(self, path: str) -> Repository:
         holding = [each for each in self.repositories if path.startswith(each.folder)]
@@ -148,24 +141,27 @@ class Workspace:
 
     def _touched_by(self, filters: Filters) -> list[Repository]:
         """This also checks the filters, so that a slip does not cost a long run."""
-        selector = Selector(filters)
+        selector = Selector(filters, self.settings.added_types)
         touched = [each for each in self.repositories if selector.touches(each.folder.rstrip("/"))]
-        for repository in touched if filters.changed_since is not None else ():
-            repository.tree.merge_base(filters.changed_since or "")
+        if (revision := filters.changed_since) is not None:
+            # A folder of clones may also hold loose files, which have no history.
+            touched = [each for each in touched if each.tree.commit()] or touched
+            for repository in touched:
+                repository.tree.merge_base(revision)
         return touched or self.repositories[:1]
 
     @contextmanager
     def _scope(self, filters: Filters) -> Iterator[Scope]:
-        with Scope(filters) as scope:
+        with Scope(filters, self.repositories) as scope:
             for repository in self._touched_by(filters):
                 scope.add_files(repository)
             yield scope
 
 
-def _results(answers: list[Answer], covered: Coverage) -> Results:
-    is_said = any(note.kind == "skipped" for note in covered.notes)
-    nothing = coverage.nothing_found_note(covered.searched, {} if is_said else covered.skipped)
+def _results(answers: list[Answer], coverage: Coverage) -> Results:
     for position, answer in enumerate(answers):
-        if covered.searched and not answer.hits:
+        if coverage.searched and not answer.hits:
+            nearest = f"the nearest is {answer.nearest}" if answer.nearest else ""
+            nothing = Note("no-match", f"no match in {plural(coverage.searched, 'file')}", nearest)
             answers[position] = answer._replace(notes=[*answer.notes, nothing])
-    return Results(answers, covered)
+    return Results(answers, coverage)

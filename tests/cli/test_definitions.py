@@ -49,6 +49,12 @@ def test_a_hit_for_a_short_function_is_that_function(app, query):
     assert (hit["symbol"], hit["start_line"], hit["end_line"]) == ("thumbnail", 37, 39)
 
 
+def test_a_comment_belongs_to_the_definition_below_it(tmp_path):
+    code = "class A {\n  void a() {}\n\n  // Refunds the order.\n  void b() {}\n}\n"
+    hit = Repo(tmp_path, {"A.java": code}).answer("refund")["results"][0]
+    assert (hit["symbol"], hit["start_line"], hit["end_line"]) == ("A.b", 4, 5)
+
+
 @pytest.mark.parametrize("form", ["text", "json", "markdown", "html", "sarif"])
 def test_reports_name_the_definition(tmp_path, form):
     code = SAMPLE["store/orders.go"].replace("func ", "func (s *Shop) ")

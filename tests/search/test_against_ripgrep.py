@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from semchan.errors import UsageError
-from semchan.search.globs import Globs
+from semchan.text.globs import Globs
 from tests.support.indexes import ask, workspace_of
 from tests.support.repos import Repo
 

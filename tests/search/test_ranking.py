@@ -30,7 +30,8 @@ def test_meaning_alone_finds_code_that_shares_no_word_with_the_query(shared_repo
 def test_nonsense_finds_nothing_and_says_what_was_searched(shared_repo, query):
     answer = ask(workspace_of(shared_repo), query, prefixes=("store", "config.yml"))
     assert answer.hits == []
-    assert "no match in 1 file; skipped 1 config" in answer.notes[-1]
+    assert "skipped 1 config" in answer.notes[0]
+    assert "no match in 1 file" in answer.notes[-1]
 
 
 @pytest.mark.parametrize("name", ["zqxjk", "zq_xjk9", "A" + "VeryLongName" * 12, "密码"])
@@ -54,7 +55,7 @@ def test_the_cutoff_relaxes_once_within_a_bound(shared_repo):
     assert not ask(workspace, query, max_distance=distance + 0.01).relaxed
     relaxed = ask(workspace, query, max_distance=distance - 0.02)
     assert relaxed.relaxed
-    assert "relaxed" in relaxed.notes[0]
+    assert "relaxed" in relaxed.notes[-1]
     assert ask(workspace, query, max_distance=distance - 0.02, relax=False).hits == []
     assert ask(workspace, query, max_distance=distance - 0.2).hits == []
 
@@ -77,7 +78,9 @@ def test_one_word_of_many_counts_for_less_than_all_of_them(shared_repo):
 
 def test_equal_scores_go_by_path(tmp_path):
     names = [f"{number}.zig" for number in range(70001, 70009)]
-    workspace = workspace_of(Repo(tmp_path, dict.fromkeys(names, SAMPLE["app/images.py"])))
+    workspace = workspace_of(
+        Repo(tmp_path, {name: SAMPLE["app/images.py"] + "\n" * n for n, name in enumerate(names)})
+    )
     assert found_paths(workspace, "thumbnail") == names
 
 

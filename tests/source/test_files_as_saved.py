@@ -1,20 +1,20 @@
 import base64
 import os
+import re
 
 import pytest
 
 from semchan.source.kinds import kind_of
 from tests.support.indexes import ask, workspace_of
-from tests.support.repos import Repo
+from tests.support.repos import Repo, assert_refused
 
 TEXT = "# café\n\x0c\n\ndef verify_signature(payload):\n    return hmac(payload)\n"
 FORMS = {
     "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "cr": TEXT.replace("\n", "\r").encode(),
     "bom": TEXT.encode("utf-8-sig"),
     "utf-16": TEXT.encode("utf-16"),
-    "utf-16 without a mark": TEXT.encode("utf-16-be"),
     "utf-32": TEXT.encode("utf-32"),
-    "latin-1": TEXT.encode("latin-1"),
     "no final newline": TEXT.rstrip().encode(),
 }
 
@@ -27,6 +27,41 @@ def test_each_form_gives_the_clean_files_result(tmp_path, form):
     )
     assert saved == clean
     assert clean[0].line == 4  # as grep -n counts: a form feed ends no line
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16-be", "cp037"])
+def test_another_encoding_is_named_in_a_note_and_read_with_a_flag(tmp_path, encoding):
+    text = ("// 校验用户密码\n" if encoding != "cp037" else "") + "void verifyPassword() {}\n"
+    repo = Repo(tmp_path, {"A.java": text.encode(encoding), "B.java": "int other;\n"})
+    for asking in (["校验用户密码 verifyPassword"], ["-e", "密码|verify"]):
+        for _ in range(2):  # also once the index knows the file
+            assert re.search(r"A\.java; .*encoding with -E", repo.run("grep", *asking).stderr)
+        result = repo.run("grep", *asking, "-E", encoding)
+        assert f"A.java:1:{text.splitlines()[0]}\n" in result.stdout
+        assert "A.java; " not in result.stderr
+
+
+def test_changing_the_encoding_leaves_ascii_files_alone(repo):
+    repo.add({"a.py": b"# caf\xe9\n"})
+    workspace_of(repo).refresh()
+    assert workspace_of(repo, encoding="cp1252").refresh().indexed == 1
+    assert ask(workspace_of(repo, encoding="cp1252"), "café").hits[0].lines == ["# café"]
+    assert workspace_of(repo).refresh().indexed == 1
+
+
+def test_a_replacement_character_is_no_bad_byte(tmp_path):
+    assert ask(workspace_of(Repo(tmp_path, {"a.py": "mark = '\ufffd'"})), "mark").notes == []
+
+
+def test_code_that_looks_like_utf16_is_named(tmp_path):
+    repo = Repo(tmp_path, {"a.php": b"<?php /*" + b"a\0" * 4100 + b"*/ system($x);", "b.py": "b"})
+    assert "not searched (binary): a.php" in repo.run("grep", "-e", "system").stderr
+
+
+def test_a_query_file_in_another_encoding_is_refused(shared_repo, tmp_path):
+    for encoding in ("latin-1", "utf-16-le"):
+        (tmp_path / "q").write_bytes("café\n".encode(encoding))
+        assert_refused(shared_repo.run("grep", "-f", tmp_path / "q"), "save it as UTF-8")
 
 
 @pytest.mark.parametrize(
@@ -72,8 +107,6 @@ def test_a_name_that_is_not_utf8_survives_in_every_output(repo):
         ("views/a.html.erb", "ruby", ""),
         ("config.h.in", "c", ""),
         ("main.tf", "tf", ""),
-        ("a/node_modules/b/c.js", "js", "vendored"),
-        ("vendor/README.md", "markdown", "docs vendored"),
         ("jquery.min.js", "js", "vendored"),
         (".env.production", "config", "config"),
         ("site.scss", "css", "styles"),

@@ -35,6 +35,7 @@ def test_configured_programs_do_not_run_and_nothing_is_written(repo, trap):
     repo.write({"app/images.py": "def thumbnail(): return 2\n"})
     before = snapshot(repo.root)
     assert repo.paths("thumbnail", "--changed", "HEAD") == ["app/images.py"]
+    assert repo.paths("thumbnail", "--rev", "HEAD")[0] == "app/images.py"
     assert "dirty" in repo.on_terminal("audit")
     assert repo.status()["stale"] == 0
     assert snapshot(repo.root) == before
@@ -46,7 +47,8 @@ def test_a_partial_clone_fetches_nothing(repo, trap):
     repo.git("config", "remote.origin.url", repo.root)
     repo.git("config", "remote.origin.promisor", "true")
     repo.git("config", "remote.origin.uploadpack", trap)
-    assert_refused(repo.run("grep", "thumbnail", "--changed", "HEAD"), "git failed")
+    assert_refused(repo.run("grep", "thumbnail", "--changed", "HEAD"), "partial clone", "git diff")
+    assert_refused(repo.run("grep", "thumbnail", "--rev", "HEAD"), "partial clone")
     assert "app/images.py" not in repo.run("audit", "--topic=sql").stderr
 
 

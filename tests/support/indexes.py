@@ -7,13 +7,15 @@ from semchan.index.meta import read_meta
 from semchan.index.store import Store
 from semchan.search.request import Filters, Question, SearchRequest
 from semchan.settings import Settings
-from semchan.source.tree import Tree
+from semchan.source.tree import WorkTree
 from semchan.workspace import Workspace
 
 
 def workspace_of(repo, observer=None, home=None, **settings):
     home = str(home or os.environ["SEMCHAN_HOME"])
-    return Workspace([Tree(str(repo.root), Settings(home, **settings))], observer)
+    return Workspace(
+        str(repo.root), [WorkTree(str(repo.root), Settings(home, **settings))], observer
+    )
 
 
 def ask(workspace, text, regex=None, without=None, **options):

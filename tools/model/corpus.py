@@ -44,7 +44,7 @@ def _mine_package(folder: Path, package: Package) -> list[Pair]:
 
 def _is_own_code(path: str, text: str) -> bool:
     kind = kind_of(path.rpartition("/")[2])
-    is_code = not kind.needs and kind.type != "binary"
+    is_code = not kind.needs and kind.type not in ("binary", "jupyter", "yaml")
     return is_code and not _FOREIGN.search(path) and len(text) < 120 * text.count("\n")
 
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from semchan.embed.client import Client
 from semchan.settings import Endpoint, Secret, Settings
-from semchan.source.tree import Tree
+from semchan.source.tree import WorkTree
 from semchan.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ def main(root: str) -> None:
     Client._post = recording_post
     with tempfile.TemporaryDirectory() as home:
         started = time.perf_counter()
-        Workspace([Tree(os.path.realpath(root), Settings(home, endpoint=endpoint))]).refresh()
+        Workspace(root, [WorkTree(root, Settings(home, endpoint=endpoint))]).refresh()
         indexing = time.perf_counter() - started
 
     client, started = Client(endpoint), time.perf_counter()
@@ -40,4 +40,4 @@ def main(root: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(os.path.realpath(sys.argv[1]))

@@ -9,6 +9,7 @@ from semchan.audit.report import NO_MATCH, PURPOSE, Report, Section, busiest_fol
 from semchan.search.highlights import highlights, marked
 from semchan.search.results import Hit
 from semchan.text.display import cropped, visible
+from semchan.text.phrases import some_of
 
 _MOST_FOLDERS = 12
 _SHOWN_LINES = 9
@@ -56,6 +57,7 @@ def _place(label: str, hit: Hit, wording: str) -> Iterator[str]:
     where = _text(f"{hit.path}:{hit.start_line}-{hit.end_line}")
     symbol = f" in <code>{_text(hit.symbol)}</code>" if hit.symbol else ""
     remark = f"score {hit.score:.2f}" + ", stale" * hit.stale
+    remark += f", also in {_text(some_of(hit.copies))}" if hit.copies else ""
     yield f'<article id="place-{label}">'
     yield f"<h3><b>{label}</b> <code>{where}</code>{symbol} <small>{remark}</small></h3>"
     if len(hit.lines) > _SHOWN_LINES:

@@ -4,6 +4,7 @@ import re
 
 from semchan.audit.report import NO_MATCH, PURPOSE, Report
 from semchan.text.display import cropped, visible
+from semchan.text.phrases import some_of
 
 _SHOWN_LINES = 9
 _LINE_CHARS = 200
@@ -37,6 +38,7 @@ def render(report: Report) -> str:
             fence = _backticks(code, 3)
             place = _span(f"{hit.path}:{hit.start_line}-{hit.end_line}")
             place += f" in {_span(hit.symbol)}" if hit.symbol else ""
+            place += f", also in {_span(some_of(hit.copies))}" if hit.copies else ""
             lines += ["", place + " (stale)" * hit.stale, "", fence, code, fence]
         if not section.places:
             lines += ["", NO_MATCH]

@@ -9,6 +9,7 @@ from semchan.audit.checklist import Topic
 from semchan.audit.formats.json import provenance
 from semchan.audit.report import PURPOSE, Report
 from semchan.search.results import Hit
+from semchan.text.display import valid_unicode
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -45,7 +46,12 @@ def _result(topic: Topic, rule_index: int, hit: Hit) -> dict[str, Any]:
         "level": "none",
         "message": _message(f"A place to read for: {topic.title}. Not a finding."),
         "locations": [{"physicalLocation": location} | (named if hit.symbol else {})],
-        "properties": {"score": hit.score, "keyLine": hit.line, "stale": hit.stale},
+        "properties": {
+            "score": hit.score,
+            "keyLine": hit.line,
+            "stale": hit.stale,
+            "copies": list(map(valid_unicode, hit.copies)),
+        },
     }
 
 

@@ -2,6 +2,7 @@
 
 from semchan.audit.report import NO_MATCH, PURPOSE, Report, busiest_folders
 from semchan.text.display import BOLD, FAINT, NUMBER, PATH, cropped, paint, visible
+from semchan.text.phrases import some_of
 
 _LINE_CHARS = 90
 _FOLDERS = 6
@@ -23,6 +24,7 @@ def render(report: Report, colour: bool = False) -> str:
             )
             code = visible(cropped(hit.key_text.strip(), _LINE_CHARS))
             symbol = paint(f"  in {visible(hit.symbol)}", FAINT, colour) if hit.symbol else ""
+            symbol += f"  (also in {visible(some_of(hit.copies))})" if hit.copies else ""
             lines.append(f"  {place}: {code}{symbol}{'  (stale)' * hit.stale}")
         if not section.places:
             lines.append(paint(f"  {NO_MATCH}", FAINT, colour))

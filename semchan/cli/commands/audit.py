@@ -9,7 +9,7 @@ from semchan.audit.report import Report
 from semchan.audit.runner import run_checklist
 from semchan.cli import console
 from semchan.cli.flags.commands import Audit
-from semchan.cli.opening import open_workspace
+from semchan.cli.opening import open_paths
 from semchan.cli.printers.types import list_types
 from semchan.errors import UsageError
 from semchan.text.display import visible
@@ -31,7 +31,7 @@ _FORMAT_OF_EXTENSION = {
 
 def run(arguments: Audit, home: str) -> bool:
     if arguments.type_list:
-        return list_types()
+        return list_types(arguments)
     listed = checklist.read_checklist(arguments.checklist or checklist.BUILT_IN)
     topics = checklist.pick(listed, arguments.topics)
     if arguments.list_topics:
@@ -41,7 +41,7 @@ def run(arguments: Audit, home: str) -> bool:
     output = arguments.output
     if output != "-":
         _check_writable(output)
-    with open_workspace(arguments, home, arguments.operands) as (workspace, filters):
+    with open_paths(arguments, home, arguments.operands) as (workspace, filters):
         workspace.preload()
         report = run_checklist(workspace, topics, filters, arguments.top, not arguments.no_update)
     content = _render(report, arguments)

@@ -29,9 +29,18 @@ def run(arguments: Clean, home: str) -> bool:
             list(filter(_is_orphan, _indexes_in(home))), "of repositories that are gone"
         )
     else:
-        root, _ = locate(arguments.one_path())
-        _remove_indexes(_subfolders(folders.repository_folder(home, root), "*"), f"of {root}")
+        for root in _roots(arguments.operands):
+            _remove_indexes(_subfolders(folders.repository_folder(home, root), "*"), f"of {root}")
     return True
+
+
+def _roots(paths: list[str]) -> list[str]:
+    """Bare clones have indexes too, and so may the folder that holds some clones."""
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path}: no such file or directory")
+    location = locate(paths, at_revision=True)
+    return sorted({*location.trees, *[location.root] * ("" in location.prefixes)})
 
 
 def _subfolders(folder: str, pattern: str) -> list[str]:

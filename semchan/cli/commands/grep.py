@@ -3,7 +3,7 @@
 import os
 
 from semchan.cli.flags.commands import Grep
-from semchan.cli.opening import open_workspace
+from semchan.cli.opening import open_paths
 from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
 from semchan.cli.requests import match_request, search_request
@@ -15,7 +15,7 @@ from semchan.source.user_files import read_user_file
 
 def run(arguments: Grep, home: str) -> bool:
     if arguments.type_list:
-        return list_types()
+        return list_types(arguments)
     return _list_matches(arguments, home) if arguments.patterns else _search(arguments, home)
 
 
@@ -31,24 +31,28 @@ def _search(arguments: Grep, home: str) -> bool:
         raise UsageError('no query given; try `semchan grep "input validation"`')
     if len(texts) > MAX_QUERIES:
         raise UsageError(f"there are over {MAX_QUERIES:,} queries; split the file")
-    if not files and paths and not os.path.lexists(paths[0]):
+    if not files and paths and _is_missing(paths[0], arguments):
         raise UsageError(f"{paths[0]}: no such file or directory; quote a query of several words")
     queries = [Question(checked_text(text)) for text in texts]
-    with open_workspace(arguments, home, paths) as (workspace, filters):
+    with open_paths(arguments, home, paths) as (workspace, filters):
         workspace.preload()
         results = workspace.search(search_request(arguments, queries, filters))
-    return print_results(results, arguments, workspace.root)
+    return print_results(results, arguments, workspace)
 
 
 def _list_matches(arguments: Grep, home: str) -> bool:
     remedy = "to rank matches by a query, use --regex in place of -e"
     if not {"regexes", "query_files"}.isdisjoint(arguments.typed):
         raise UsageError(f"-e takes no query, and so no --regex or -f; {remedy}")
-    if (paths := arguments.operands) and not os.path.lexists(paths[0]):
+    if (paths := arguments.operands) and _is_missing(paths[0], arguments):
         raise UsageError(f"{paths[0]}: no such file or directory; {remedy}")
-    with open_workspace(arguments, home, paths) as (workspace, filters):
+    with open_paths(arguments, home, paths) as (workspace, filters):
         results = workspace.matches(match_request(arguments, filters))
-    return print_results(results, arguments, workspace.root, is_list=True)
+    return print_results(results, arguments, workspace, is_list=True)
+
+
+def _is_missing(path: str, arguments: Grep) -> bool:
+    return arguments.rev is None and not os.path.lexists(path)
 
 
 def _lines_of(path: str) -> list[str]:

@@ -4,14 +4,14 @@ import time
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Index
-from semchan.cli.opening import open_workspace
+from semchan.cli.opening import locate_whole, open_workspace
 from semchan.source import coverage
 from semchan.text.phrases import plural
 
 
 def run(arguments: Index, home: str) -> bool:
     started = time.monotonic()
-    with open_workspace(arguments, home, arguments.one_path()) as (workspace, _):
+    with open_workspace(arguments, home, locate_whole(arguments)) as (workspace, _):
         workspace.preload()
         changes = workspace.refresh(arguments.rebuild)
     now = workspace.status()

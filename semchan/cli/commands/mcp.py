@@ -6,6 +6,7 @@ import sys
 from semchan.cli import console
 from semchan.cli.flags.commands import Mcp
 from semchan.cli.flags.groups import Indexing
+from semchan.cli.opening import locate_whole, trees_at
 from semchan.cli.requests import settings_from
 from semchan.errors import UsageError
 from semchan.mcp import hosts
@@ -13,25 +14,28 @@ from semchan.mcp.dispatch import Dispatcher
 from semchan.mcp.service import Service
 from semchan.mcp.stdio import serve_stdio
 from semchan.settings import Settings
-from semchan.source.locate import locate
-from semchan.source.tree import Tree
 from semchan.source.user_files import read_user_file
 
 
 def run(arguments: Mcp, home: str, archive: str | None) -> bool:
     """`archive` is the path of semchan.pyz, when running from it."""
-    root, (prefix,) = locate(arguments.one_path())
+    location = locate_whole(arguments)
     settings = settings_from(arguments, home)
     if host := arguments.print_config:
         if arguments.http:
             entry = hosts.http_entry(host, _url(arguments.host, arguments.port))
         else:
-            argv = _server_argv(arguments, archive, os.path.normpath(os.path.join(root, prefix)))
+            paths = [
+                os.path.normpath(os.path.join(location.root, each)) for each in location.prefixes
+            ]
+            argv = _server_argv(arguments, archive, paths)
             entry = _stdio_entry(host, argv, settings)
         print(entry, flush=True)
         console.note(f"add this to {hosts.FILES[host]}")
         return True
-    service = Service([Tree(root, settings)], prefix, arguments.wait)
+    # Naming a path widens nothing here: what a client may read is set by the flags alone.
+    trees = trees_at(location, settings, arguments.rev)
+    service = Service(location.root, trees, location.prefixes, arguments.wait)
     dispatcher = Dispatcher(service, links=not arguments.no_links)
     if arguments.http:
         _serve_http(dispatcher, arguments)
@@ -46,15 +50,14 @@ def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}/mcp" if ":" in host else f"http://{host}:{port}/mcp"
 
 
-def _server_argv(arguments: Mcp, archive: str | None, path: str) -> list[str]:
+def _server_argv(arguments: Mcp, archive: str | None, paths: list[str]) -> list[str]:
     # With -P, a module in the agent's current directory cannot stand in for semchan.
     program = [archive] if archive else ["-P", "-m", "semchan"]
-    argv = [sys.executable, *program, "mcp", path, *["--no-links"] * arguments.no_links]
+    argv = [sys.executable, *program, "mcp", *paths, *["--no-links"] * arguments.no_links]
     carried = {"wait", *(flag.options["dest"] for _, flag in Indexing.declared())}
     for _, flag in arguments.declared():
         if (key := flag.options["dest"]) in carried and key in arguments.given:
-            value = arguments.given[key]
-            argv.append(f"{flag.names[-1]}={','.join(value) if isinstance(value, list) else value}")
+            argv += flag.spelled(arguments.given[key])
     return argv
 
 

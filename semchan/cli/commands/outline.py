@@ -4,9 +4,9 @@ import sys
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Outline
-from semchan.cli.opening import open_workspace
+from semchan.cli.opening import open_paths
 from semchan.cli.printers import outlines
-from semchan.cli.printers.style import style_for
+from semchan.cli.printers.style import json_paths, style_for
 from semchan.cli.printers.types import list_types
 from semchan.text.outline import Definition
 from semchan.text.phrases import plural
@@ -14,20 +14,20 @@ from semchan.text.phrases import plural
 
 def run(arguments: Outline, home: str) -> bool:
     if arguments.type_list:
-        return list_types()
+        return list_types(arguments)
     count = 0
 
     def show(path: str, definitions: list[Definition]) -> None:
         nonlocal count
         if arguments.shape == "json":
-            sys.stdout.write(outlines.as_json(path, definitions))
+            sys.stdout.write(outlines.as_json(path, definitions, paths))
         elif definitions:
             sys.stdout.write("\n" * (style.is_terminal and count > 0))
             sys.stdout.writelines(outlines.as_text(path, definitions, style))
         count += len(definitions)
 
-    with open_workspace(arguments, home, arguments.operands) as (workspace, filters):
-        style = style_for(arguments, workspace.root)
+    with open_paths(arguments, home, arguments.operands) as (workspace, filters):
+        style, paths = style_for(arguments, workspace), json_paths(workspace)
         coverage = workspace.outline(filters, show)
     sys.stdout.flush()
     for note in coverage.notes:

@@ -4,9 +4,9 @@ import sys
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Refs
-from semchan.cli.opening import open_workspace
+from semchan.cli.opening import open_paths
 from semchan.cli.printers import references
-from semchan.cli.printers.style import style_for
+from semchan.cli.printers.style import json_paths, style_for
 from semchan.cli.printers.types import list_types
 from semchan.errors import UsageError
 from semchan.search.request import ReferenceRequest
@@ -14,16 +14,16 @@ from semchan.search.request import ReferenceRequest
 
 def run(arguments: Refs, home: str) -> bool:
     if arguments.type_list:
-        return list_types()
+        return list_types(arguments)
     if not arguments.operands:
         raise UsageError("no name given; try `semchan refs check_password`")
     name, *paths = arguments.operands
-    with open_workspace(arguments, home, paths) as (workspace, filters):
+    with open_paths(arguments, home, paths) as (workspace, filters):
         found = workspace.references(ReferenceRequest(name, filters, arguments.depth))
     if arguments.shape == "json":
-        sys.stdout.write(references.as_json(found))
+        sys.stdout.write(references.as_json(found, json_paths(workspace)))
     else:
-        sys.stdout.writelines(references.as_text(found, style_for(arguments, workspace.root)))
+        sys.stdout.writelines(references.as_text(found, style_for(arguments, workspace)))
     sys.stdout.flush()
     for note in (*found.coverage.notes, *found.notes):
         console.note(note)

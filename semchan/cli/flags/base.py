@@ -28,6 +28,16 @@ class Flag(Generic[_Value]):
     def takes_value(self) -> bool:
         return "type" in self.options or "choices" in self.options
 
+    def spelled(self, value: Any) -> list[str]:
+        """The arguments that would set it to this value."""
+        if not self.takes_value:
+            return [self.names[-1]]
+        if self.options.get("action") == "extend":
+            value = ",".join(value)
+        return [
+            f"{self.names[-1]}={each}" for each in (value if isinstance(value, list) else [value])
+        ]
+
 
 class Flags:
     """A subclass with flags of its own is one titled group in the help."""
@@ -61,9 +71,11 @@ def value(
     return Flag(names, help, default, metavar=metavar, type=convert)
 
 
-def repeated(spelling: str, help: str, convert: Callable[[str], str] = str) -> Flag[Sequence[str]]:
+def repeated(
+    spelling: str, help: str, convert: Callable[[str], str] = str, **options: str
+) -> Flag[Sequence[str]]:
     *names, metavar = spelling.split()
-    return Flag(names, help, (), metavar=metavar, type=convert, action="append")
+    return Flag(names, help, (), metavar=metavar, type=convert, action="append", **options)
 
 
 def comma_list(

@@ -17,7 +17,6 @@ from semchan.cli.flags.groups import (
     WhichFiles,
 )
 from semchan.cli.flags.values import number, whole_number
-from semchan.errors import UsageError
 from semchan.settings import MAX_RESULTS
 
 HOSTS = ("claude-code", "codex", "cursor", "vscode", "gemini")
@@ -39,11 +38,6 @@ class Command(Flags):
         super().__init__({**standing, **typed})
         self.operands = operands
         self.typed = typed
-
-    def one_path(self) -> list[str]:
-        if len(self.operands) > 1:
-            raise UsageError(f"{self.name} takes one PATH; run it once for each")
-        return self.operands
 
 
 class Search(Command, Matching, Where, Output, NoUpdate, Indexing):
@@ -117,7 +111,7 @@ class Audit(Command, Where, Colour, NoUpdate, Indexing):
 
 
 class Index(Command, Indexing):
-    name, usage = "index", "[PATH]"
+    name, usage = "index", "[PATH...]"
     summary = "build or refresh the index without searching"
     examples = ("index --also config,docs", "index --rebuild")
 
@@ -126,7 +120,7 @@ class Index(Command, Indexing):
 
 
 class Status(Command, Json, WhichFiles, Embedding):
-    name, usage = "status", "[PATH]"
+    name, usage = "status", "[PATH...]"
     summary = "show what the index covers and what it leaves out"
     examples = ("status", "status --skipped")
 
@@ -135,7 +129,7 @@ class Status(Command, Json, WhichFiles, Embedding):
 
 
 class Clean(Command):
-    name, usage = "clean", "[PATH]"
+    name, usage = "clean", "[PATH...]"
     summary = "remove this repository's indexes"
     examples = ("clean", "clean --all")
 
@@ -145,7 +139,7 @@ class Clean(Command):
 
 
 class Mcp(Command, Indexing):
-    name, usage = "mcp", "[PATH]"
+    name, usage = "mcp", "[PATH...]"
     summary = "serve coding agents over the Model Context Protocol"
     examples = ("mcp --print-config claude-code", "mcp --http --token-file ~/.semchan-token")
 

@@ -23,6 +23,9 @@ class Matching(Flags):
     )
     without = repeated("--without RE", "drop hits whose definition matches RE", values.pattern)
     ignore_case = switch("-i --ignore-case", "make patterns ignore case; queries always do")
+    smart_case = switch("-S --smart-case", "likewise, for a pattern with no capital letter")
+    fixed_strings = switch("-F --fixed-strings", "take patterns as plain text")
+    word_regexp = switch("-w --word-regexp", "match patterns only as whole words")
     mode = choice("--mode", "by meaning and words (hybrid), or by one", MODES, DEFAULT_MODE)
     max_distance = value(
         "--max-distance D", "the cutoff, 0 to 2 (fitted to the model)", number(0, 2), None
@@ -33,8 +36,17 @@ class Matching(Flags):
 class Where(Flags):
     title = "where"
     globs = repeated("-g --glob GLOB", "only paths that match; !GLOB excludes")
+    _include = repeated("--include GLOB", "as in grep: --glob GLOB", dest="globs")
+    _exclude = repeated("--exclude GLOB", "as in grep: --glob !GLOB", "!{}".format, dest="globs")
+    _exclude_dir = repeated(
+        "--exclude-dir GLOB", "as in grep: --glob !GLOB/", values.excluded_folder, dest="globs"
+    )
+    _hidden = switch("--hidden", "accepted out of habit: tracked files are searched, hidden or not")
+    _recursive = switch("-r -R --recursive", "accepted out of habit: folders are always entered")
     iglobs = repeated("--iglob GLOB", "like --glob, ignoring case")
-    types = comma_list("-t --type TYPE", "only files of a language, or `test`", values.names)
+    types = comma_list(
+        "-t --type TYPE", "only files of a language, or `test` or `generated`", values.names
+    )
     types_not = comma_list("-T --type-not TYPE", "leave out files of that type", values.names)
     type_list = switch("--type-list", "list the types and exit")
     changed = value(
@@ -61,6 +73,12 @@ class Output(Json, Colour):
     _files = constant(
         "-l --files-with-matches", "print only the paths of the hits", "shape", "files"
     )
+    _count = constant(
+        "-c --count",
+        "print each path with its number of matching lines, or of hits",
+        "shape",
+        "count",
+    )
     _summary = constant(
         "--summary", "print only each hit's key line, or its matches", "shape", "summary"
     )
@@ -86,6 +104,19 @@ class WhichFiles(Flags):
     also = comma_list(
         "--also KINDS", f"besides tracked code: {','.join(ALSO_KINDS)}, or all", values.kinds
     )
+    no_ignore = switch("--no-ignore", "also files that git does not track, ignored or not")
+    added_types = repeated(
+        "--type-add NAME:GLOB",
+        "take files that match GLOB for code of the type NAME",
+        values.type_definition,
+    )
+    encoding = value(
+        "-E --encoding NAME",
+        "read files in this encoding (a byte order mark's, or UTF-8)",
+        values.encoding,
+        "",
+    )
+    rev = value("--rev REV", "search that commit, from git's objects", str, None)
     max_filesize = value(
         "--max-filesize SIZE", "skip larger files (16M)", values.file_size, DEFAULT_MAX_FILESIZE
     )

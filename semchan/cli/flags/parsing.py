@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from semchan.cli.flags import habits
 from semchan.cli.flags.base import Flag
 from semchan.cli.flags.commands import COMMANDS, Command
 from semchan.cli.flags.values import PATTERN_MARK
@@ -19,6 +20,12 @@ _ENVIRONMENT = {"SEMCHAN_EMBED_URL": "embed_url", "SEMCHAN_EMBED_MODEL": "embed_
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+class _Habit(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        [name] = self.option_strings
+        raise UsageError(f"{parser.prog} has no {name}; {habits.FLAGS[name]}")
 
 
 def overview() -> str:
@@ -52,6 +59,8 @@ def parser_for(command: type[Command]) -> argparse.ArgumentParser:
     groups = {title: parser.add_argument_group(title) for title in dict(command.declared())}
     for title, flag in command.declared():
         groups[title].add_argument(*flag.names, help=flag.help, **flag.options)
+    for name in habits.FLAGS:
+        parser.add_argument(name, action=_Habit, nargs="?", help=argparse.SUPPRESS)
     return parser
 
 

@@ -1,5 +1,6 @@
 """Check and convert the values of flags."""
 
+import codecs
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
@@ -61,3 +62,25 @@ def pattern(text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise ArgumentTypeError(f"it is over {MAX_QUERY_CHARS:,} characters")
     return text
+
+
+def excluded_folder(glob: str) -> str:
+    return f"!{glob.rstrip('/')}/"
+
+
+def type_definition(text: str) -> str:
+    if not re.fullmatch(r"[\w+-]+:(?!include:)[^!].*", text):
+        raise ArgumentTypeError(f"{text} is not a name and a glob, such as cobol:*.src")
+    return text
+
+
+def encoding(text: str) -> str:
+    if text.lower() == "auto":
+        return ""
+    try:
+        b"text".decode(text, "replace")
+    except (LookupError, ValueError):
+        raise ArgumentTypeError(
+            f"{text} is no encoding, such as gbk or windows-1252 (for a pattern, use -e)"
+        ) from None
+    return codecs.lookup(text).name

@@ -1,5 +1,6 @@
 """A line for each file, hit or match."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
@@ -8,18 +9,36 @@ from semchan.search.results import Answer, Hit, Match
 
 
 class FilesPrinter:
+    names_copies = True
+
     def __init__(self, style: Style) -> None:
         self._style = style
         self._printed: set[str] = set()
 
     def lines(self, answer: Answer) -> Iterator[str]:
+        for path in (path for hit in answer.hits for path in (hit.path, *hit.copies)):
+            if path not in self._printed:
+                self._printed.add(path)
+                yield self._style.path(path, "\n")
+
+
+class CountPrinter:
+    names_copies = False
+
+    def __init__(self, style: Style) -> None:
+        self._style = style
+
+    def lines(self, answer: Answer) -> Iterator[str]:
+        yield from self._style.query_heading(answer)
+        counts: Counter[str] = Counter()
         for hit in answer.hits:
-            if hit.path not in self._printed:
-                self._printed.add(hit.path)
-                yield self._style.path(hit.path, "\n")
+            counts[hit.path] += len(hit.matches) or 1
+        yield from (f"{self._style.path(path, ':')}{count}\n" for path, count in counts.items())
 
 
 class KeyLinePrinter:
+    names_copies = False
+
     def __init__(self, style: Style, with_column: bool) -> None:
         self._style = style
         self._with_column = with_column

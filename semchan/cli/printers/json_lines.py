@@ -4,13 +4,16 @@ import json
 from collections.abc import Iterator, Sequence
 
 from semchan.notes import Note
-from semchan.search.as_json import hit_as_json
+from semchan.search.as_json import JsonPaths, hit_as_json
 from semchan.search.results import Answer
 from semchan.text.display import valid_unicode
 
 
 class JsonPrinter:
-    def __init__(self, explain: bool, shared_notes: Sequence[Note]) -> None:
+    names_copies = True
+
+    def __init__(self, explain: bool, shared_notes: Sequence[Note], paths: JsonPaths) -> None:
+        self._paths = paths
         self._shared_notes = shared_notes
         self._explain = explain
 
@@ -20,7 +23,7 @@ class JsonPrinter:
             "relaxed": answer.relaxed,
             "more": answer.more,
             "notes": [valid_unicode(str(note)) for note in (*self._shared_notes, *answer.notes)],
-            "results": [hit_as_json(hit, self._explain) for hit in answer.hits],
+            "results": [hit_as_json(hit, self._paths, self._explain) for hit in answer.hits],
         }
         if answer.total is not None:
             fields["total"] = answer.total

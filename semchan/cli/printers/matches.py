@@ -9,6 +9,8 @@ from semchan.text.display import BOLD, visible
 
 
 class MatchPrinter:
+    names_copies = False
+
     def __init__(self, style: Style, heading: bool, has_context: bool) -> None:
         self._style = style
         self._heading = heading

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from semchan.cli.printers.style import Style
-from semchan.search.as_json import definition_as_json, path_as_json
+from semchan.search.as_json import JsonPaths, definition_as_json
 from semchan.text.display import BOLD, FAINT, visible
 from semchan.text.outline import Definition
 
@@ -12,8 +12,8 @@ from semchan.text.outline import Definition
 _DEEPEST_INDENT = 12
 
 
-def as_json(path: str, definitions: Sequence[Definition]) -> str:
-    fields = path_as_json(path) | {"definitions": list(map(definition_as_json, definitions))}
+def as_json(path: str, definitions: Sequence[Definition], paths: JsonPaths) -> str:
+    fields = paths.fields(path) | {"definitions": list(map(definition_as_json, definitions))}
     return json.dumps(fields) + "\n"
 
 

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from semchan.cli.printers.style import Style
-from semchan.search.as_json import definition_as_json, path_as_json
+from semchan.search.as_json import JsonPaths, definition_as_json
 from semchan.search.references import References, Use
 from semchan.search.results import Match
 from semchan.text.display import BOLD, FAINT, valid_unicode, visible
 from semchan.text.phrases import plural
 
 
-def _use_as_json(use: Use) -> dict[str, Any]:
+def _use_as_json(use: Use, paths: JsonPaths) -> dict[str, Any]:
     optional = {
         "in_text": not use.is_code,
-        "callers": list(map(_use_as_json, use.callers)),
+        "callers": [_use_as_json(caller, paths) for caller in use.callers],
         "omitted_callers": use.omitted_callers,
         "repeat": use.is_repeat,
     }
-    fields = path_as_json(use.path) | {
+    fields = paths.fields(use.path) | {
         "line": use.match.line,
         "symbol": use.symbol,
         "text": use.match.text,
@@ -27,14 +27,14 @@ def _use_as_json(use: Use) -> dict[str, Any]:
     return fields | {name: value for name, value in optional.items() if value}
 
 
-def as_json(found: References) -> str:
+def as_json(found: References, paths: JsonPaths) -> str:
     fields = {
         "name": valid_unicode(found.name),
         "definitions": [
-            path_as_json(path) | definition_as_json(definition) | {"text": text}
+            paths.fields(path) | definition_as_json(definition) | {"text": text}
             for path, definition, text in found.definitions
         ],
-        "uses": list(map(_use_as_json, found.uses)),
+        "uses": [_use_as_json(use, paths) for use in found.uses],
         "total": found.total,
         "notes": [valid_unicode(str(note)) for note in (*found.coverage.notes, *found.notes)],
     }

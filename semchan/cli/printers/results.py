@@ -6,41 +6,51 @@ from typing import Protocol
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Search
-from semchan.cli.printers.brief import FilesPrinter, KeyLinePrinter
+from semchan.cli.printers.brief import CountPrinter, FilesPrinter, KeyLinePrinter
 from semchan.cli.printers.json_lines import JsonPrinter
 from semchan.cli.printers.matches import MatchPrinter
 from semchan.cli.printers.snippets import SnippetPrinter
-from semchan.cli.printers.style import style_for
+from semchan.cli.printers.style import Style, json_paths, style_for
 from semchan.search.results import Answer, Results
 from semchan.text.phrases import plural
+from semchan.workspace import Workspace
 
 
 class Printer(Protocol):
+    names_copies: bool
+    """Whether it has room for the files that are identical to a hit's."""
+
     def lines(self, answer: Answer) -> Iterator[str]: ...
 
 
-def print_results(results: Results, flags: Search, root: str, is_list: bool = False) -> bool:
+def print_results(
+    results: Results, flags: Search, workspace: Workspace, is_list: bool = False
+) -> bool:
     """Returns whether anything was found. A plain list of matches `is_list`."""
     if not flags.quiet:
-        printer = _printer(results, flags, root, is_list)
+        printer = _printer(results, flags, workspace, is_list)
         for answer in results.answers:
             sys.stdout.writelines(printer.lines(answer))
         sys.stdout.flush()
         for note in _notes(results, has_counts=flags.shape != "json"):
             console.note(note)
+        if not printer.names_copies:
+            _note_copies(results, style_for(flags, workspace))
     return any(answer.hits for answer in results.answers)
 
 
-def _printer(results: Results, flags: Search, root: str, is_list: bool) -> Printer:
+def _printer(results: Results, flags: Search, workspace: Workspace, is_list: bool) -> Printer:
     if flags.shape == "json":
-        return JsonPrinter(flags.explain, results.coverage.notes)
-    style = style_for(flags, root)._replace(
+        return JsonPrinter(flags.explain, results.coverage.notes, json_paths(workspace))
+    style = style_for(flags, workspace)._replace(
         null=flags.null,
         explain=flags.explain and not is_list,
         names_queries=len(results.answers) > 1,
     )
     if flags.shape == "files":
         return FilesPrinter(style)
+    if flags.shape == "count":
+        return CountPrinter(style)
     if flags.shape:
         return KeyLinePrinter(style, with_column=flags.shape == "vimgrep")
     heading = style.is_terminal if flags.heading is None else flags.heading
@@ -62,6 +72,15 @@ def _notes(results: Results, has_counts: bool) -> Iterator[str]:
         yield from (lead + note for note in own)
     if has_counts and any(answer.more and answer.total is None for answer in results.answers):
         yield "more hits pass than are shown; raise -k, or -k 0 for all"
+
+
+def _note_copies(results: Results, style: Style) -> None:
+    hits = {hit.path: hit for answer in results.answers for hit in answer.hits if hit.copies}
+    if hit := next(iter(hits.values()), None):
+        fact = f"{style.some_paths([hit.path])} is the same as {style.some_paths(hit.copies)}"
+        if len(hits) > 1:
+            fact += f", and there are copies of {plural(len(hits) - 1, 'other file')}"
+        console.note(f"{fact}; -l lists them")
 
 
 def _count_of_matches(answer: Answer, total: int) -> str:

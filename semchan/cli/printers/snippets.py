@@ -12,7 +12,7 @@ FOLDED_LINES = 5
 class SnippetPrinter:
     def __init__(self, style: Style, heading: bool, folds: bool) -> None:
         self._style = style
-        self._heading = heading
+        self._heading = self.names_copies = heading
         self._folds = folds
         self._has_printed = False
 
@@ -37,6 +37,8 @@ class SnippetPrinter:
             symbol = style.paint(f"  {visible(hit.symbol)}", BOLD) if hit.symbol else ""
             remark = style.paint(f"  score {hit.score:.2f}" + "  stale" * hit.stale, FAINT)
             yield f"{style.path(hit.path, ':')}{span}{symbol}{remark}\n"
+            if hit.copies:
+                yield style.paint(f"also in {style.some_paths(hit.copies)}", FAINT) + "\n"
         yield from style.explanation(hit)
         numbered = _folded(hit) if self._folds else hit.in_context()
         width = len(str(numbered[-1][0])) if self._heading and style.is_terminal else 0

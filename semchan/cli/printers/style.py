@@ -11,15 +11,25 @@ from typing import NamedTuple
 from semchan.cli.console import wants_colour
 from semchan.cli.flags.groups import Colour
 from semchan.cli.requests import working_folder
+from semchan.search.as_json import JsonPaths
 from semchan.search.highlights import highlights, marked
 from semchan.search.results import Answer, Hit
 from semchan.text.display import BOLD, FAINT, MATCH, NUMBER, PATH, paint, visible, window
 from semchan.text.lines import Span
+from semchan.text.phrases import some_of
+from semchan.workspace import Workspace
 
 
-def style_for(flags: Colour, root: str) -> "Style":
-    is_terminal = sys.stdout.isatty()
+def style_for(flags: Colour, workspace: Workspace) -> "Style":
+    root, is_terminal = workspace.root, sys.stdout.isatty()
     return Style(root, working_folder(root), is_terminal, wants_colour(flags.color, is_terminal))
+
+
+def json_paths(workspace: Workspace) -> JsonPaths:
+    """Repositories are named from the current directory, as paths are in the text shapes."""
+    here = working_folder(workspace.root)
+    several = workspace.repositories if workspace.has_several else []
+    return JsonPaths({each.folder: os.path.relpath(each.tree.root, here) for each in several})
 
 
 @lru_cache(maxsize=1024)
@@ -51,6 +61,9 @@ class Style(NamedTuple):
         elif not self.null:  # a line feed in a name could forge a result
             shown = re.sub(r"[\x00-\x08\x0a-\x1f\x7f]", lambda match: visible(match[0]), shown)
         return self.paint(shown, PATH) + ("\0" if self.null else separator)
+
+    def some_paths(self, paths: Sequence[str]) -> str:
+        return visible(some_of(_relative(self.root, path, self.here) for path in paths))
 
     def number(self, number: int | str) -> str:
         return self.paint(str(number), NUMBER)

@@ -25,12 +25,13 @@ INDENTED = {
 }
 _RELATIVES = {
     "ts": "js", "vue": "js", "svelte": "js", "html": "js", "qml": "js", "cpp": "c", "cuda": "c",
-    "dart": "java", "vala": "csharp", "bazel": "py", "crystal": "ruby",
+    "dart": "java", "vala": "csharp", "bazel": "py", "crystal": "ruby", "jupyter": "py",
 }
 _OTHER_LITERALS = {"scala": "kotlin", "groovy": "dart", "apex": "dart"}
 # fmt: on
 _GENERIC = frozenset(
-    """ada apex asm asp awk bat clojure cmake cobol coffeescript coldfusion d docker elm erlang
+    """abap al rpg sas tact
+    ada apex asm asp awk bat clojure cmake cobol coffeescript coldfusion d docker elm erlang
     fortran fsharp gdscript gleam grammar graphql groovy haskell haxe idl infra julia lisp lua make
     nim nix objc ocaml pascal perl policy powershell puppet r shader tcl template tf vb verilog vim
     zig""".split()

@@ -13,6 +13,7 @@ from semchan.errors import UsageError
 from semchan.index.progress import Observer
 from semchan.search.request import Filters
 from semchan.settings import Settings
+from semchan.source.git import has_dot_git, is_bare
 from semchan.source.languages import type_named
 from semchan.source.locate import Location, locate, relative
 from semchan.source.paths import is_under
@@ -43,6 +44,9 @@ def trees_at(
     trees: list[Tree] = []
     places = [os.path.join(location.root, path) for path in paths]
     for root in location.trees:
+        if revision and len(location.trees) > 1 and not (has_dot_git(root) or is_bare(root)):
+            console.note(f"the files in {root} that are in no repository have no {revision}")
+            continue
         own = frozenset(relative(place, root) for place in places if is_under(place, root))
         named = Named(own - {""}, frozenset(map(type_named, types)))
         trees.append(
@@ -50,6 +54,8 @@ def trees_at(
             if revision is None
             else RevisionTree(root, settings, revision, named)
         )
+    if not trees:
+        raise UsageError("--rev needs git, but none of these folders is a repository")
     return trees
 
 

@@ -27,7 +27,9 @@ def commit_id(root: str, revision: str, flag: str) -> str:
     except SourceError as error:
         if "safe.directory" in str(error):
             raise
-        raise UsageError(f"{revision} is no commit in {root}; give a branch, tag or id") from error
+        is_shallow = git.run("rev-parse", "--is-shallow-repository").startswith(b"true")
+        remedy = "the clone is shallow, so deepen it" if is_shallow else "give a branch, tag or id"
+        raise UsageError(f"{revision} is no commit in {root}; {remedy}") from error
     return found.decode().strip()
 
 

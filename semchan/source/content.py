@@ -15,6 +15,6 @@ def searchable_text(data: bytes, type_name: str, encoding: str) -> Decoded:
     decoded = decode(data, encoding)
     if looks_binary(decoded.text):
         raise FileSkipped("binary")
-    return (
-        decoded._replace(text=notebook_source(decoded.text)) if type_name == "jupyter" else decoded
-    )
+    if type_name == "jupyter":
+        return notebook_source(decoded.text)._replace(has_bad_bytes=decoded.has_bad_bytes)
+    return decoded

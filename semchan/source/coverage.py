@@ -31,6 +31,8 @@ _SURPRISES = (*WHOLE_TREES, "too-large", "lfs-pointer", "not-fetched", "sparse",
 
 
 def remedy(skip: Skip) -> str:
+    if skip.type == "binary":
+        return "not text"
     return f"--also {','.join(sorted(skip.also))}" if skip.also else REMEDIES[skip.reason]
 
 

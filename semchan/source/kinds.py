@@ -34,20 +34,21 @@ _PIPELINE_PATH = re.compile(
 # For the types that are usually configuration: what shows that a file holds commands or SQL.
 CODE_CONTENT = {
     "yaml": re.compile(
-        rb"""^(?: kind:\ *["']?(?:Deployment|StatefulSet|DaemonSet|ReplicaSet|Job|CronJob|Pod
-                    |Ingress|(?:Cluster)?Role(?:Binding)?|NetworkPolicy|Pipeline|Task|Workflow)\b
-              | (?:-|\ )\ (?:hosts|tasks):(?:\ .*)?\r?\n
-                    (?=(?:.*\n){0,20}?\ +(?:tasks:|roles:|-\ name:))
+        r"""^(?: kind:\ *["']?(?!\w*Config)[A-Z]\w+                       # a Kubernetes object
+              | (?:-|\ )\ hosts:.*\n(?=(?:.*\n){0,20}?\ +(?:tasks|roles):)  # an Ansible play
               | AWSTemplateFormatVersion: | Transform:\ *["']?AWS::Serverless | databaseChangeLog:
-              | \ +(?:-\ +)?(?:runs-on|before_script|steps): )""",
+              | steps: | \ +(?:-\ +)?(?:runs-on|(?:before_)?script|steps): )""",
         re.VERBOSE | re.MULTILINE,
     ),
+    "json": re.compile(
+        r'\A\s*\{\s*"(?:AWSTemplateFormatVersion"|\$schema": *"[^"]*deploymentTemplate)'
+    ),
     "xml": re.compile(
-        rb"<(?:mapper|sqlMap|hibernate-mapping|entity-mappings|databaseChangeLog)[\s>]"
+        r"<(?:mapper|sqlMap|hibernate-mapping|entity-mappings|databaseChangeLog)[\s>]"
     ),
 }
 # Such a manifest stays configuration, which an MCP client may not read by default.
-_SECRET_MANIFEST = re.compile(rb"^kind: *[\"']?Secret\b", re.MULTILINE)
+_SECRET_MANIFEST = re.compile(r"^kind: *[\"']?Secret\b", re.MULTILINE)
 
 _GENERATED_PATH = re.compile(
     r"\.pb(?:\.gw)?\.(?:go|cc|h|swift|dart)$|_pb2(?:_grpc)?\.pyi?$|_(?:grpc_)?pb\.(?:js|ts|d\.ts|rb)$"
@@ -129,7 +130,7 @@ def is_test(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
 
 
-def holds_code(type_name: str, content: bytes) -> bool:
+def holds_code(type_name: str, content: str) -> bool:
     """Whether a file of a type in CODE_CONTENT is a pipeline, a deployment or an SQL mapping."""
     return bool(CODE_CONTENT[type_name].search(content)) and not _SECRET_MANIFEST.search(content)
 

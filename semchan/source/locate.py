@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from semchan.errors import UsageError
@@ -41,6 +42,9 @@ def locate(paths: Sequence[str], at_revision: bool = False) -> Location:
     outer = sorted(filter(None, {repository_above(here), *owners}))
     trees = {_with_superproject(owner, outer, here) for owner in owners if owner}
     roots = set(trees)
+    for place, owner in zip(places, owners, strict=True):
+        if owner and place != owner and os.path.isdir(place) and (clones := _clones_in(place)):
+            trees.update(clone for clone in clones if not _is_submodule_of(owner, clone))
     plain = [place for place, owner in zip(places, owners, strict=True) if not owner]
     for folder in _plain_roots(plain):
         if is_too_wide(folder) and folder not in (places if paths else ()):
@@ -82,6 +86,13 @@ def _with_superproject(root: str, candidates: Sequence[str], here: str) -> str:
     return next((each for each in outer if _is_submodule_of(each, root)), root)
 
 
+def _clones_in(folder: str) -> list[str]:
+    """Directly in a folder of a repository, as in an ignored services/."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return [e.path for e in entries if e.is_dir(follow_symlinks=False) and has_dot_git(e.path)]
+    return []
+
+
 def _plain_roots(places: Sequence[str]) -> set[str]:
     folders = {place if os.path.isdir(place) else os.path.dirname(place) for place in places}
     common = os.path.commonpath(list(folders)) if folders else "/"
@@ -99,7 +110,7 @@ def _trees_in(folder: str, places: Sequence[str], at_revision: bool) -> list[str
     named = (clone for clone in own if any(is_under(clone, place) for place in places))
     clones = [clone for clone in named if at_revision or has_dot_git(clone)]
     has_more = listing.tracked or len(listing.absent) > len(clones)
-    return clones + [folder] * (not clones or bool(has_more and not at_revision))
+    return clones + [folder] * (not clones or bool(has_more))
 
 
 def _resolve(path: str) -> str:

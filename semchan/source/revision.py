@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import IO, NamedTuple, cast
 
-from semchan.errors import SourceError
+from semchan.errors import SourceError, UsageError
 from semchan.settings import Settings
 from semchan.source import changes
 from semchan.source.files import FileSkipped, Reader, is_safe_path
 from semchan.source.git import SUBMODULE_MODE, git_for
 from semchan.source.listing import Listing
+from semchan.source.paths import is_under
 from semchan.source.survey import Named, Survey
 from semchan.source.tree import Tree
 
@@ -61,6 +62,9 @@ class RevisionTree(Tree):
         super().__init__(root, settings, named)
         self.revision = self._commit = changes.commit_id(root, revision, "--rev")
         self._git = git_for(root)
+        for path in sorted(self._named.paths):
+            if not any(is_under(listed, path) for listed in self._entries):
+                raise UsageError(f"{path}: no such file or directory in {revision}")
 
     @cached_property
     def _entries(self) -> dict[str, _Entry]:

@@ -11,6 +11,7 @@ from semchan.source.languages import CODE, TYPES
 from semchan.source.listing import Listing
 from semchan.source.paths import is_under
 from semchan.source.vendoring import Vendoring
+from semchan.text.decoding import decode
 from semchan.text.globs import Globs
 
 _SHEBANG_BYTES = 200
@@ -138,8 +139,8 @@ class _Judge:
         """Empty unless the content shows code where the name does not."""
         if not type_name:
             return script_type(self._files.read(path, _SHEBANG_BYTES)[0])
-        if type_name in CODE_CONTENT and holds_code(
-            type_name, self._files.read(path, _SNIFFED_BYTES)[0]
-        ):
-            return type_name
-        return ""
+        if type_name not in CODE_CONTENT:
+            return ""
+        # JSON is plentiful, and what marks a template is at its very start.
+        head = self._files.read(path, _SHEBANG_BYTES if type_name == "json" else _SNIFFED_BYTES)[0]
+        return type_name if holds_code(type_name, decode(head).text) else ""

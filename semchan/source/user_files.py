@@ -15,7 +15,7 @@ def read_user_file(path: str) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_INPUT_BYTES:
         raise UsageError(f"{path} is over {MAX_INPUT_BYTES >> 20} MB; split it")
-    text, has_bad_bytes = decode(data)
+    text, has_bad_bytes, _ = decode(data)
     if has_bad_bytes or "\0" in text:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8")
     return text.replace("\r", "\n")

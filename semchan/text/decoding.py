@@ -21,6 +21,8 @@ class Decoded(NamedTuple):
     """With plain line feeds, and no byte order mark."""
     has_bad_bytes: bool = False
     """They were replaced."""
+    has_joined_lines: bool = False
+    """A notebook has several lines of source on one line of its file."""
 
 
 def decode(data: bytes, encoding: str = "") -> Decoded:

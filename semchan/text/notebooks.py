@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from semchan.text.decoding import Decoded
 from semchan.text.display import valid_unicode
 
 _TOKEN = re.compile(r'("(?>(?:[^"\\\n]++|\\.)*)"?)(\s*+:)?|[{}\[\]]')
@@ -46,7 +47,7 @@ def _unquoted(string: str) -> str:
         return string
 
 
-def notebook_source(text: str) -> str:
+def notebook_source(text: str) -> Decoded:
     """Outputs become blank lines, and prose becomes comments. Text with no cells stays as it is."""
     pieces: dict[int, list[str]] = {}
     has_cells = False
@@ -56,7 +57,7 @@ def notebook_source(text: str) -> str:
             parts = filter(str.strip, _unquoted(string).replace("\r", "").split("\n"))
             pieces.setdefault(line, []).extend(part if is_code else f"# {part}" for part in parts)
     if not has_cells:
-        return text
-    return "".join(
-        " ".join(pieces.get(line, ())) + "\n" for line in range(max(pieces, default=-1) + 1)
-    )
+        return Decoded(text)
+    lines = (pieces.get(line, []) for line in range(max(pieces, default=-1) + 1))
+    is_joined = any(len(parts) > 1 for parts in pieces.values())
+    return Decoded("".join(" ".join(parts) + "\n" for parts in lines), has_joined_lines=is_joined)

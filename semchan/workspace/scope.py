@@ -59,6 +59,7 @@ class Scope:
         self._owners: dict[str, _Part] = {}
         self._skipped: dict[str, Skip] = {}
         self._with_bad_bytes: set[str] = set()
+        self._with_joined_lines: set[str] = set()
         self._notes: list[Note] = []
         self._readers = ExitStack()
         self.stale: set[str] = set()
@@ -162,8 +163,11 @@ class Scope:
         try:
             data, stamp = part.files.read(own_path)
             if record is None or (stamp and stamp == record.stamp) or blob_id(data) == record.sha1:
-                text, has_bad_bytes = searchable_text(data, type_name, self._settings.encoding)
+                text, has_bad_bytes, has_joined_lines = searchable_text(
+                    data, type_name, self._settings.encoding
+                )
                 self._with_bad_bytes.update([path] * has_bad_bytes)
+                self._with_joined_lines.update([path] * has_joined_lines)
                 return Document(text, type_name)
         except FileSkipped as error:
             if record is None or record.skipped:
@@ -188,6 +192,9 @@ class Scope:
         notes += coverage.gap_notes(skipped)
         if self._with_bad_bytes:
             notes.append(coverage.bad_bytes_note(self._with_bad_bytes, self._settings.encoding))
+        if joined := self._with_joined_lines:
+            fact = f"a cell's lines are read as one in {some_of(joined)}, as the file has them"
+            notes.append(Note("gap", fact, "save it from Jupyter to have them apart"))
         if self.stale:
             fact = (
                 f"the index is stale for {plural(len(self.stale), 'file')} ({some_of(self.stale)})"

@@ -60,7 +60,12 @@ def test_a_notebooks_source_is_code_at_its_real_lines(tmp_path, saved):
     ids=["one line", "one string", "format 3", "conflict", "no notebook"],
 )
 def test_notebooks_as_other_tools_write_them(notebook, source):
-    assert notebook_source(notebook).startswith(source)
+    assert notebook_source(notebook).text.startswith(source)
+
+
+def test_lines_that_a_notebook_keeps_on_one_line_are_said_to_be(tmp_path):
+    repo = Repo(tmp_path, {"a.ipynb": json.dumps({"cells": CELLS})})
+    assert "lines are read as one in a.ipynb" in repo.run("grep", "-e", "^def").stderr
 
 
 def test_pipelines_deployments_and_sql_mappings_are_code(tmp_path):
@@ -69,6 +74,11 @@ def test_pipelines_deployments_and_sql_mappings_are_code(tmp_path):
         ".gitlab-ci.yml": "script: make",
         "tools/setup/action.yaml": "runs: {}",
         "k8s/web.yaml": "apiVersion: apps/v1\nkind: Deployment\n",
+        "chart/templates/s.yaml": "{{- if .Values.on }}\napiVersion: v1\nkind: Service\n",
+        "ci/build.yml": "build:\n  script:\n    - make\n",
+        "pipelines/t.yml": "steps:\n- bash: make\n",
+        "stack.json": '{\n  "AWSTemplateFormatVersion": "2010-09-09"}',
+        "Wide.xml": '<mapper namespace="a"/>'.encode("utf-16"),
         "site.yml": "- hosts: all\n  become: true\n  tasks:\n    - shell: ls\n",
         "res/UserMapper.xml": '<?xml version="1.0"?>\n<mapper namespace="a">left join</mapper>',
     }
@@ -77,6 +87,7 @@ def test_pipelines_deployments_and_sql_mappings_are_code(tmp_path):
         ".github/dependabot.yml": "version: 2",
         "k8s/all.yaml": "kind: Deployment\n---\nkind: Secret\n",
         "pom.xml": "<project/>",
+        "kube.yaml": "apiVersion: v1\nkind: Config\n",
     }
     assert searched(tmp_path, code | config) == set(code)
 

@@ -88,3 +88,9 @@ def test_git_dir_is_named_as_the_cause(repo, tmp_path):
     (repo.root / ".git").rename(tmp_path / "elsewhere")
     result = repo.run("grep", "x", "--changed=HEAD", env={"GIT_DIR": str(tmp_path / "elsewhere")})
     assert_refused(result, "GIT_DIR", "gitdir: PATH")
+
+
+def test_a_missing_path_or_commit_gets_its_cause(history, tmp_path):
+    assert_refused(history.run("grep", "x", "old", "--rev=HEAD"), "old: no such file", "HEAD")
+    history.git("clone", "-q", "--depth=1", f"file://{history.root}", tmp_path / "shallow")
+    assert_refused(history.run("grep", "x", "../shallow", "--rev=HEAD~1"), "shallow, so deepen")

@@ -105,3 +105,17 @@ def test_a_text_is_paid_for_once_on_the_machine(repo, tmp_path, endpoint, own_ho
     assert [each.name.partition("-")[0] for each in (own_home / "indexes").iterdir()] == ["linked"]
     assert repo.paths("send an email", env=env)[0] == "web/mailer.js"
     assert len([text for text in endpoint.embedded if "sendMail" in text]) == 1
+
+
+def test_a_folder_of_clones_inside_a_repository(repo):
+    repo.commit({".gitignore": "services/\n"})
+    Repo(repo.root / "services/pay", {"a.py": "def refund_order(): pass\n"})
+    assert repo.run("grep", "-le", "refund", "services").stdout == "services/pay/a.py\n"
+    assert repo.run("grep", "-le", "refund", cwd="services").stdout == "pay/a.py\n"
+
+
+def test_loose_files_have_no_revision(folder):
+    folder.write({"tool.py": "thumbnail()\n"})
+    result = folder.run("grep", "-le", "thumbnail", "--rev=HEAD")
+    assert result.stdout == "shop/app/images.py\nteam/blog/post.py\n"
+    assert "in no repository" in result.stderr

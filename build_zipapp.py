@@ -17,6 +17,10 @@ from pathlib import Path
 from shiv.bootstrap.environment import Environment
 from shiv.builder import create_archive
 
+from semchan.embed.transformer.download import download
+from semchan.embed.transformer.location import WEIGHTS_NAME
+from semchan.errors import SemchanError
+
 PROJECT = Path(__file__).resolve().parent
 LOCK = PROJECT / "requirements" / "bundle.txt"
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
@@ -56,9 +60,9 @@ def unpack_wheels(cache: Path, platform: str, python: str) -> Path:
             pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
             pip += ["--require-hashes", "-r", str(LOCK), "--only-binary=:all:", "--dest", scratch]
             pip += ["--platform", PLATFORMS[platform][2], "--python-version", python]
-            download = subprocess.run(pip, capture_output=True, text=True, check=False)
-            if download.returncode:
-                sys.exit(f"{download.stderr}cannot get the wheels for {platform}, Python {python}")
+            fetched = subprocess.run(pip, capture_output=True, text=True, check=False)
+            if fetched.returncode:
+                sys.exit(f"{fetched.stderr}cannot get the wheels for {platform}, Python {python}")
             for path in Path(scratch).glob("*.whl"):
                 with zipfile.ZipFile(path) as wheel:
                     wheel.extractall(
@@ -70,6 +74,19 @@ def unpack_wheels(cache: Path, platform: str, python: str) -> Path:
 
 def files_under(folder: Path) -> dict[str, Path]:
     return {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
+
+
+def model_files(folder: Path, wheels: Path) -> dict[str, Path]:
+    """The rescoring model, kept between builds, and its licence."""
+    if not (folder / WEIGHTS_NAME).exists():
+        try:
+            download(str(folder))
+        except SemchanError as error:
+            sys.exit(str(error))
+    # The model's repository names Apache-2.0 but has no copy of it. LanceDB's is the plain text.
+    [licence] = wheels.glob("lancedb-*.dist-info/licenses/LICENSE")
+    package = "semchan/embed/transformer"
+    return {f"{package}/{WEIGHTS_NAME}": folder / WEIGHTS_NAME, f"{package}/LICENSE.txt": licence}
 
 
 def stage_layers(trees: dict[str, dict[str, Path]], stage: Path) -> None:
@@ -107,6 +124,7 @@ def build(output: Path, platform: str, pythons: list[str], cache: Path, compress
     }
     with ThreadPoolExecutor() as pool:
         wheels = list(pool.map(lambda python: unpack_wheels(cache, platform, python), pythons))
+    own |= model_files(cache.parent / "model", wheels[0])
     trees = {
         "cp" + python.replace(".", ""): files_under(folder) | own
         for python, folder in zip(pythons, wheels, strict=True)

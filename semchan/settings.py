@@ -52,6 +52,8 @@ class Settings(NamedTuple):
     """Each type's name and glob."""
     encoding: str = ""
     """Empty for the byte order mark's, or else UTF-8."""
+    model_dir: str = ""
+    """Where the rescoring model is, if not in the build or the home."""
 
 
 def config_path() -> str:
@@ -59,3 +61,7 @@ def config_path() -> str:
     folder = os.environ.get("XDG_CONFIG_HOME", "")
     folder = folder if os.path.isabs(folder) else os.path.expanduser("~/.config")
     return os.path.join("/", folder, "semchan", "config.toml")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -16,6 +16,7 @@ from semchan.embed.base import EmbedDocuments, Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.errors import EmbedError
 from semchan.index.rows import Row, make_rows
+from semchan.settings import core_count
 from semchan.text.chunks import Chunking, chunk_text
 
 # Beyond this, the one process that reads files and writes the table is the limit.
@@ -55,8 +56,7 @@ def prepare(job: Job, embed: EmbedDocuments, on_progress: Callable[[float], None
 
 
 def worker_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_WORKERS)
+    return min(core_count(), MOST_WORKERS)
 
 
 def prepare_in_workers(jobs: Iterable[Job], count: int) -> Generator[Prepared, None, None]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).parents[2]
 PYZ = (PROJECT / os.environ.get("SEMCHAN_PYZ", "build/test.pyz")).resolve()
+MODEL_DIR = PROJECT / "build/model"
 
 SAMPLE = {
     "app/accounts.py": '''import bcrypt

@@ -1,0 +1,1 @@
+"""IBM's granite-embedding-small-english-r2, a ModernBERT, in numpy. It rescores the first hits."""

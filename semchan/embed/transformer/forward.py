@@ -1,0 +1,113 @@
+"""ModernBERT's forward pass, from token ids to the first token's vector.
+
+A batch shares the cost of widening each layer's weights. Its texts go through a layer one by one,
+because BLAS rounds a row by where it stands, and a vector must not depend on the rest of its batch.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from semchan.embed.base import Vectors, normalise
+from semchan.embed.transformer.weights import Weights
+
+WIDTH = 384
+MAX_TOKENS = 512
+_LAYERS, _HEADS = 12, 12
+_HEAD_WIDTH = WIDTH // _HEADS
+_GLOBAL_EVERY = 3
+_LOCAL_REACH = 64
+_ROPE_BASE = {True: 80_000.0, False: 10_000.0}
+
+
+def _layer_norm(x: Vectors, gain: Vectors) -> Vectors:
+    centred: Vectors = x - x.mean(axis=1, keepdims=True)
+    variance = np.einsum("ij,ij->i", centred, centred) / np.float32(WIDTH)
+    centred /= np.sqrt(variance + np.float32(1e-5))[:, None]
+    centred *= gain
+    return centred
+
+
+@cache
+def _rotations(is_global: bool) -> Vectors:
+    """For each position, as complex numbers that turn a pair of a head's values."""
+    rates = _ROPE_BASE[is_global] ** -(np.arange(0, _HEAD_WIDTH, 2) / _HEAD_WIDTH)
+    turns: Vectors = np.exp(1j * np.outer(np.arange(MAX_TOKENS), rates)).astype(np.complex64)
+    return turns
+
+
+@cache
+def _local_mask() -> Vectors:
+    positions = np.arange(MAX_TOKENS)
+    return np.where(abs(positions[:, None] - positions) > _LOCAL_REACH, -np.inf, 0).astype(
+        np.float32
+    )
+
+
+def _attention_weights(weights: Weights, layer: int) -> Vectors:
+    """With each pair of values that rotate together side by side, and the queries scaled."""
+    paired = np.arange(2 * WIDTH).reshape(-1, 2, _HEAD_WIDTH // 2).transpose(0, 2, 1).ravel()
+    matrix = weights.floats(f"layers.{layer}.attn.Wqkv", np.r_[paired, 2 * WIDTH : 3 * WIDTH])
+    matrix[:WIDTH] *= np.float32(_HEAD_WIDTH**-0.5)
+    return matrix
+
+
+def _attend(qkv: Vectors, is_global: bool, rows: int) -> Vectors:
+    """For one text's first `rows` tokens."""
+    length = len(qkv)
+    heads = qkv.reshape(length, 3, _HEADS, _HEAD_WIDTH)
+    heads[:, :2].view(np.complex64)[:] *= _rotations(is_global)[:length, None, None]
+    queries, keys, values = heads.transpose(1, 2, 0, 3)
+    # Keys run down the rows, because numpy reduces faster across rows than along them.
+    scores = keys @ queries[:, :rows].transpose(0, 2, 1)
+    if not is_global and length > _LOCAL_REACH + 1:
+        scores += _local_mask()[:length, :rows]
+    scores -= scores.max(axis=1, keepdims=True)
+    np.exp(scores, out=scores)
+    mixed: Vectors = scores.transpose(0, 2, 1) @ values
+    mixed /= scores.sum(axis=1)[:, :, None]
+    return mixed.transpose(1, 0, 2).reshape(rows, WIDTH)
+
+
+def _gated_gelu(x: Vectors, gate: Vectors) -> Vectors:
+    """Twice the usual approximation by tanh, in as few passes over memory as numpy allows."""
+    result: Vectors = x * x
+    result *= np.float32(0.0356774)
+    result += np.float32(0.7978846)
+    result *= x
+    np.tanh(result, out=result)
+    result += 1
+    result *= x
+    result *= gate
+    return result
+
+
+def _apply_layer(weights: Weights, layer: int, states: list[Vectors]) -> None:
+    attention_gain = weights.floats(f"layers.{layer}.attn_norm") if layer else None
+    qkv = _attention_weights(weights, layer)
+    output, gain, wide, narrow = (
+        weights.floats(f"layers.{layer}.{name}")
+        for name in ("attn.Wo", "mlp_norm", "mlp.Wi", "mlp.Wo")
+    )
+    up, gate = np.split(wide, 2)
+    for position, x in enumerate(states):
+        normed = x if attention_gain is None else _layer_norm(x, attention_gain)
+        # Only the first token is read from the last layer.
+        rows = 1 if layer == _LAYERS - 1 else len(x)
+        x = x[:rows] + _attend(normed @ qkv.T, layer % _GLOBAL_EVERY == 0, rows) @ output.T
+        normed = _layer_norm(x, gain)
+        x += np.float32(0.5) * (_gated_gelu(normed @ up.T, normed @ gate.T) @ narrow.T)
+        states[position] = x
+
+
+def forward(weights: Weights, texts: Sequence[Sequence[int]]) -> Vectors:
+    """A unit vector for each text."""
+    first_gain, last_gain = weights.floats("embeddings.norm"), weights.floats("final_norm")
+    states = [
+        _layer_norm(weights.floats("embeddings.tok_embeddings", np.array(ids)), first_gain)
+        for ids in texts
+    ]
+    for layer in range(_LAYERS):
+        _apply_layer(weights, layer, states)
+    return np.concatenate([normalise(_layer_norm(x, last_gain)) for x in states])

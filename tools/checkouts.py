@@ -11,14 +11,19 @@ def commit_all(folder: Path) -> None:
         subprocess.run([*git, "-c", "gc.auto=0", *step], check=True, capture_output=True)
 
 
-def check_out(repository: str, commit: str, root: str, clones: Path, target: Path) -> Path:
+def clone_of(repository: str, clones: Path) -> Path:
     """`clones` holds OWNER+NAME folders, bare or not. A missing one is cloned from GitHub."""
-    if (target / ".git").exists():
-        return target
     clone = clones / repository.replace("/", "+")
     if not clone.exists():
         url = f"https://github.com/{repository}"
         subprocess.run(["git", "clone", "-q", "--bare", url, str(clone)], check=True)
+    return clone
+
+
+def check_out(repository: str, commit: str, root: str, clones: Path, target: Path) -> Path:
+    if (target / ".git").exists():
+        return target
+    clone = clone_of(repository, clones)
     git = ["git", "-C", str(clone)]
     for entry in subprocess.check_output([*git, "ls-tree", "-rz", commit, root]).split(b"\0")[:-1]:
         header, _, name = entry.partition(b"\t")

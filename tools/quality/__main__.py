@@ -1,4 +1,4 @@
-"""Score semchan on a folder of label files, by category, and list its worst misses."""
+"""Score semchan on folders of label files, by category, and list its worst misses."""
 
 import argparse
 import json
@@ -7,14 +7,16 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from tools.checkouts import check_out
-from tools.quality.labels import AUDIT_LABELS, Lines, figures, read_labels
+from tools.quality.history import is_history, questions_by_checkout
+from tools.quality.labels import AUDIT_LABELS, Lines, Question, figures, read_labels
 
-HERE = Path(__file__).parent
+OFF_TOPIC = Path(__file__).with_name("off_topic.txt").read_text().splitlines()
 
 
 def ask(command: list[str], repository: Path, queries: list[str]) -> list[dict[str, Any]]:
@@ -27,46 +29,59 @@ def ask(command: list[str], repository: Path, queries: list[str]) -> list[dict[s
     return answers
 
 
+def checkouts(file: Path, given: argparse.Namespace) -> Iterator[tuple[Path, list[Question]]]:
+    if is_history(file):
+        yield from questions_by_checkout(file, given.clones)
+    else:
+        name, repository, commit, root, questions = read_labels(file)
+        yield check_out(repository, commit, root, given.clones, given.checkouts / name), questions
+
+
+def score(labels: Path, given: argparse.Namespace, command: list[str]) -> None:
+    by_category = defaultdict(list)
+    outcomes, labelled, stray = [], [], []
+    for file in sorted(labels.glob("*.tsv")):
+        for folder, questions in checkouts(file, given):
+            labelled += (answers := ask(command, folder, [question.text for question in questions]))
+            if not is_history(file):
+                # Rescoring only reorders hits, so it cannot change which queries find any.
+                stray += ask([*command, "--fast"], folder, OFF_TOPIC)
+            for question, answer in zip(questions, answers, strict=True):
+                hits = [Lines(h["path"], h["start_line"], h["end_line"]) for h in answer["results"]]
+                earned = figures(hits, question.targets)
+                by_category[question.category].append(earned)
+                by_category["all"].append(earned)
+                outcomes.append((earned[0], file.stem, question, hits))
+    if not outcomes:
+        sys.exit(f"{labels} holds no label files")
+
+    print(f"{labels.name:14}{'queries':>8}{'NDCG@10':>9}{'top-5':>7}{'MRR@10':>8}")
+    for category, earned in sorted(by_category.items()):
+        ndcg, top5, mrr = map(mean, zip(*earned, strict=True))
+        print(f"{category:14}{len(earned):8}{ndcg:9.3f}{top5:7.3f}{mrr:8.3f}")
+    print(f"labelled queries that find nothing: {mean(not a['results'] for a in labelled):.1%}")
+    print(f"labelled queries that are relaxed: {mean(a['relaxed'] for a in labelled):.1%}")
+    if stray:
+        print(f"off-topic queries that find nothing: {mean(not a['results'] for a in stray):.1%}")
+        print(f"  or are relaxed: {mean(a['relaxed'] or not a['results'] for a in stray):.1%}")
+    for ndcg, name, question, hits in sorted(outcomes)[: given.misses]:
+        print(f"\n{ndcg:.2f} {name}: {question.text}")
+        print("  wanted", *dict.fromkeys(target.path for target in question.targets))
+        print("  got   ", *(f"{hit.path}:{hit.first}" for hit in hits[:3]))
+    print(flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to semchan grep.")
-    parser.add_argument("--labels", type=Path, default=AUDIT_LABELS)
+    parser.add_argument("--labels", type=Path, nargs="+", default=[AUDIT_LABELS])
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--checkouts", type=Path, required=True)
     parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))
     parser.add_argument("--misses", type=int, default=10)
-    arguments, grep_flags = parser.parse_known_args()
-    command = [sys.executable, str(arguments.pyz.resolve()), "grep", "--json", "-f-", *grep_flags]
-    off_topic = (HERE / "off_topic.txt").read_text().splitlines()
-
-    by_category = defaultdict(list)
-    outcomes, labelled, stray = [], [], []
-    for file in sorted(arguments.labels.glob("*.tsv")):
-        name, repository, commit, root, questions = read_labels(file)
-        folder = check_out(repository, commit, root, arguments.clones, arguments.checkouts / name)
-        answers = ask(command, folder, [question.text for question in questions] + off_topic)
-        labelled += answers[: len(questions)]
-        stray += answers[len(questions) :]
-        for question, answer in zip(questions, answers, strict=False):
-            hits = [Lines(h["path"], h["start_line"], h["end_line"]) for h in answer["results"]]
-            earned = figures(hits, question.targets)
-            by_category[question.category].append(earned)
-            by_category["all"].append(earned)
-            outcomes.append((earned[0], name, question, hits))
-    if not outcomes:
-        sys.exit(f"{arguments.labels} holds no label files")
-
-    print(f"{'category':14}{'queries':>8}{'NDCG@10':>9}{'top-5':>7}")
-    for category, earned in sorted(by_category.items()):
-        ndcg, top5 = map(mean, zip(*earned, strict=True))
-        print(f"{category:14}{len(earned):8}{ndcg:9.3f}{top5:7.3f}")
-    print(f"labelled queries that find nothing: {mean(not a['results'] for a in labelled):.1%}")
-    print(f"labelled queries that are relaxed: {mean(a['relaxed'] for a in labelled):.1%}")
-    print(f"off-topic queries that find nothing: {mean(not a['results'] for a in stray):.1%}")
-    print(f"  or are relaxed: {mean(a['relaxed'] or not a['results'] for a in stray):.1%}")
-    for ndcg, name, question, hits in sorted(outcomes)[: arguments.misses]:
-        print(f"\n{ndcg:.2f} {name}: {question.text}")
-        print("  wanted", *dict.fromkeys(target.path for target in question.targets))
-        print("  got   ", *(f"{hit.path}:{hit.first}" for hit in hits[:3]))
+    given, grep_flags = parser.parse_known_args()
+    command = [sys.executable, str(given.pyz.resolve()), "grep", "--json", "-f-", *grep_flags]
+    for labels in given.labels:
+        score(labels, given, command)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Label files, and the two figures that a list of hits earns against them."""
+"""Label files, and the figures that a list of hits earns against them."""
 
 import math
 import re
@@ -31,7 +31,7 @@ class Labels(NamedTuple):
     questions: list[Question]
 
 
-def _target(text: str) -> Lines:
+def parse_target(text: str) -> Lines:
     ranged = re.fullmatch(r"(.+):(\d+)-(\d+)", text)
     return (
         Lines(ranged[1], int(ranged[2]), int(ranged[3])) if ranged else Lines(text, 1, sys.maxsize)
@@ -43,14 +43,14 @@ def read_labels(file: Path) -> Labels:
     questions = []
     for row in filter(str.strip, rows):
         category, text, *columns = row.split("\t")
-        targets = [_target(target) for column in columns for target in column.split()]
+        targets = [parse_target(target) for column in columns for target in column.split()]
         questions.append(Question(category, text, targets))
     repository, commit, root = header.split()[1:4]
     return Labels(file.stem, repository, commit, root, questions)
 
 
-def figures(hits: list[Lines], targets: list[Lines]) -> tuple[float, bool]:
-    """NDCG@10, and whether a target is in the first five ranks."""
+def figures(hits: list[Lines], targets: list[Lines]) -> tuple[float, bool, float]:
+    """NDCG@10, whether a target is in the first five ranks, and the reciprocal of its rank."""
     ranks: list[Lines] = []
     for path, first, last in hits:
         while first <= last:
@@ -67,4 +67,8 @@ def figures(hits: list[Lines], targets: list[Lines]) -> tuple[float, bool]:
         return sum(1 / math.log2(1 + rank) for rank in at)
 
     ideal = gain(range(1, min(len(targets), RANKS) + 1))
-    return gain(rewarded) / ideal, any(rank <= 5 for rank in rewarded)
+    return (
+        gain(rewarded) / ideal,
+        any(rank <= 5 for rank in rewarded),
+        1 / min(rewarded, default=math.inf),
+    )

@@ -18,7 +18,9 @@ def run_checklist(
     workspace: Workspace, topics: Sequence[Topic], filters: Filters, top: int, update: bool
 ) -> Report:
     queries = tuple(query for topic in topics for query in topic.as_queries())
-    results = workspace.search(SearchRequest(queries, filters, top, relax=False, update=update))
+    results = workspace.search(
+        SearchRequest(queries, filters, top, relax=False, update=update, effort="fast")
+    )
     model, answers = workspace.model(), iter(results.answers)
     sections = [
         Section(

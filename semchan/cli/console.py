@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
+from semchan.index.progress import Progress
 from semchan.notes import Note
 from semchan.text.display import visible
 
@@ -33,12 +34,13 @@ def wants_colour(choice: str, is_terminal: bool) -> bool:
     return choice == "always" or (choice == "auto" and is_terminal and is_welcome)
 
 
-def describe_progress(done: float, total: int, seconds: float) -> str:
-    text = f"indexing {int(done):,}/{total:,} files"
+def describe_progress(progress: Progress, seconds: float) -> str:
+    done, total, task, unit = progress
+    text = f"{task} {int(done):,}/{total:,} {unit}"
     if done and seconds:
         rate = done / seconds
         minutes, left = divmod(round((total - done) / rate), 60)
-        text += f", {rate:,.{int(rate < 10)}f} files/s, {minutes}:{left:02} left"
+        text += f", {rate:,.{int(rate < 10)}f} {unit}/s, {minutes}:{left:02} left"
     return text
 
 
@@ -47,6 +49,7 @@ class ProgressLine:
         self._redraws = _can_redraw()
         self._started = self._shown = time.monotonic()
         self._is_drawn = False
+        self._task = Progress(0, 0).task
 
     def __enter__(self) -> "ProgressLine":
         return self
@@ -55,10 +58,12 @@ class ProgressLine:
         if self._is_drawn:
             _write(_CLEAR_LINE)
 
-    def update(self, progress: tuple[float, int]) -> None:
+    def update(self, progress: Progress) -> None:
         now = time.monotonic()
+        if progress.task != self._task:
+            self._task, self._started = progress.task, now
         if now - self._shown >= (_REDRAW_SECONDS if self._redraws else _LOG_SECONDS):
             self._shown = now
-            text = describe_progress(*progress, now - self._started)
+            text = describe_progress(progress, now - self._started)
             self._is_drawn = self._redraws
             _write(_CLEAR_LINE + text if self._redraws else f"semchan: {text}\n")

@@ -103,6 +103,10 @@ def _run_command(arguments: commands.Command, home: str, archive: str | None) ->
             from semchan.cli.commands import mcp
 
             return mcp.run(arguments, home, archive)
+        case commands.Download():
+            from semchan.cli.commands import download
+
+            return download.run(arguments, home)
         case commands.Doctor():
             from semchan.cli.commands import doctor
 

@@ -55,6 +55,7 @@ def settings_from(command: Flags, home: str) -> Settings:
             for name, glob in (each.split(":", 1) for each in flags.added_types)
         ),
         flags.encoding,
+        flags.model_dir,
     )
 
 
@@ -98,6 +99,7 @@ def search_request(flags: Search, queries: Sequence[Query], filters: Filters) ->
         without=patterns_from(flags, flags.without),
         update=not flags.no_update,
         context=context_from(flags),
+        effort=flags.effort or "normal",
     )
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 class Progress(NamedTuple):
     done: float
     total: int
-    """Both count files."""
+    task: str = "indexing"
+    unit: str = "files"
 
 
 class Changes(NamedTuple):

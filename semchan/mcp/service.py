@@ -73,7 +73,7 @@ class Service:
         status = self._workspace.status(self._prefixes)
         facts = status._replace(notes=status.notes + gap_notes(status.skipped)).as_json()
         if self._turn.locked() and (progress or status.state != "ready"):
-            done, total = progress or (0, status.stale)
+            done, total = progress[:2] if progress else (0, status.stale)
             facts |= {"state": "indexing", "progress": {"done": int(done), "total": total}}
         if self._last_error:
             facts["error"] = self._last_error
@@ -130,7 +130,7 @@ class Service:
                 if call.is_cancelled():
                     raise CancelledError
                 if progress := self._progress:
-                    call.report(*progress, self._activity())
+                    call.report(progress.done, progress.total, self._activity())
                 if time.monotonic() > deadline:
                     raise StillIndexingError(self._activity())
 

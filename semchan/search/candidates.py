@@ -41,3 +41,11 @@ def pooled(each_index: Sequence[Candidates], limit: int) -> Candidates:
     kept = {id(c): c._replace(bm25=0.0) for c in nearest} | {id(c): c for c in by_words}
     is_complete = len(found) < limit and all(each.is_complete for each in each_index)
     return Candidates(list(kept.values()), is_complete, nearest[-1].distance if nearest else 2.0)
+
+
+def nearest_file(found: Sequence[Candidate], unrelated: float) -> str | None:
+    """None if all are as far as texts that have nothing in common."""
+    distance, path = min(
+        ((each.distance, each.file.path) for each in found), default=(unrelated, "")
+    )
+    return path if distance < unrelated else None

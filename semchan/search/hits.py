@@ -50,6 +50,7 @@ def ranked_hit(
 ) -> Hit:
     (start, end, definition, offset), best = choice.passage, choice.snippet.best
     lines = passage_lines(document, choice.passage)
+    shares = best.shares() | {"repeat": choice.score - (choice.rescoring or 0.0) - best.score}
     hit = Hit(
         best.path,
         start,
@@ -58,7 +59,7 @@ def ranked_hit(
         document.symbol_at(line if matched or not definition else max(line, definition.start_line)),
         round(choice.score, 4),
         round(best.distance, 4),
-        best.shares() | {"repeat": choice.score - best.score},
+        shares if choice.rescoring is None else shares | {"rescoring": choice.rescoring},
         [Match(number, document.lines[number - 1], ()) for number in matched],
         offset,
     )

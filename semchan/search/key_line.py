@@ -1,4 +1,4 @@
-"""Pick the line that stands for a hit: the closest one by words, or else by meaning."""
+"""Pick the line that stands for a hit: the closest one by words and meaning."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,9 +13,16 @@ Closeness = Callable[[Sequence[str]], Sequence[float]]
 COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--\s|<!--|\"\"\")")
 
 
+_ACTION = re.compile(r"\w\(|\b(?:if|unless|raise|throw)\b")
+# Against 1 for each of the query's words that the line has.
+_MEANING_WEIGHT = 3.0
+
+
 def _prominence(line: str) -> float:
     """An import or a comment names the thing; the reader wants the line that does it."""
-    return 0.3 if IMPORT_LINE.match("\n" + line) else 0.7 if COMMENT.match(line) else 1.0
+    if IMPORT_LINE.match("\n" + line):
+        return 0.3
+    return 0.7 if COMMENT.match(line) else 1.25 if _ACTION.search(line) else 1.0
 
 
 def key_line(
@@ -32,12 +39,15 @@ def key_line(
     def by_words(line: str) -> float:
         shared = len(wanted.intersection(terms(line).split()))
         exact = sum(identifier in line for identifier in query.identifiers)
-        return (shared + exact + 0.5 * any(name in line for name in defined)) * _prominence(line)
+        return shared + exact + 0.5 * any(name in line for name in defined)
 
-    scores = [by_words(lines[position]) for position in eligible]
-    best = max(scores)
-    tied = [position for position, score in zip(eligible, scores, strict=True) if score == best]
-    if len(tied) == 1 or (best and query.is_symbol):
-        return tied[0]
-    meanings = dict(zip(tied, closeness([lines[position] for position in tied]), strict=True))
-    return max(tied, key=lambda position: meanings[position] * _prominence(lines[position]))
+    texts = [lines[position] for position in eligible]
+    scores = list(map(by_words, texts))
+    # For a name, the first line that has it is usually its definition.
+    is_named = query.is_symbol and any(scores)
+    if not is_named:
+        scores = [
+            s + _MEANING_WEIGHT * max(0.0, m) for s, m in zip(scores, closeness(texts), strict=True)
+        ]
+    weights = [min(1.0, each) if is_named else each for each in map(_prominence, texts)]
+    return eligible[max(range(len(texts)), key=lambda n: scores[n] * weights[n])]

@@ -18,12 +18,12 @@ from semchan.text.words import terms
 
 # Shares of the best passage's fit. A small model often picks the wrong one of two neighbours, so
 # they stay one hit unless the best clearly stands out.
-_WEAKEST_PASSAGE = 0.3
-_WEAKEST_BESIDE_A_SHORT_ONE = 0.6
+_WEAKEST_PASSAGE = 0.2
+_WEAKEST_BESIDE_A_SHORT_ONE = 0.5
 _SHORT_DEFINITION_LINES = 12
 _WORDS_WEIGHT = 0.3
 # A few lines of a longer definition, such as its closing braces, count for less.
-_FULL_FRAGMENT_CHARS = 600
+_FULL_FRAGMENT_CHARS = 300
 
 
 class Choice(NamedTuple):
@@ -32,6 +32,8 @@ class Choice(NamedTuple):
     snippet: Snippet
     passage: Passage
     score: float
+    rescoring: float | None = None
+    """How much of the score that added or took, if the choice was rescored."""
 
     @property
     def path(self) -> str:
@@ -151,8 +153,13 @@ def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | 
     """
     if not taken.isdisjoint(passage.numbers):
         return None
-    edges = (document.section_at(line).definition for line in passage[:2])
-    for definition in filter(None, (passage.definition, *edges)):
+    first, last = (document.section_at(line).definition for line in passage[:2])
+    # The class around a method is no neighbour of it.
+    ends = (
+        first if first and first.end_line < passage.end_line else None,
+        last if last and last.start_line > passage.start_line else None,
+    )
+    for definition in filter(None, (passage.definition, *ends)):
         wider = passage._replace(
             start_line=min(passage.start_line, definition.start_line),
             end_line=max(passage.end_line, definition.end_line),

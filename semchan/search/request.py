@@ -8,6 +8,8 @@ from semchan.settings import MAX_QUERY_CHARS
 Mode = Literal["hybrid", "vector", "keyword"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 DEFAULT_MODE: Mode = "hybrid"
+Effort = Literal["fast", "normal", "deep"]
+"""What the transformer rescores: nothing, a sentence's first hits, or more hits of any query."""
 DEFAULT_TOP = 10
 
 
@@ -75,6 +77,7 @@ class SearchRequest(NamedTuple):
     without: tuple[str, ...] = ()
     update: bool = True
     context: Context = Context()
+    effort: Effort = "normal"
 
 
 class MatchRequest(NamedTuple):

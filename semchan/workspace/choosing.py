@@ -144,9 +144,11 @@ class MatchChooser(Chooser):
     ) -> None:
         super().__init__(query, request, scope)
         self._matches = dict(matches)
-        for path, taken in self._taken.items():
-            lines, columns = matches.get(path, NO_MATCHES)
-            self._matches[path] = FileMatches([n for n in lines if n not in taken], columns)
+        for path in self._taken.keys() & matches.keys():  # an example's own lines
+            lines, columns = matches[path]
+            self._matches[path] = FileMatches(
+                [n for n in lines if n not in self._taken[path]], columns
+            )
         self._reach = reach
         self._offered = 0
         self._unchosen: dict[str, list[Passage]] = {}

@@ -125,6 +125,10 @@ class Scope:
         """Its files in this scope, from its own root, with their types."""
         return self._parts[repository].types
 
+    def own_path(self, path: str) -> str:
+        """From its repository's root."""
+        return self._locate(path)[1]
+
     def content_id(self, path: str) -> str:
         """The same for indexed files that have the same bytes."""
         part, own_path = self._locate(path)

@@ -1,6 +1,6 @@
 """Take each query through the stages in `semchan.search`, and fetch what they need."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from semchan.embed.base import Vectors
 from semchan.index import regex
@@ -8,9 +8,11 @@ from semchan.index.index import Snapshot
 from semchan.index.regex import Patterns
 from semchan.index.store import StoreQuery
 from semchan.notes import Note
-from semchan.search.candidates import Candidates
+from semchan.search import rescoring
+from semchan.search.candidates import Candidates, nearest_file
 from semchan.search.cutoff import apply_cutoff
 from semchan.search.matches import unguarded_lines
+from semchan.search.narrowing import Choice, passage_lines
 from semchan.search.query import is_foreign, parse_query
 from semchan.search.ranking import rank
 from semchan.search.request import Example, Mode, Query, SearchRequest
@@ -18,6 +20,7 @@ from semchan.search.results import Answer
 from semchan.settings import MAX_RESULTS
 from semchan.workspace.choosing import Chooser, MatchChooser, SnippetChooser
 from semchan.workspace.repository import Repository
+from semchan.workspace.rescorer import Rescorer
 from semchan.workspace.retrieval import Retriever
 from semchan.workspace.scanning import FileMatches, batches, guarded_note, scan
 from semchan.workspace.scope import Scope
@@ -38,8 +41,13 @@ def check_patterns(request: SearchRequest) -> None:
 
 class Search:
     def __init__(
-        self, request: SearchRequest, snapshots: Mapping[Repository, Snapshot], scope: Scope
+        self,
+        request: SearchRequest,
+        snapshots: Mapping[Repository, Snapshot],
+        scope: Scope,
+        rescorer: Rescorer,
     ) -> None:
+        self._rescorer = rescorer
         self._request = request
         self._scope = scope
         self._retriever = Retriever(snapshots, scope)
@@ -88,9 +96,10 @@ class Search:
         mode = self._mode(query)
         # Only the vector search returns every chunk that holds a match.
         by_vector = mode != "keyword" or bool(query.patterns)
-        return StoreQuery(
-            vector, by_vector, "" if mode == "vector" else parse_query(query).full_text
-        )
+        terms = "" if mode == "vector" else parse_query(query).full_text
+        if mode != self._request.mode:  # a number alone would make any gibberish find something
+            terms = " ".join(term for term in terms.split() if not term.isdigit())
+        return StoreQuery(vector, by_vector, terms)
 
     def _fetch(self, query: Query, asked: StoreQuery, limit: int) -> Candidates:
         if query.patterns:
@@ -109,6 +118,7 @@ class Search:
     ) -> Answer:
         request = self._request._replace(mode=self._mode(query))
         model, parsed = self._retriever.model, parse_query(query)
+        depth = self._depth(query, request.mode)
         while True:
             found = candidates.found
             if isinstance(query, Example):
@@ -121,41 +131,54 @@ class Search:
                 candidates.farthest > bound and not words_may_pass
             )
             chooser = self._chooser(query)
-            choices = chooser.choose(ranked, self._top + 1, is_exhausted)
+            choices = chooser.choose(
+                ranked, max(self._top + 1, depth.hits if depth else 0), is_exhausted
+            )
             if is_exhausted or len(choices) > self._top or limit == MAX_POOL:
                 break
             limit = min(limit * (4 if request.top else 16), MAX_POOL)
             candidates = self._fetch(query, asked, limit)
+        if depth and len(choices) > 1:
+            choices = self._rescored(query, choices, depth)
         hits = chooser.hits(choices[: self._top])
-        more = len(choices) > self._top or not is_exhausted
-        notes = self._guard_notes(query, chooser)
-        if request.mode != self._request.mode and not query.patterns:
-            fact = "the built-in model lacks most of these words, so they were matched as they are"
-            notes.append(
-                Note("language", fact, "it knows English, and --embed-url sets another model")
+        more, relaxed = len(choices) > self._top or not is_exhausted, relaxed if hits else None
+        notes = list(self._notes(query, chooser, relaxed, more))
+        nearest = None if query.patterns else nearest_file(found, model.unrelated)
+        return Answer(query.label, hits, bool(relaxed), more, notes, chooser.total, nearest)
+
+    def _depth(self, query: Query, mode: Mode) -> rescoring.Depth | None:
+        depth = rescoring.depth_for(query, mode, self._request.effort)
+        return depth if depth and self._rescorer.is_available(self._request.effort) else None
+
+    def _rescored(
+        self, query: Query, choices: Sequence[Choice], depth: rescoring.Depth
+    ) -> list[Choice]:
+        digests = []
+        for choice in choices[: depth.hits]:
+            lines = passage_lines(self._scope.document(choice.path), choice.passage)
+            digests.append(
+                rescoring.digest(
+                    self._scope.own_path(choice.path), choice.passage.definition, lines
+                )
             )
-        if relaxed and hits:
-            fact = "no close match; relaxed the distance cutoff from {:.2f} to {:.2f}".format(
-                *relaxed
-            )
-            notes.append(Note("relaxed", fact))
-        if more and self._top == MAX_RESULTS:
-            notes.append(
-                Note("limit", f"stopped at the limit of {len(hits):,} results", "narrow the search")
-            )
-        nearest = min(found, key=lambda each: (each.distance, each.file.path), default=None)
-        is_related = nearest and nearest.distance < model.unrelated and not query.patterns
-        return Answer(
-            query.label,
-            hits,
-            bool(relaxed and hits),
-            more,
-            notes,
-            chooser.total,
-            nearest.file.path if nearest and is_related else None,
+        return rescoring.rescored(
+            choices, self._rescorer.similarities(query.text, digests, depth.tokens)
         )
 
-    def _guard_notes(self, query: Query, chooser: Chooser) -> list[Note]:
-        count = self._guarded_lines[query.patterns] if query.patterns else chooser.guarded
-        noun = "matching line" if query.patterns else "hit"
-        return [guarded_note(count, noun, self._request.without)] if count else []
+    def _notes(
+        self, query: Query, chooser: Chooser, relaxed: tuple[float, float] | None, more: bool
+    ) -> Iterator[Note]:
+        if count := self._guarded_lines[query.patterns] if query.patterns else chooser.guarded:
+            yield guarded_note(
+                count, "matching line" if query.patterns else "hit", self._request.without
+            )
+        if self._mode(query) != self._request.mode and not query.patterns:
+            fact = "the built-in model lacks most of these words, so they were matched as they are"
+            yield Note("language", fact, "--embed-url sets another model")
+        if relaxed:
+            fact = "no close match; relaxed the distance cutoff from {:.2f} to {:.2f}"
+            yield Note("relaxed", fact.format(*relaxed))
+        if more and self._top == MAX_RESULTS:
+            yield Note(
+                "limit", f"stopped at the limit of {MAX_RESULTS:,} results", "narrow the search"
+            )

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from semchan.errors import UsageError
-from semchan.index.progress import Changes, Observer
+from semchan.index.progress import Changes, Observer, Progress
 from semchan.notes import Note
 from semchan.search.filters import Selector
 from semchan.search.references import References
@@ -23,6 +23,7 @@ from semchan.text.phrases import plural
 from semchan.workspace.reading import example_in, read_searched_file
 from semchan.workspace.references import find_references
 from semchan.workspace.repository import Commit, Repository, with_snapshots
+from semchan.workspace.rescorer import Rescorer
 from semchan.workspace.scope import Scope
 from semchan.workspace.status import Status, read_status, summed
 
@@ -37,10 +38,10 @@ class Workspace:
     def __init__(self, root: str, trees: Sequence[Tree], observer: Observer | None = None) -> None:
         self.root = root
         self.settings = trees[0].settings
+        self._observer = observer or Observer()
+        self._rescorer = Rescorer(self.settings, self._observer.notify)
         self.repositories = [
-            Repository(
-                tree, f"{tree.root}/"[len(self.root.rstrip("/")) + 1 :], observer or Observer()
-            )
+            Repository(tree, f"{tree.root}/"[len(self.root.rstrip("/")) + 1 :], self._observer)
             for tree in trees
         ]
 
@@ -73,7 +74,13 @@ class Workspace:
             with Scope(request.filters, self.repositories) as scope:
                 for repository, snapshot in snapshots.items():
                     scope.add_indexed(repository, snapshot, is_fresh=request.update)
-                answers = list(Search(request, snapshots, scope).answers())
+                answers = []
+                for answer in Search(request, snapshots, scope, self._rescorer).answers():
+                    answers.append(answer)
+                    if len(request.queries) > 1:
+                        self._observer.progress(
+                            Progress(len(answers), len(request.queries), "searching", "queries")
+                        )
                 return _results(answers, scope.coverage())
 
         return with_snapshots(repositories, search_in, request.update)
@@ -145,7 +152,10 @@ class Workspace:
         touched = [each for each in self.repositories if selector.touches(each.folder.rstrip("/"))]
         if (revision := filters.changed_since) is not None:
             # A folder of clones may also hold loose files, which have no history.
-            touched = [each for each in touched if each.tree.commit()] or touched
+            if with_history := [each for each in touched if each.tree.commit()]:
+                for other in set(touched) - set(with_history):
+                    self._observer.notify(f"{other.tree.root} has no commit, so --changed skips it")
+                touched = with_history
             for repository in touched:
                 repository.tree.merge_base(revision)
         return touched or self.repositories[:1]

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from semchan.cli.console import describe_progress
+from semchan.index.progress import Progress
 from tests.support.repos import SAMPLE, assert_refused
 
 KEY_LINE = "def thumbnail(image, width):"
@@ -62,6 +63,15 @@ def test_a_terminal_gets_a_heading_colour_and_five_lines(repo):
     assert re.findall(r"^(\d):", plain, re.M) == list("45678")
     full = repo.on_terminal("grep", "check password", "-k1", "--full", "--color=never")
     assert re.findall(r"^(\d):", full, re.M) == list("456789")
+
+
+def test_a_terminal_is_not_padded_with_weak_hits(shared_repo):
+    shown = shared_repo.on_terminal("grep", "password", "--summary")
+    assert "tests/test_accounts.py" not in shown and "weaker hits" in shown
+    assert "tests/test_accounts.py" in shared_repo.on_terminal(
+        "grep", "password", "--summary", "-k10"
+    )
+    assert "tests/test_accounts.py" in shared_repo.run("grep", "password", "--summary").stdout
 
 
 def test_a_regex_match_is_what_is_highlighted(shared_repo):
@@ -164,6 +174,9 @@ def test_help_version_and_types(shared_repo):
 
 
 def test_progress_gives_a_rate_and_the_time_left(repo, endpoint):
-    assert describe_progress(200, 2000, 10) == "indexing 200/2,000 files, 20 files/s, 1:30 left"
+    assert (
+        describe_progress(Progress(200, 2000), 10)
+        == "indexing 200/2,000 files, 20 files/s, 1:30 left"
+    )
     endpoint.fault = lambda inputs: time.sleep(0.15)  # a quick run draws no progress
     assert " left" in repo.on_terminal("index", env=endpoint.env)

@@ -31,6 +31,13 @@ def test_similar_finds_a_variant_in_the_same_chunk(repo):
     assert similar(repo, "store/orders.go:1-3")[0] == ("store/orders.go", 5)
 
 
+def test_the_example_may_lie_outside_the_paths(repo):
+    repo.add({"billing/invoices.go": VARIANT})
+    assert similar(repo, "store/orders.go:2", "--regex=Query", "billing") == [
+        ("billing/invoices.go", 1)
+    ]
+
+
 def changed(repo, revision):
     return sorted(repo.paths("code", "-k0", "--max-distance=2", "--changed", revision))
 

@@ -125,7 +125,7 @@ def narrowed(meanings, text="zz"):
 
 
 def test_a_snippet_narrows_to_what_fits():
-    assert narrowed([0.3, 0.6, 0.3, 0.1]) == ("bb", 5, 7)
+    assert narrowed([0.25, 0.6, 0.25, 0.1]) == ("bb", 5, 7)
     assert narrowed([0.1, 0.6, 0.5, 0.1]) == ("bb", 5, 11)
     assert narrowed([0.5, 0.01, 0.6, 0.1]) == ("cc", 9, 11)
     assert narrowed([0.6, 0.6, 0.5, 0.6], "cc") == ("cc", 9, 11)
@@ -152,4 +152,8 @@ def test_choices_come_best_first_and_later_snippets_stay_unread():
 def test_the_key_line_does_the_thing():
     lines = ["import mailer", "# mailer", "mailer()", "other()"]
     assert key_line(lines, range(4), query("mailer"), [], None) == 2
+    assert (
+        key_line(["mailer = 1", "mailer(1)"], [0, 1], query("the mailer"), [], lambda _: [0, 0])
+        == 1
+    )
     assert key_line(lines, [2, 3], query("post"), [], lambda _: [0.1, 0.2]) == 3

@@ -199,6 +199,11 @@ def test_a_question_in_another_language_is_found_by_its_words(repo, comment, que
     assert "lacks most of these words" in answer.notes[-1]
 
 
+def test_gibberish_is_not_found_by_its_digits(repo):
+    repo.add({"n.py": "limit = 98\n"})
+    assert found_paths(workspace_of(repo), "lkjqw 98zzk vvpx") == []
+
+
 def test_an_empty_answer_names_the_nearest_file(shared_repo):
     result = shared_repo.run("grep", "shrink a picture", "--max-distance=0.01")
     assert (result.returncode, result.stdout) == (1, "")

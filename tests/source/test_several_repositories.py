@@ -119,3 +119,4 @@ def test_loose_files_have_no_revision(folder):
     result = folder.run("grep", "-le", "thumbnail", "--rev=HEAD")
     assert result.stdout == "shop/app/images.py\nteam/blog/post.py\n"
     assert "in no repository" in result.stderr
+    assert "has no commit" in folder.run("grep", "-e", "thumbnail", "--changed=HEAD").stderr

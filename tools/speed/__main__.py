@@ -10,6 +10,7 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
+from semchan.embed.transformer.location import cache_path
 from semchan.index.folders import folder_bytes
 from tools.speed import corpora
 from tools.speed.measure import Cost, Server, medians, run
@@ -22,6 +23,16 @@ QUERIES = (
     "expire old cache entries",
     "verify a signature",
     "read a file line by line",
+)
+# Too short to be rescored.
+SHORT_QUERIES = (
+    "check passwords",
+    "parse a date",
+    "retry a connection",
+    "escape characters",
+    "expire cache entries",
+    "verify a signature",
+    "read lines",
 )
 RIPGREP = ["rg", "--no-config", "-i", "password", "."]
 
@@ -38,7 +49,7 @@ def row(name: str, ours: float, theirs: float, unit: str, against: str) -> None:
 class Bench:
     def __init__(self, pyz: Path, semble: Path, scratch: Path) -> None:
         self.semchan = [sys.executable, str(pyz)]
-        self.commands = [*self.semchan, "grep"], [str(semble / "bin/semble"), "search"]
+        self.commands = [*self.semchan, "grep", "--fast"], [str(semble / "bin/semble"), "search"]
         self.caches = scratch / "semchan/indexes", scratch / "semble"
         os.environ["SEMCHAN_HOME"] = os.environ["XDG_CONFIG_HOME"] = str(scratch / "semchan")
         os.environ["SEMBLE_CACHE_LOCATION"] = str(scratch / "semble")
@@ -90,16 +101,35 @@ class Bench:
         finally:
             edited.write_bytes(original)
 
-        server, queries = Server(self.semchan, folder), cycle(QUERIES)
-        server.search("warm up the cache")
+        sentences = cycle(QUERIES)
+
+        def rescored() -> Cost:
+            Path(cache_path(os.environ["SEMCHAN_HOME"])).unlink(missing_ok=True)
+            return run([*self.semchan, "grep", next(sentences)], folder)
+
+        ours, theirs = medians(searches, rescored, partial(search, 1, False))
+        row("a new sentence, rescored", ours.seconds, theirs.seconds, "s", "semble")
+        row("peak memory, rescoring", ours.megabytes, theirs.megabytes, "MB", "semble")
+
+        server, queries = Server(self.semchan, folder), cycle(SHORT_QUERIES)
+        server.search("warm up")
         ours, theirs = medians(
-            len(QUERIES), lambda: server.search(next(queries)), partial(run, RIPGREP, folder)
+            len(SHORT_QUERIES), lambda: server.search(next(queries)), partial(run, RIPGREP, folder)
         )
         server.close()
         row("search in a running server", ours.seconds, theirs.seconds, "s", "ripgrep")
 
+    def against(self, previous: Path, folder: Path) -> None:
+        """Each build needs its own home, or they would remove each other's runtime."""
+        home = f"SEMCHAN_HOME={os.environ['SEMCHAN_HOME']}-previous"
+        trials = self.commands[0], ["env", home, sys.executable, str(previous), "grep"]
+        searches = [partial(run, [*command, QUERIES[1]], folder) for command in trials]
+        medians(1, *searches)
+        ours, theirs = medians(15, *searches)
+        row("later search", ours.seconds, theirs.seconds, "s", "the previous release")
+
     def audit(self, folder: Path) -> None:
-        trials = [*self.semchan, "audit"], [*self.semchan, "grep", QUERIES[0]]
+        trials = [*self.semchan, "audit"], [*self.commands[0], QUERIES[0]]
         run([*self.semchan, "index"], folder)
         audit, search = medians(7, *(partial(run, command, folder) for command in trials))
         row(f"audit of {folder.name}", audit.seconds, search.seconds, "s", "a search")
@@ -118,6 +148,7 @@ def main() -> None:
     parser.add_argument("--semble", type=Path, required=True, help="its virtual environment")
     parser.add_argument("--semble-model", help="default: the stand-in inside that environment")
     parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))
+    parser.add_argument("--previous", type=Path, help="the previous release's semchan.pyz")
     parser.add_argument("--small-only", action="store_true")
     parser.add_argument("--large-builds", type=int, default=1, help="each takes semble minutes")
     given = parser.parse_args()
@@ -128,6 +159,8 @@ def main() -> None:
         bench = Bench(given.pyz.resolve(), semble, Path(scratch))
         bench.start_up(small)
         bench.compare(small, builds=3, searches=7)
+        if given.previous:
+            bench.against(given.previous.resolve(), small)
         bench.audit(small)
         for application in corpora.applications(given.clones, checkouts):
             bench.audit(application)

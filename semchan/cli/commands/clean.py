@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Clean
+from semchan.embed.transformer.location import MODELS, SUGGESTED, WEIGHTS_NAME, cache_path
 from semchan.errors import StorageError, UsageError
 from semchan.home import RUNTIMES, candidate_homes, remove_runtimes, trust_problem
 from semchan.index import folders
@@ -31,6 +32,9 @@ def run(arguments: Clean, home: str) -> bool:
     else:
         for root in _roots(arguments.operands):
             _remove_indexes(_subfolders(folders.repository_folder(home, root), "*"), f"of {root}")
+    # It holds vectors of every repository's code, and is quick to fill again.
+    with suppress(FileNotFoundError):
+        os.remove(cache_path(home))
     return True
 
 
@@ -72,6 +76,9 @@ def _remove_indexes(indexes: list[str], whose: str) -> None:
 
 def _clean_home(home: str) -> None:
     _remove_indexes(_indexes_in(home), f"in {home}")
+    for name in (WEIGHTS_NAME, os.path.basename(cache_path(home)), SUGGESTED):
+        with suppress(FileNotFoundError):
+            os.remove(os.path.join(home, MODELS, name))
     runtimes = os.path.join(home, RUNTIMES)
     if os.path.isdir(runtimes):
         spared = remove_runtimes(runtimes)
@@ -81,6 +88,6 @@ def _clean_home(home: str) -> None:
             shutil.rmtree(runtimes)
     parent = os.path.dirname(home)
     made_for_us = [parent] if os.path.basename(parent) == ".cache" else []
-    for folder in (folders.indexes_folder(home), home, *made_for_us):
+    for folder in (folders.indexes_folder(home), os.path.join(home, MODELS), home, *made_for_us):
         with suppress(OSError):
             os.rmdir(folder)

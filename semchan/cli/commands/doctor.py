@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from semchan.cli.flags.commands import Doctor
 from semchan.cli.requests import settings_from
+from semchan.embed.transformer.location import weights_path
 from semchan.errors import SemchanError, SourceError, StorageError, UsageError
 from semchan.settings import Settings
 from semchan.source.git import find_git
@@ -74,7 +75,10 @@ def _model(settings: Settings) -> str:
 
     model = builtin_embedder().identify(None)
     if (endpoint := settings.endpoint) is None:
-        return f"built-in {model.fingerprint}; no endpoint is set, so no code leaves this machine"
+        rescoring = (
+            "with rescoring" if weights_path(settings) else "without rescoring (`semchan download`)"
+        )
+        return f"built-in {model.fingerprint}, {rescoring}; no code leaves this machine"
     client = Client(endpoint._replace(retries=0))
     started = time.monotonic()
     dimensions = client.embed(["a short text"]).shape[1]

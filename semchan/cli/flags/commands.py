@@ -11,6 +11,7 @@ from semchan.cli.flags.groups import (
     Indexing,
     Json,
     Matching,
+    ModelFolder,
     NoUpdate,
     Output,
     Where,
@@ -134,7 +135,7 @@ class Clean(Command):
     examples = ("clean", "clean --all")
 
     title = "what"
-    all = switch("--all", "remove every index and the unpacked runtime")
+    all = switch("--all", "remove every index, the unpacked runtime and a downloaded model")
     orphans = switch("--orphans", "remove the indexes of repositories that are gone")
 
 
@@ -163,7 +164,13 @@ class Mcp(Command, Indexing):
     )
 
 
-class Doctor(Command, Embedding):
+class Download(Command, ModelFolder):
+    name, usage = "download", ""
+    summary = "get the rescoring model, which a pip install lacks"
+    examples = ("download", "download --model-dir /srv/models")
+
+
+class Doctor(Command, Embedding, ModelFolder):
     name, usage = "doctor", ""
     summary = "check Python, git, the cache and the endpoint"
     examples = ("doctor",)
@@ -171,5 +178,17 @@ class Doctor(Command, Embedding):
 
 COMMANDS: dict[str, type[Command]] = {
     command.name: command
-    for command in (Grep, Similar, Refs, Outline, Audit, Index, Status, Clean, Mcp, Doctor)
+    for command in (
+        Grep,
+        Similar,
+        Refs,
+        Outline,
+        Audit,
+        Index,
+        Status,
+        Clean,
+        Mcp,
+        Download,
+        Doctor,
+    )
 }

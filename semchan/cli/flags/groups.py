@@ -3,10 +3,12 @@
 from semchan.cli.flags import values
 from semchan.cli.flags.base import Flags, choice, comma_list, constant, repeated, switch, value
 from semchan.cli.flags.values import number, whole_number
-from semchan.search.request import DEFAULT_MODE, MODES
+from semchan.search.request import DEFAULT_MODE, MODES, Effort
 from semchan.settings import ALSO_KINDS, DEFAULT_MAX_FILESIZE, MAX_RESULTS, Endpoint
 
 _ENDPOINT = Endpoint("")
+_FAST: Effort = "fast"
+_DEEP: Effort = "deep"
 _context = whole_number(0, 100_000)
 
 
@@ -29,6 +31,12 @@ class Matching(Flags):
     mode = choice("--mode", "by meaning and words (hybrid), or by one", MODES, DEFAULT_MODE)
     max_distance = value(
         "--max-distance D", "the cutoff, 0 to 2 (fitted to the model)", number(0, 2), None
+    )
+    effort = constant(
+        "--fast", "never rescore; by default, queries of four words or more are", "effort", _FAST
+    )
+    _deep = constant(
+        "--deep", "rescore any query, on more hits and more of their text", "effort", _DEEP
     )
     no_relax = switch("--no-relax", "do not relax the cutoff when nothing passes")
 
@@ -186,5 +194,12 @@ class Embedding(Flags):
     )
 
 
-class Indexing(WhichFiles, Chunks, Embedding):
-    """All that decides what an index holds."""
+class ModelFolder(Flags):
+    title = "rescoring"
+    model_dir = value(
+        "--model-dir DIR", "the folder of the rescoring model, for a pip install", values.folder, ""
+    )
+
+
+class Indexing(WhichFiles, Chunks, Embedding, ModelFolder):
+    """All that makes up a workspace's settings."""

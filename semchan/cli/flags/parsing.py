@@ -14,7 +14,11 @@ from semchan.settings import config_path
 from semchan.source.user_files import read_user_file
 
 _PATTERN_FLAGS = {"-e": "--regexp"} | {name: name for name in ("--regexp", "--regex", "--without")}
-_ENVIRONMENT = {"SEMCHAN_EMBED_URL": "embed_url", "SEMCHAN_EMBED_MODEL": "embed_model"}
+_ENVIRONMENT = {
+    "SEMCHAN_EMBED_URL": "embed_url",
+    "SEMCHAN_EMBED_MODEL": "embed_model",
+    "SEMCHAN_MODEL_DIR": "model_dir",
+}
 
 
 class _Parser(argparse.ArgumentParser):

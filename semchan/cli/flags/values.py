@@ -1,6 +1,7 @@
 """Check and convert the values of flags."""
 
 import codecs
+import os
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
@@ -84,3 +85,7 @@ def encoding(text: str) -> str:
             f"{text} is no encoding, such as gbk or windows-1252 (for a pattern, use -e)"
         ) from None
     return codecs.lookup(text).name
+
+
+def folder(text: str) -> str:
+    return os.path.abspath(os.path.expanduser(text)) if text else ""

@@ -11,6 +11,9 @@ from semchan.cli.printers.json_lines import JsonPrinter
 from semchan.cli.printers.matches import MatchPrinter
 from semchan.cli.printers.snippets import SnippetPrinter
 from semchan.cli.printers.style import Style, json_paths, style_for
+from semchan.notes import Note
+from semchan.search.cutoff import strong_hits
+from semchan.search.request import DEFAULT_TOP
 from semchan.search.results import Answer, Results
 from semchan.text.phrases import plural
 from semchan.workspace import Workspace
@@ -27,6 +30,8 @@ def print_results(
     results: Results, flags: Search, workspace: Workspace, is_list: bool = False
 ) -> bool:
     """Returns whether anything was found. A plain list of matches `is_list`."""
+    if sys.stdout.isatty() and flags.top is None and flags.shape in (None, "summary"):
+        results = results._replace(answers=list(map(_without_weak_hits, results.answers)))
     if not flags.quiet:
         printer = _printer(results, flags, workspace, is_list)
         for answer in results.answers:
@@ -37,6 +42,15 @@ def print_results(
         if not printer.names_copies:
             _note_copies(results, style_for(flags, workspace))
     return any(answer.hits for answer in results.answers)
+
+
+def _without_weak_hits(answer: Answer) -> Answer:
+    """A screen filled with them makes the good ones harder to trust. Matches are never weak."""
+    count = strong_hits([hit.score for hit in answer.hits])
+    if answer.total is not None or count == len(answer.hits):
+        return answer
+    note = Note("limit", "weaker hits are not shown", f"-k {DEFAULT_TOP} shows them")
+    return answer._replace(hits=answer.hits[:count], more=False, notes=[*answer.notes, note])
 
 
 def _printer(results: Results, flags: Search, workspace: Workspace, is_list: bool) -> Printer:

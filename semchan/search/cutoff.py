@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from semchan.embed.identity import ModelIdentity
@@ -14,8 +13,6 @@ from semchan.text.words import words
 # The right place is often not the nearest. Once something passes the model's own cutoff,
 # candidates that are this share as close as the nearest one come along.
 COMPANION_SHARE = 0.5
-# Shares of the score before, and of the best one.
-_STEEP_DROP, _FAR_BEHIND = 0.7, 0.6
 _NO_CUTOFF = 2.0
 
 
@@ -66,11 +63,3 @@ def _word_test(query: ParsedQuery, request: SearchRequest) -> Callable[[Candidat
         return needed > 0 and query.count_in(candidate.row.terms) == needed
 
     return has_the_words
-
-
-def strong_hits(scores: Sequence[float]) -> int:
-    """How many of these, which are in falling order, come before the rest falls far behind."""
-    for count, (score, following) in enumerate(pairwise(scores), 1):
-        if following < max(_STEEP_DROP * score, _FAR_BEHIND * scores[0]):
-            return count
-    return len(scores)

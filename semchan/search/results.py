@@ -1,12 +1,16 @@
 """What a workspace answers with. Paths are relative to its root."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from semchan.notes import Note
 from semchan.source.survey import Skip
 from semchan.text.chunks import MAX_CHUNK_CHARS, PIECE_CHARS, PIECE_OVERLAP
 from semchan.text.lines import Span
+
+# Shares of the score before, and of the best one.
+_STEEP_DROP, _FAR_BEHIND = 0.7, 0.6
 
 
 class Match(NamedTuple):
@@ -102,3 +106,11 @@ class Coverage(NamedTuple):
 class Results(NamedTuple):
     answers: list[Answer]
     coverage: Coverage
+
+
+def strong_hits(scores: Sequence[float]) -> int:
+    """How many of these, which are in falling order, come before the rest falls far behind."""
+    for count, (score, following) in enumerate(pairwise(scores), 1):
+        if following < max(_STEEP_DROP * score, _FAR_BEHIND * scores[0]):
+            return count
+    return len(scores)

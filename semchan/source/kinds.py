@@ -20,47 +20,40 @@ _TEST_PATH = re.compile(
     r"|[._-](?:tests?|spec)\.\w+$|[a-z0-9](?:Tests?|Spec)\.\w+$"
 )
 
-_PIPELINE_PATH = re.compile(
-    r"""(?:^|/)(?:
+# The patterns that few files need are left as text, for `re` to compile when they are first used.
+_PIPELINE_PATH = r"""(?ix)(?:^|/)(?:
         \.(?:github|gitea|forgejo)/(?:workflows|actions)/ | \.gitlab/(?:ci|.*-ci)
       | \.(?:circleci|buildkite|woodpecker|semaphore|tekton|azure-pipelines|ebextensions)/
       | roles/[^/]+/(?:tasks|handlers)/
       | (?: action | [\w.-]*\.gitlab-ci | \.(?:travis|drone|cirrus|woodpecker) | \.?appveyor
           | azure-pipelines | bitbucket-pipelines | buildspec | appspec | cloudbuild | codemagic
           | serverless | taskfile )(?:[.-][\w.-]+)?\.ya?ml$
-    )""",
-    re.VERBOSE | re.IGNORECASE,
-)
+    )"""
 # For the types that are usually configuration: what shows that a file holds commands or SQL.
 CODE_CONTENT = {
-    "yaml": re.compile(
-        r"""^(?: kind:\ *["']?(?!\w*Config)[A-Z]\w+                       # a Kubernetes object
+    "yaml": r"""(?mx)
+        ^(?: kind:\ *["']?(?!\w*Config)[A-Z]\w+                       # a Kubernetes object
               | (?:-|\ )\ hosts:.*\n(?=(?:.*\n){0,20}?\ +(?:tasks|roles):)  # an Ansible play
               | AWSTemplateFormatVersion: | Transform:\ *["']?AWS::Serverless | databaseChangeLog:
               | steps: | \ +(?:-\ +)?(?:runs-on|(?:before_)?script|steps): )""",
-        re.VERBOSE | re.MULTILINE,
-    ),
-    "json": re.compile(
-        r'\A\s*\{\s*"(?:AWSTemplateFormatVersion"|\$schema": *"[^"]*deploymentTemplate)'
-    ),
-    "xml": re.compile(
-        r"<(?:mapper|sqlMap|hibernate-mapping|entity-mappings|databaseChangeLog)[\s>]"
-    ),
+    "json": r'\A\s*\{\s*"(?:AWSTemplateFormatVersion"|\$schema": *"[^"]*deploymentTemplate)',
+    "xml": r"<(?:mapper|sqlMap|hibernate-mapping|entity-mappings|databaseChangeLog)[\s>]",
 }
 # Such a manifest stays configuration, which an MCP client may not read by default.
 _SECRET_MANIFEST = re.compile(r"^kind: *[\"']?Secret\b", re.MULTILINE)
 
 _GENERATED_PATH = re.compile(
-    r"\.pb(?:\.gw)?\.(?:go|cc|h|swift|dart)$|_pb2(?:_grpc)?\.pyi?$|_(?:grpc_)?pb\.(?:js|ts|d\.ts|rb)$"
-    r"|[._](?:g|gen|generated|designer|freezed)\.\w+$|(?:^|/)(?:zz_generated|(?:__)?generated(?:__)?/)",
+    r"\.pb(?:\.gw)?\.(?:go|cc|h|swift|dart)$|_pb2(?:_grpc)?\.pyi?$"
+    r"|_(?:grpc_)?pb\.(?:js|ts|d\.ts|rb)$|[._](?:g|gen|generated|designer|freezed)\.\w+$"
+    r"|(?:^|/)(?:zz_generated|(?:__)?generated(?:__)?/)",
     re.IGNORECASE,
 )
-_GENERATED_HEADER = re.compile(
-    rb"^[ \t]*(?://|#|/?\*|--|<!--|;|\"\"\").{0,80}?(?:@generated|<auto-?generated|code generated\b"
+_GENERATED_HEADER = (
+    rb"(?im)^[ \t]*(?://|#|/?\*|--|<!--|;|\"\"\").{0,80}?"
+    rb"(?:@generated|<auto-?generated|code generated\b"
     rb"|generated\b.{0,200}do not (?:edit|modify)|do not (?:edit|modify).{0,200}generated"
     rb"|(?:file|code|class) (?:is|was|has been) (?:auto-?|automatically |machine[- ])?generated"
-    rb"|auto-?generated (?:file|code|by))",
-    re.IGNORECASE | re.MULTILINE,
+    rb"|auto-?generated (?:file|code|by))"
 )
 HEADER_BYTES = 2000
 
@@ -94,7 +87,7 @@ _UNKNOWN = FileKind("", frozenset({"other"}))
 def kind_of(path: str) -> FileKind:
     name = path.lower().rpartition("/")[2]
     kind = _kind_of_name(name)
-    if kind.type == "yaml" and _PIPELINE_PATH.search(path):
+    if kind.type == "yaml" and re.search(_PIPELINE_PATH, path):
         return FileKind(kind.type, frozenset())
     if name.endswith(_VENDORED_ENDINGS):
         return FileKind(kind.type, kind.needs | {"vendored"})
@@ -132,10 +125,12 @@ def is_test(path: str) -> bool:
 
 def holds_code(type_name: str, content: str) -> bool:
     """Whether a file of a type in CODE_CONTENT is a pipeline, a deployment or an SQL mapping."""
-    return bool(CODE_CONTENT[type_name].search(content)) and not _SECRET_MANIFEST.search(content)
+    return bool(re.search(CODE_CONTENT[type_name], content)) and not _SECRET_MANIFEST.search(
+        content
+    )
 
 
 def is_generated(path: str, head: bytes) -> bool:
     """`head` is the file's first HEADER_BYTES."""
-    has_header = b"generated" in head.lower() and _GENERATED_HEADER.search(head)
+    has_header = b"generated" in head.lower() and re.search(_GENERATED_HEADER, head)
     return bool(has_header or _GENERATED_PATH.search(path))

@@ -23,8 +23,9 @@ _STATEMENT = (
     r"(?:if|else|elif|elsif|unless|for|foreach|while|until|switch|when|match|catch|return|new"
     r"|throw|raise|await|yield|assert|with|using|go|defer|not|and|or|case|do|try|in|echo)\b"
 )
-_DEFINITION = re.compile(
-    rf"""\n(?P<indent>[ \t]*+)(?=[A-Za-z_\#])(?:
+# Compiled when first used, since a search of an unchanged tree never needs it.
+_DEFINITION = rf"""(?ax)
+    \n(?P<indent>[ \t]*+)(?=[A-Za-z_\#])(?:
         (?:(?:{_MODIFIER})\ ){{0,5}}(?:{_KEYWORD})\ ++         # def name, func (r *T) Name
             (?:\([^()\n]{{0,80}}+\)\ |<[^>\n]{{0,80}}+>\ )?&?(?>(?:\w++[.:]++(?=\w)){{0,6}})(\w++)
       | (?<=\n)(?:export\ |pub\ )?(?:const\ |let\ |var\ |val\ )?  # NAME = ..., not indented
@@ -34,9 +35,7 @@ _DEFINITION = re.compile(
       | (?!{_STATEMENT})(?>(?:[\w:<>\[\],.?*&]++\ ++){{1,6}})    # int name(...), no semicolon
             [*&]*+(?>(?:\w++::)*)(\w++)(?:<[\w,\ ]++>)?\((?=[^;\n]{{0,200}}+\n)
       | (?!{_STATEMENT})(\w++)\([^()\n]{{0,200}}+\)[^;(\n]{{0,80}}\{{(?=\n)  # name(...) {{
-    )""",
-    re.VERBOSE | re.ASCII,
-)
+    )"""
 
 
 class DefinedName(NamedTuple):
@@ -49,7 +48,7 @@ def defined_names(text: str) -> list[DefinedName]:
     text = f"\n{text}\n"
     found = []
     line = position = 0
-    for match in _DEFINITION.finditer(text):
+    for match in re.finditer(_DEFINITION, text):
         start = match.start() + 1
         line += text.count("\n", position, start)
         position = start

@@ -88,10 +88,12 @@ def imported(repo, *arguments, **options):
     return modules
 
 
-@pytest.mark.parametrize("command", ["--help", "--version", "mcp", "status"])
+@pytest.mark.parametrize(
+    "command", ["--help", "--version", "mcp", "status", "outline", "grep --type-list"]
+)
 def test_quick_commands_and_the_handshake_load_nothing_heavy(shared_repo, command):
     handshake = [request("initialize", {"protocolVersion": "2025-11-25"}), request("tools/list")]
-    modules = imported(shared_repo, command, input="\n".join(map(json.dumps, handshake)))
+    modules = imported(shared_repo, *command.split(), input="\n".join(map(json.dumps, handshake)))
     assert not modules & {
         "numpy",
         "pyarrow",

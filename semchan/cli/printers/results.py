@@ -12,9 +12,8 @@ from semchan.cli.printers.matches import MatchPrinter
 from semchan.cli.printers.snippets import SnippetPrinter
 from semchan.cli.printers.style import Style, json_paths, style_for
 from semchan.notes import Note
-from semchan.search.cutoff import strong_hits
 from semchan.search.request import DEFAULT_TOP
-from semchan.search.results import Answer, Results
+from semchan.search.results import Answer, Results, strong_hits
 from semchan.text.phrases import plural
 from semchan.workspace import Workspace
 

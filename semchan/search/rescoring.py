@@ -3,12 +3,13 @@
 docs/quality.md shows what these choices are worth.
 """
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, repeat
 from typing import NamedTuple
 
 from semchan.index.rows import path_label
 from semchan.search.narrowing import Choice
+from semchan.search.ranking import REPEAT_FACTOR
 from semchan.search.request import Effort, Mode, Query, Question
 from semchan.text.encoded import without_encoded_runs
 from semchan.text.outline import Definition
@@ -27,6 +28,7 @@ DEEP = Depth(hits=36, tokens=176)
 FEWEST_WORDS = 4
 # Among one query's hits, similarities differ about a fifth as much as scores do.
 WEIGHT = 5.0
+_JUST_BEHIND = 0.99
 _KEYWORDS = frozenset(
     """a an and as async await begin break case catch class const continue def default defer do elif
     else elsif end err except export extends false final finally fn for from func function if
@@ -56,9 +58,26 @@ def digest(path: str, definition: Definition | None, lines: Sequence[str]) -> st
 
 def rescored(choices: Sequence[Choice], similarities: Sequence[float]) -> list[Choice]:
     """Best first. `similarities` are for the first choices, which stay ahead of the rest."""
+    judged, rest = choices[: len(similarities)], choices[len(similarities) :]
     lifts = [WEIGHT * (similarity - min(similarities)) for similarity in similarities]
-    scale, mixed = 1 + max(lifts), []
-    for choice, lift in zip(choices, chain(lifts, repeat(0.0)), strict=False):
-        score = (choice.score + lift) / scale
-        mixed.append(choice._replace(score=score, rescoring=score - choice.score))
-    return sorted(mixed, key=Choice.order)
+    # Which of a file's hits is the repeat may change, so that discount is taken anew.
+    lifted = sorted(
+        (
+            _with_score(c, (c.snippet.best.score + lift) / (1 + max(lifts)))
+            for c, lift in zip(judged, lifts, strict=True)
+        ),
+        key=Choice.order,
+    )
+    repeats: Counter[str] = Counter()
+    for position, choice in enumerate(lifted):
+        lifted[position] = _with_score(choice, choice.score * REPEAT_FACTOR ** repeats[choice.path])
+        repeats[choice.path] += 1
+    lifted.sort(key=Choice.order)
+    scale = (
+        min(1.0, _JUST_BEHIND * lifted[-1].score / rest[0].score) if rest and rest[0].score else 1.0
+    )
+    return [*lifted, *(_with_score(choice, choice.score * scale) for choice in rest)]
+
+
+def _with_score(choice: Choice, score: float) -> Choice:
+    return choice._replace(score=score, rescoring=(choice.rescoring or 0.0) + score - choice.score)

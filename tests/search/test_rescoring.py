@@ -43,6 +43,19 @@ def test_rescoring_reorders_the_first_hits_and_keeps_the_rest_behind():
     assert [c.score - c.rescoring for c in mixed] == pytest.approx([0.9, 1.0, 0.5, 0.49])
 
 
+def test_the_better_of_a_files_two_hits_is_no_longer_the_repeat():
+    snippets = grouping.merge([chunk(0.8), chunk(0.79, start=50), chunk(0.78, path="b.py")])
+    choices = [
+        Choice(each, Passage(each.start_line, each.end_line, None), each.score) for each in snippets
+    ]
+    mixed = rescoring.rescored(choices, [0.70, 0.70, 0.71])
+    assert [(c.path, c.passage.start_line) for c in mixed] == [
+        ("a.py", 50),
+        ("b.py", 1),
+        ("a.py", 1),
+    ]
+
+
 def is_rescored(answer):
     assert len(answer["results"]) > 1
     for hit in answer["results"]:

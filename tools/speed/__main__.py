@@ -112,7 +112,7 @@ class Bench:
         row("peak memory, rescoring", ours.megabytes, theirs.megabytes, "MB", "semble")
 
         server, queries = Server(self.semchan, folder), cycle(SHORT_QUERIES)
-        server.search("warm up")
+        server.search("warm the cache")
         ours, theirs = medians(
             len(SHORT_QUERIES), lambda: server.search(next(queries)), partial(run, RIPGREP, folder)
         )

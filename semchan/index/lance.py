@@ -73,8 +73,8 @@ def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
         return asyncio.run_coroutine_threadsafe(inside_loop(), _loop()).result()
 
 
-async def read_batches(query: Any) -> list[Any]:
-    return [batch async for batch in await query.execute(_BATCH_ROWS, None)]
+async def read_batches(query: Any, rows: int = _BATCH_ROWS) -> list[Any]:
+    return [batch async for batch in await query.execute(rows, None)]
 
 
 # The extension knows the classes below by their names and attributes.

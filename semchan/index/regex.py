@@ -27,6 +27,11 @@ NEIGHBOURING_LINES = 32
 _MAY_MATCH_LINE_FEED = re.compile(
     r"\\[nsWDxuUPta]|\\p(?!\{[LMNPS][a-z]?\})|\[[\^:]|\(\?[a-zA-Z]*s|[\x00-\n]"
 )
+# The engine compiles a pattern again for each batch of rows.
+_BATCH_ROWS = 131_072
+_MANY_PATTERNS = 8
+# A comment would swallow the closing bracket, names could clash, and repeats add up in size.
+_CANNOT_BE_JOINED = re.compile(r"\(\?[a-zA-Z]*x|\(\?P?<|(?<!\\)\{\d")
 _UNCOMPRESSED = {"lance-encoding:compression": "none"}
 _REASON = re.compile(r"^error: (.*)|(CompiledTooBig)", re.MULTILINE)
 
@@ -74,7 +79,7 @@ class _Table:
                 columns.append(("marked", f"regexp_replace(text, {arguments}, 'gm')"))
             query.select(columns)
             try:
-                batches = await lance.read_batches(query)
+                batches = await lance.read_batches(query, _BATCH_ROWS)
             except RuntimeError as error:
                 if reason := _REASON.search(str(error)):
                     raise _invalid(pattern, reason[1] or "it is too large") from None
@@ -111,13 +116,24 @@ def _line_column(texts: Sequence[str]) -> tuple[pa.Array, list[int]]:
     return pa.LargeStringArray.from_buffers(len(feeds), *buffers), first_rows.tolist()
 
 
+def _matching_rows(column: pa.Array, patterns: Sequence[str]) -> list[list[int]]:
+    """Few lines match any of an audit's many patterns, so one pass picks those out first."""
+    if len(patterns) < _MANY_PATTERNS or any(map(_CANNOT_BE_JOINED.search, patterns)):
+        return _Table(column).matching(patterns)
+    [picked] = _Table(column).matching(["|".join(f"(?:{pattern})" for pattern in patterns)])
+    if not picked:
+        return [[] for _ in patterns]
+    matches = _Table.of([column[row].as_py() for row in picked]).matching(patterns)
+    return [[picked[position] for position in each] for each in matches]
+
+
 def matching_lines(
     texts: Sequence[str], searches: Sequence[Patterns]
 ) -> list[dict[int, list[int]]]:
     """For each search: by a text's position, the numbers of its lines that match."""
     column, first_rows = _line_column(texts)
     patterns = list({pattern for search in searches for pattern in search})
-    rows = dict(zip(patterns, _Table(column).matching(patterns), strict=True))
+    rows = dict(zip(patterns, _matching_rows(column, patterns), strict=True))
     results = []
     for search in searches:
         lines: dict[int, list[int]] = {}

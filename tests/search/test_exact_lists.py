@@ -159,6 +159,13 @@ def test_a_plain_list_needs_no_index_or_model(repo):
     assert repo.run("grep", "-e", "xqzvbn").returncode == 1
 
 
+@pytest.mark.parametrize("last", ["r19", "(?x) r19 # a comment", "(?i)R19"])
+def test_many_patterns_find_what_each_does(app, last):
+    request = MatchRequest((*(f'r{n}"' for n in range(9)), "EVAL", last))
+    [listed] = workspace_of(app).matches(request).answers
+    assert lines_of(listed.hits) == [("routes.rb", n) for n in (*range(1, 10), 20)]
+
+
 def test_patterns_repeat(app):
     either = ["code", "--regex=eval", "--regex=exec", "-tpy"]
     assert sorted(app.paths(*either)) == ["a.py", "b.py"]

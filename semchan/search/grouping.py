@@ -1,7 +1,7 @@
 """Group ranked chunks into snippets: neighbours that match the query together."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from semchan.search.ranking import REPEAT_FACTOR, Ranked
@@ -58,13 +58,20 @@ def _snippet(chunk: Ranked) -> Snippet:
     return Snippet(chunk, chunk.row.start_line, chunk.row.text.split("\n"), chunk.score)
 
 
+def repeat_factors(paths: Iterable[str]) -> Iterator[float]:
+    """For the paths of hits, best first: the share of its score that each hit keeps."""
+    repeats: Counter[str] = Counter()
+    for path in paths:
+        yield REPEAT_FACTOR ** repeats[path]
+        repeats[path] += 1
+
+
 def _discount_repeats(snippets: Iterable[Snippet]) -> list[Snippet]:
     """Best first, once each has paid for the better snippets in its file."""
     ordered = sorted(snippets, key=_order)
-    repeats: Counter[str] = Counter()
-    for snippet in ordered:
-        snippet.score *= REPEAT_FACTOR ** repeats[snippet.best.path]
-        repeats[snippet.best.path] += 1
+    factors = repeat_factors(snippet.best.path for snippet in ordered)
+    for snippet, factor in zip(ordered, factors, strict=True):
+        snippet.score *= factor
     return sorted(ordered, key=_order)
 
 

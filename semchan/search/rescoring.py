@@ -3,13 +3,12 @@
 docs/quality.md shows what these choices are worth.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from semchan.index.rows import path_label
+from semchan.search.grouping import repeat_factors
 from semchan.search.narrowing import Choice
-from semchan.search.ranking import REPEAT_FACTOR
 from semchan.search.request import Effort, Mode, Query, Question
 from semchan.text.encoded import without_encoded_runs
 from semchan.text.outline import Definition
@@ -68,10 +67,8 @@ def rescored(choices: Sequence[Choice], similarities: Sequence[float]) -> list[C
         ),
         key=Choice.order,
     )
-    repeats: Counter[str] = Counter()
-    for position, choice in enumerate(lifted):
-        lifted[position] = _with_score(choice, choice.score * REPEAT_FACTOR ** repeats[choice.path])
-        repeats[choice.path] += 1
+    factors = repeat_factors(choice.path for choice in lifted)
+    lifted = [_with_score(c, c.score * factor) for c, factor in zip(lifted, factors, strict=True)]
     lifted.sort(key=Choice.order)
     scale = (
         min(1.0, _JUST_BEHIND * lifted[-1].score / rest[0].score) if rest and rest[0].score else 1.0

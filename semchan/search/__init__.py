@@ -1,4 +1,5 @@
 """The stages of a search, as pure functions: nothing here reads a file or a table.
 
-In order: filters, query, candidates, cutoff, ranking, grouping, narrowing, rescoring and hits.
+In order: filters, query, concepts, candidates, cutoff, ranking, grouping, narrowing, rescoring
+and hits.
 """

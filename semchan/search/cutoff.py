@@ -45,7 +45,14 @@ def apply_cutoff(
         bound, relaxed = loose, (strict, loose)
     if is_default and nearest <= bound:
         bound = max(bound, model.unrelated - COMPANION_SHARE * (model.unrelated - nearest))
-    kept = [each for each in found if each.distance <= bound or has_the_words(each)]
+    is_on_topic = is_default and nearest <= bound
+    kept = [
+        each
+        for each in found
+        if each.distance <= bound
+        or has_the_words(each)
+        or (is_on_topic and query.has_sign(each.row.text))
+    ]
     return Verdict(kept, bound, relaxed)
 
 

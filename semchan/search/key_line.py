@@ -39,7 +39,7 @@ def key_line(
     def by_words(line: str) -> float:
         shared = len(wanted.intersection(terms(line).split()))
         exact = sum(identifier in line for identifier in query.identifiers)
-        return shared + exact + 0.5 * any(name in line for name in defined)
+        return shared + exact + query.has_sign(line) + 0.5 * any(name in line for name in defined)
 
     texts = [lines[position] for position in eligible]
     scores = list(map(by_words, texts))

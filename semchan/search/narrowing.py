@@ -91,6 +91,7 @@ def fits(
     for passage, text, meaning in zip(passages, texts, closeness(texts), strict=True):
         shared = query.count_in(terms(text)) / max(1, len(query.terms))
         strength = max(0.01, meaning) + _WORDS_WEIGHT * shared
+        strength += _WORDS_WEIGHT * query.has_sign(text)
         strength *= 1 - DISCOUNTS["imports"] * import_share(text)
         if not passage.has_whole_definition:
             strength *= min(1.0, len(text) / _FULL_FRAGMENT_CHARS) ** 0.5

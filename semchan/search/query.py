@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from semchan.index.rows import definition_term
+from semchan.search.concepts import Concept
 from semchan.search.request import Example, Query
 from semchan.text.words import STOP_WORDS, stem, token_words, tokens, words
 
@@ -21,11 +22,24 @@ class ParsedQuery(NamedTuple):
     """Tokens to take literally: compounds such as `check_token`, or a query that is one symbol."""
     is_symbol: bool
     full_text: str
+    concept: Concept | None = None
 
     def count_in(self, row_terms: str) -> int:
         """How many of the query's terms are among these."""
         padded = f" {row_terms} "
         return sum([f" {term} " in padded for term in self.terms])
+
+    @property
+    def has_compound(self) -> bool:
+        return any(len(words(name)) > 1 for name in self.identifiers)
+
+    def has_sign(self, text: str) -> bool:
+        return self.concept is not None and self.concept.shows_in(text)
+
+    def search_terms(self) -> str:
+        """For the full-text search."""
+        added = map(stem, self.concept.words.split()) if self.concept else ()
+        return " ".join(dict.fromkeys([*self.full_text.split(), *added]))
 
 
 def parse_query(query: Query) -> ParsedQuery:

@@ -33,6 +33,8 @@ DISCOUNTS = {
     "interface": 0.5,
     "imports": 0.6,  # times the share of its lines that are imports
 }
+# A chunk with a sign of the question's concept makes up this share of its way to the best one.
+SIGN_LIFT = 0.6
 REPEAT_FACTOR = 0.87  # for each better snippet in the same file
 
 _SIGNALS_OF_MODE = {
@@ -82,6 +84,7 @@ def rank(
     total = sum(WEIGHTS[name] for name in names)
     columns = [[WEIGHTS[name] / total * value for value in signals[name]] for name in names]
     asked_for = {role for role, cues in ASKED_FOR_BY.items() if not cues.isdisjoint(query.terms)}
+    best = max(map(sum, zip(*columns, strict=True)))
     ranked = []
     for (file, row, distance, _), values in zip(found, zip(*columns, strict=True), strict=True):
         discounts = {}
@@ -91,8 +94,10 @@ def rank(
             discounts[role] = DISCOUNTS[role]
         if imports := import_share(row.text):
             discounts["imports"] = DISCOUNTS["imports"] * imports
-        score = sum(values) * math.prod([1 - discount for discount in discounts.values()])
         weighted = dict(zip(names, values, strict=True))
+        if query.concept and query.has_sign(row.text):
+            weighted["sign"] = SIGN_LIFT * query.concept.strength * (best - sum(values))
+        score = sum(weighted.values()) * math.prod([1 - share for share in discounts.values()])
         ranked.append(Ranked(file.path, row, distance, score, weighted, discounts))
     return ranked
 

@@ -15,7 +15,7 @@ from semchan.search.hits import cut_to_a_piece, key_line_of, ranked_hit
 from semchan.search.matches import ranked_passages
 from semchan.search.narrowing import Choice, Fit
 from semchan.search.passages import Passage, between, is_guarded
-from semchan.search.query import parse_query
+from semchan.search.query import ParsedQuery
 from semchan.search.ranking import Ranked, unranked
 from semchan.search.request import Example, Query, SearchRequest
 from semchan.search.results import Hit
@@ -29,9 +29,11 @@ _CAREFULLY_RANKED = 200
 class Chooser(ABC):
     """For one use: it remembers which lines it has given out."""
 
-    def __init__(self, query: Query, request: SearchRequest, scope: Scope) -> None:
+    def __init__(
+        self, query: Query, parsed: ParsedQuery, request: SearchRequest, scope: Scope
+    ) -> None:
         self._query = query
-        self._parsed = parse_query(query)
+        self._parsed = parsed
         self._request = request
         self._scope = scope
         self._matches: dict[str, FileMatches] = {}
@@ -137,12 +139,13 @@ class MatchChooser(Chooser):
     def __init__(
         self,
         query: Query,
+        parsed: ParsedQuery,
         request: SearchRequest,
         scope: Scope,
         matches: dict[str, FileMatches],
         reach: int,
     ) -> None:
-        super().__init__(query, request, scope)
+        super().__init__(query, parsed, request, scope)
         self._matches = dict(matches)
         for path in self._taken.keys() & matches.keys():  # an example's own lines
             lines, columns = matches[path]

@@ -1,21 +1,25 @@
 """Take each query through the stages in `semchan.search`, and fetch what they need."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
-from semchan.embed.base import Vectors
+from semchan.embed.base import Vectors, normalise
+from semchan.embed.builtin import builtin_embedder
+from semchan.embed.identity import BUILT_IN
 from semchan.index import regex
 from semchan.index.index import Snapshot
 from semchan.index.regex import Patterns
 from semchan.index.store import StoreQuery
 from semchan.notes import Note
-from semchan.search import rescoring
+from semchan.search import concepts, rescoring
 from semchan.search.candidates import Candidates, nearest_file
+from semchan.search.concepts import concept_of
 from semchan.search.cutoff import apply_cutoff
 from semchan.search.matches import unguarded_lines
 from semchan.search.narrowing import Choice, passage_lines
-from semchan.search.query import is_foreign, parse_query
+from semchan.search.query import ParsedQuery, is_foreign, parse_query
 from semchan.search.ranking import rank
-from semchan.search.request import Example, Mode, Query, SearchRequest
+from semchan.search.request import Example, Mode, Query, Question, SearchRequest
 from semchan.search.results import Answer
 from semchan.settings import MAX_RESULTS
 from semchan.workspace.choosing import Chooser, MatchChooser, SnippetChooser
@@ -51,6 +55,8 @@ class Search:
         self._request = request
         self._scope = scope
         self._retriever = Retriever(snapshots, scope)
+        self._is_built_in = self._retriever.model.name == BUILT_IN
+        self._parsed = cache(self._parse)
         self._top = request.top or MAX_RESULTS
         self._reach = self._retriever.chunking.lines // 2
         self._matches: dict[Patterns, dict[str, FileMatches]] = {
@@ -92,13 +98,26 @@ class Search:
         mode = self._request.mode
         return "keyword" if mode == "hybrid" and is_foreign(query, self._retriever.knows) else mode
 
+    def _parse(self, query: Query) -> ParsedQuery:
+        parsed = parse_query(query)
+        # Concepts are tuned to the built-in model, and a query with an identifier knows its words.
+        is_plain_question = isinstance(query, Question) and not (
+            query.patterns or parsed.has_compound
+        )
+        if is_plain_question and self._is_built_in and self._mode(query) == "hybrid":
+            return parsed._replace(concept=concept_of(query.text, builtin_embedder().embed_queries))
+        return parsed
+
     def _store_query(self, query: Query, vector: Vectors) -> StoreQuery:
-        mode = self._mode(query)
+        mode, parsed = self._mode(query), self._parsed(query)
         # Only the vector search returns every chunk that holds a match.
         by_vector = mode != "keyword" or bool(query.patterns)
-        terms = "" if mode == "vector" else parse_query(query).full_text
+        terms = "" if mode == "vector" else parsed.search_terms()
         if mode != self._request.mode:  # a number alone would make any gibberish find something
             terms = " ".join(term for term in terms.split() if not term.isdigit())
+        if concept := parsed.concept:
+            words = builtin_embedder().embed_queries([concept.words])
+            [vector] = normalise(vector + concepts.WORDS_WEIGHT * concept.strength * words)
         return StoreQuery(vector, by_vector, terms)
 
     def _fetch(self, query: Query, asked: StoreQuery, limit: int) -> Candidates:
@@ -109,15 +128,20 @@ class Search:
     def _chooser(self, query: Query) -> Chooser:
         if query.patterns:
             return MatchChooser(
-                query, self._request, self._scope, self._matches[query.patterns], self._reach
+                query,
+                self._parsed(query),
+                self._request,
+                self._scope,
+                self._matches[query.patterns],
+                self._reach,
             )
-        return SnippetChooser(query, self._request, self._scope)
+        return SnippetChooser(query, self._parsed(query), self._request, self._scope)
 
     def _answer(
         self, query: Query, asked: StoreQuery, candidates: Candidates, limit: int
     ) -> Answer:
         request = self._request._replace(mode=self._mode(query))
-        model, parsed = self._retriever.model, parse_query(query)
+        model, parsed = self._retriever.model, self._parsed(query)
         depth = self._depth(query, request.mode)
         while True:
             found = candidates.found
@@ -161,9 +185,8 @@ class Search:
                     self._scope.own_path(choice.path), choice.passage.definition, lines
                 )
             )
-        return rescoring.rescored(
-            choices, self._rescorer.similarities(query.text, digests, depth.tokens)
-        )
+        similarities = self._rescorer.similarities(query.text, digests, depth.tokens)
+        return rescoring.rescored(choices, similarities)
 
     def _notes(
         self, query: Query, chooser: Chooser, relaxed: tuple[float, float] | None, more: bool

@@ -6,14 +6,20 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from semchan.audit import pattern_tables
+from semchan.audit.pattern_tables import boolean, check_keys, strings
 from semchan.errors import UsageError
-from semchan.search.request import Question, checked_text
-from semchan.settings import MAX_QUERIES
+from semchan.search.inventory.model import Pattern, Subject
+from semchan.search.request import checked_text
+from semchan.settings import MAX_QUERIES, MAX_RESULTS
 from semchan.source.user_files import read_user_file
-from semchan.text.patterns import escaped
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "checklist.toml")
-_KEYS = ("id", "title", "queries", "cwe", "signs")
+_TOP_KEYS = ("topic", "strict", "code_only", "patterns_from", "by_meaning", "wrappers")
+_KEYS = (
+    *("id", "title", "queries", "cwe", "signs", "patterns"),
+    *("by_meaning", "wrappers", "entry_points"),
+)
 
 
 class Topic(NamedTuple):
@@ -23,27 +29,23 @@ class Topic(NamedTuple):
     cwe: int | None = None
     signs: tuple[str, ...] = ()
     strict: bool = False
+    patterns: tuple[Pattern, ...] = ()
+    """With one for the signs."""
+    by_meaning: int | None = None
+    """The most places that each query adds. None leaves that to the report's length."""
+    follows_wrappers: bool = False
+    lists_entry_points: bool = False
 
-    def as_queries(self) -> list[Question]:
-        """The query for the signs, if there are any, comes last."""
-        pattern = "|".join(map(_sign_pattern, self.signs))
-        by_sign = [Question(" ".join(self.queries), (pattern,))] if self.signs else []
-        return [*map(Question, self.queries), *by_sign]
-
-
-def _sign_pattern(sign: str) -> str:
-    """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""
-    literal = escaped(sign)
-    if not re.match(r"[A-Za-z0-9]", sign) or re.match(r"[A-Z][a-z]", sign):
-        return literal
-    return rf"(?:(?-u:\b)|_){literal}"
+    def as_subject(self) -> Subject:
+        phrasings = self.queries or (self.title,)
+        return Subject(self.patterns, phrasings, self.follows_wrappers, self.lists_entry_points)
 
 
 def read_checklist(path: str) -> list[Topic]:
     text = read_user_file(path)
     try:
         is_toml = path.lower().endswith(".toml") or re.search(r"^\s*\[\[", text, re.MULTILINE)
-        topics = _from_toml(tomllib.loads(text)) if is_toml else _from_lines(text)
+        topics = _from_toml(tomllib.loads(text), path) if is_toml else _from_lines(text)
         ids = [topic.id for topic in topics]
         if not topics or sum(len(topic.queries) for topic in topics) > MAX_QUERIES:
             raise UsageError(f"a checklist needs from 1 to {MAX_QUERIES:,} questions")
@@ -74,34 +76,61 @@ def _from_lines(text: str) -> list[Topic]:
     return list(topics.values())
 
 
-def _from_toml(document: dict[str, Any]) -> list[Topic]:
+def _from_toml(document: dict[str, Any], path: str) -> list[Topic]:
     entries = document.get("topic")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise UsageError(f"expected [[topic]] tables with the keys {', '.join(_KEYS)}")
-    if unknown := document.keys() - {"topic", "strict"}:
-        raise UsageError(f"{min(unknown)} is no key of a checklist; use [[topic]] and strict")
-    strict = document.get("strict", False)
-    if not isinstance(strict, bool):
-        raise UsageError("strict must be true or false")
-    return [_topic(entry, number, strict) for number, entry in enumerate(entries, 1)]
+    check_keys(document, _TOP_KEYS)
+    filed: dict[str, list[Pattern]] = {}
+    for name in strings(document, "patterns_from"):
+        is_built_in = name == "built-in"
+        folder = os.path.join(os.path.dirname(path), name)
+        for key, pattern in pattern_tables.read_pattern_files(
+            pattern_tables.BUILT_IN_FOLDER if is_built_in else folder
+        ):
+            if not is_built_in and all(entry.get("id") != key for entry in entries):
+                raise UsageError(f"{name} has patterns for {key}, but no topic has that id")
+            filed.setdefault(key, []).append(pattern)
+    topics = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            check_keys(entry, _KEYS)
+            topics.append(_topic(document | entry, filed))
+        except UsageError as error:
+            raise UsageError(f"topic {number}: {error}") from None
+    return topics
 
 
-def _topic(entry: dict[str, Any], number: int, strict: bool) -> Topic:
-    if unknown := entry.keys() - set(_KEYS):
-        raise UsageError(f"topic {number} has the key {min(unknown)}; use {', '.join(_KEYS)}")
-    queries = entry.get("queries")
-    queries = [queries] if isinstance(queries, str) else queries
-    if not isinstance(queries, list) or not queries or not all(type(q) is str for q in queries):
-        raise UsageError(f'topic {number} needs queries = ["a question", ...]')
-    title = entry.get("title") or entry.get("id") or queries[0]
+def _topic(entry: dict[str, Any], filed: dict[str, list[Pattern]]) -> Topic:
+    """`entry` includes the keys that stand above the topics."""
+    queries, signs = tuple(map(checked_text, strings(entry, "queries"))), strings(entry, "signs")
+    title = entry.get("title") or entry.get("id") or next(iter(queries), "")
     key = entry.get("id") or _slug(str(title))
     if not isinstance(title, str) or not isinstance(key, str):
-        raise UsageError(f"the id and title of topic {number} must be strings")
+        raise UsageError("id and title must be strings")
+    own = entry.get("patterns", [])
+    patterns = list(map(pattern_tables.pattern_of, own if isinstance(own, list) else [own]))
+    patterns += filed.get(key, [])
+    if not queries and not (patterns and title):
+        raise UsageError('it needs queries = ["a question", ...], or an id and patterns')
     cwe = str(entry.get("cwe", "")).upper().removeprefix("CWE-")
     if not re.fullmatch(r"[0-9]{0,6}", cwe):
-        raise UsageError(f"the cwe of topic {number} must be a number, such as 89")
-    signs = entry.get("signs", [])
-    if not isinstance(signs, list) or not all(type(sign) is str and sign for sign in signs):
-        raise UsageError(f'the signs of topic {number} must be a list such as ["eval("]')
-    texts = tuple(checked_text(query) for query in queries)
-    return Topic(key, title, texts, int(cwe) if cwe else None, tuple(signs), strict)
+        raise UsageError("cwe must be a number, such as 89")
+    by_meaning = entry.get("by_meaning", 0 if patterns else None)
+    if by_meaning is not None and not (type(by_meaning) is int and 0 <= by_meaning <= MAX_RESULTS):
+        raise UsageError(f"by_meaning must be a number of places, from 0 to {MAX_RESULTS:,}")
+    if signs:
+        patterns.append(pattern_tables.pattern_of_signs(signs, boolean(entry, "code_only")))
+    lists_entry_points = boolean(entry, "entry_points")
+    return Topic(
+        key,
+        title,
+        queries,
+        int(cwe) if cwe else None,
+        signs,
+        boolean(entry, "strict"),
+        tuple(patterns),
+        by_meaning if queries else 0,
+        boolean(entry, "wrappers", default=True) and not lists_entry_points,
+        lists_entry_points,
+    )

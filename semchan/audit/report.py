@@ -1,33 +1,35 @@
-"""What a report holds, and how the answers to a topic's phrasings become its places."""
+"""What a report holds."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from semchan.audit.checklist import Topic
-from semchan.embed.identity import ModelIdentity
+from semchan.audit.places import Place
 from semchan.search.as_json import JsonPaths
-from semchan.search.results import Answer, Hit
-from semchan.source.kinds import is_test
-from semchan.text.phrases import plural
+from semchan.search.inventory.model import Change
+from semchan.text.phrases import plural, some_of
 from semchan.workspace import Commit
 
 PURPOSE = "These are places to read, not findings."
-NO_MATCH = "No good match. That does not show that there is no such code."
-
-# A general checklist asks about much that a repository lacks, and some code is always fairly near.
-# So a place for a strict topic must be closer than a search demands, by this factor.
-STRICTNESS = 1.3
-_SIGN_BONUS = 0.3
-# What a second phrasing adds to a place that it finds too.
-_AGREEMENT = 0.15
+_NO_MATCH = "No good match. That does not show that there is no such code."
 _FOLDER_DEPTH = 2
 
 
 class Section(NamedTuple):
     topic: Topic
-    places: list[Hit]
+    places: list[Place]
+    """All of them, best first."""
+    top: int = 0
+    more: bool = False
+    """A longer report would find more by meaning."""
+    guarded: int = 0
+    known: Sequence[Place] = ()
+    """Those that the baseline has."""
+
+    @property
+    def shown(self) -> list[Place]:
+        return self.places[: self.top or None]
 
     @property
     def heading(self) -> str:
@@ -36,6 +38,30 @@ class Section(NamedTuple):
     @property
     def wording(self) -> str:
         return " ".join(self.topic.queries)
+
+    @property
+    def tally(self) -> str:
+        """Such as "5 of 227; 12 by meaning"."""
+        by_meaning = sum(not place.is_match for place in self.places)
+        parts = {
+            f"{by_meaning:,} by meaning"
+            if by_meaning < len(self.places)
+            else "by meaning": by_meaning,
+            f"{self.guarded:,} guarded left out": self.guarded,
+            f"{len(self.known):,} known left out": len(self.known),
+        }
+        count = f"{len(self.shown):,} of {len(self.places):,}{' or more' * self.more}"
+        return "; ".join([count, *(text for text, number in parts.items() if number)])
+
+    @property
+    def why_empty(self) -> str:
+        return "Nothing new." if self.known else "None unguarded." if self.guarded else _NO_MATCH
+
+
+class Changes(NamedTuple):
+    total: int
+    unmatched: list[Change]
+    """Those that fit no topic."""
 
 
 class Report(NamedTuple):
@@ -53,6 +79,7 @@ class Report(NamedTuple):
     sections: list[Section]
     commits: Mapping[str, Commit]
     """By each repository's folder, if there are several."""
+    changes: Changes | None = None
 
     @property
     def paths(self) -> JsonPaths:
@@ -64,13 +91,20 @@ class Report(NamedTuple):
             for folder, c in self.commits.items()
         )
         skipped = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
-        return {
+        facts = {
             "Commit": "; ".join(each) or _described(Commit(self.commit, self.dirty)),
             "Scope": " ".join(self.scope) or "the whole repository",
             "Coverage": f"{plural(self.searched, 'file')} searched; skipped: {skipped or 'none'}",
             "Model": self.model,
             "Version": f"semchan {self.version}",
         }
+        if self.changes:
+            total, unmatched = self.changes
+            where = f", in {some_of({each.path for each in unmatched})}" if unmatched else ""
+            facts["Changes"] = (
+                f"{len(unmatched):,} of {plural(total, 'change')} fit no topic{where}"
+            )
+        return facts
 
 
 def _described(commit: Commit) -> str:
@@ -78,39 +112,22 @@ def _described(commit: Commit) -> str:
     return commit.id + state if commit.id else "none"
 
 
-def places_for(
-    topic: Topic, answers: Sequence[Answer], model: ModelIdentity, top: int
-) -> list[Hit]:
-    """`answers` are those to `topic.as_queries()`."""
-    bound = model.unrelated - STRICTNESS * (model.unrelated - model.cutoff)
-    weighed = []
-    for number, answer in enumerate(answers):
-        has_sign = number == len(topic.queries)
-        for hit in answer.hits:
-            # Scores are relative to each phrasing's best hit; closeness compares across them.
-            closeness = max(0.0, 1 - hit.distance / model.unrelated)
-            is_close = hit.distance <= bound or not (topic.strict or has_sign)
-            if is_close or (has_sign and not is_test(hit.path)):
-                weighed.append((hit.score * (closeness + _SIGN_BONUS * has_sign) ** 0.5, hit))
-    by_path: dict[str, list[tuple[float, Hit]]] = {}
-    for merit, hit in sorted(weighed, key=_best_first):
-        in_file = by_path.setdefault(hit.path, [])
-        for position, (known, kept) in enumerate(in_file):
-            if _overlap(kept, hit):
-                in_file[position] = known + _AGREEMENT * merit, kept
-                break
-        else:
-            in_file.append((merit, hit))
-    merits = sorted(chain.from_iterable(by_path.values()), key=_best_first)
-    return [hit._replace(score=round(min(merit, 1.0), 4)) for merit, hit in merits[: top or None]]
+def remarks(place: Place) -> list[str]:
+    """What a reader must know about a place, besides where it is."""
+    applying = {
+        "removed": place.removed,
+        f"via {place.via}": place.via,
+        f"also in {some_of(place.hit.copies)}": place.hit.copies,
+        "secret hidden": place.redacted,
+        "stale": place.hit.stale,
+    }
+    return [text for text, applies in applying.items() if applies]
 
 
-def _best_first(weighed: tuple[float, Hit]) -> tuple[float, str, int]:
-    return -weighed[0], weighed[1].path, weighed[1].start_line
-
-
-def _overlap(a: Hit, b: Hit) -> bool:
-    return a.start_line <= b.end_line and b.start_line <= a.end_line
+def route_of(place: Place) -> str:
+    """Such as "GET /users -> list_users", as far as the text gives it."""
+    method, path, handler, *_ = place.entry_point or ("", "", "")
+    return " ".join(filter(None, [method, path, handler and f"-> {handler}"]))
 
 
 def folder_of(path: str) -> str:
@@ -118,5 +135,5 @@ def folder_of(path: str) -> str:
 
 
 def busiest_folders(sections: Sequence[Section]) -> list[tuple[str, int]]:
-    counts = Counter(folder_of(hit.path) for section in sections for hit in section.places)
+    counts = Counter(folder_of(each.hit.path) for section in sections for each in section.places)
     return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))

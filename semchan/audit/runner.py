@@ -1,57 +1,187 @@
-"""Run a checklist through a workspace, in one search."""
+"""Run a checklist through a workspace: one inventory, and one search."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from semchan import __version__
+from semchan.audit.baseline import Known, fingerprint, split_by_baseline
 from semchan.audit.checklist import Topic
-from semchan.audit.report import Report, Section, places_for
-from semchan.embed.identity import BUILT_IN
-from semchan.search.request import Filters, SearchRequest
+from semchan.audit.places import Place, farthest, places_for
+from semchan.audit.redaction import redacted
+from semchan.audit.report import Changes, Report, Section
+from semchan.embed.identity import BUILT_IN, ModelIdentity
+from semchan.search.inventory.model import Change, Inventory, InventoryRequest, Site
+from semchan.search.request import Filters, Question, SearchRequest
+from semchan.search.results import Answer
+from semchan.search.roles import is_translation
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
+from semchan.source.kinds import kind_of
+from semchan.source.languages import CONFIG
+from semchan.text.phrases import plural
 from semchan.workspace import Commit, Workspace
 
+# For a topic that sets no `by_meaning`: enough for its total to mean something.
+_FEWEST_BY_MEANING = 50
+_SECRETS_CWE = 798
+_GUARDS_UNSEEN = (
+    "--without reads a route's own statement and its handler; "
+    "a guard that is set on a group of routes, in a base class or in middleware is not seen"
+)
 
-def run_checklist(
-    workspace: Workspace, topics: Sequence[Topic], filters: Filters, top: int, update: bool
-) -> Report:
-    queries = tuple(query for topic in topics for query in topic.as_queries())
-    results = workspace.search(
-        SearchRequest(queries, filters, top, relax=False, update=update, effort="fast")
+
+class AuditRequest(NamedTuple):
+    checklist: Sequence[Topic]
+    """All its topics. Its entry points order the places of the others."""
+    topics: Sequence[Topic]
+    filters: Filters = Filters()
+    top: int = 5
+    """0 for all."""
+    update: bool = True
+    without: tuple[str, ...] = ()
+    baseline: Mapping[str, Known] | None = None
+    with_configuration: bool = True
+    within: tuple[str, ...] = ()
+    """No file outside these prefixes is read, not even for a wrapper or a handler."""
+
+
+def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
+    topics, also = request.topics, frozenset(["config"] * request.with_configuration)
+    answers, stale = _search(workspace, request)
+    hidden = [t for t in request.checklist if t.lists_entry_points and t not in topics]
+    subjects = tuple(topic.as_subject() for topic in [*topics, *hidden])
+    inventory = workspace.inventory(
+        InventoryRequest(subjects, request.filters, request.without, also, request.within)
     )
-    model, answers = workspace.model(), iter(results.answers)
-    sections = [
-        Section(
-            topic, places_for(topic, list(islice(answers, len(topic.as_queries()))), model, top)
+    inventory_model = workspace.inventory_model()
+    model = workspace.model() if any(answers) else inventory_model
+    sections = []
+    for number, (topic, own) in enumerate(zip(topics, answers, strict=True)):
+        sites = _with_removals(inventory, number, farthest(topic, inventory_model))
+        places = places_for(topic, sites, own, model, inventory.generated)
+        places = [_for_report(place, topic, inventory.types) for place in places]
+        known: list[Place] = []
+        if request.baseline and topic.id in request.baseline:
+            places, known = split_by_baseline(places, request.baseline[topic.id])
+        more = topic.by_meaning is None and any(
+            each.more and each.hits and each.hits[-1].distance <= farthest(topic, model)
+            for each in own
         )
-        for topic in topics
-    ]
-    commits = workspace.commits()
+        sections.append(Section(topic, places, request.top, more, inventory.guarded[number], known))
+    commits, coverage = workspace.commits(), inventory.coverage
     return Report(
         os.path.basename(workspace.root),
         *(Commit(None, None) if workspace.has_several else commits[""]),
-        f"{model.name} {model.fingerprint}" if model.name == BUILT_IN else model.name,
+        _named(model),
         __version__,
-        list(_scope(filters, workspace.settings)),
-        results.coverage.searched,
-        count_reasons(results.coverage.skipped),
-        list(map(str, results.coverage.notes)),
+        list(_scope(request, workspace.settings)),
+        coverage.searched,
+        count_reasons(coverage.skipped),
+        [*map(str, coverage.notes), *stale, *_notes(request)],
         sections,
         commits if workspace.has_several else {},
+        _changes(inventory.changes, sections) if request.filters.diff else None,
     )
 
 
-def _scope(filters: Filters, settings: Settings) -> Iterator[str]:
+def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answer]], list[str]]:
+    """Each topic's answers, and the notes on the index. Patterns alone need no index."""
+    default = max(request.top, _FEWEST_BY_MEANING) if request.top else 0
+    asking = [topic for topic in request.topics if topic.by_meaning != 0]
+    if not asking:
+        return [[] for _ in request.topics], []
+    tops = [topic.by_meaning or default for topic in asking]
+    results = workspace.search(
+        SearchRequest(
+            tuple(Question(query) for topic in asking for query in topic.queries),
+            request.filters,
+            max(tops) if all(tops) else 0,
+            relax=False,
+            without=request.without,
+            update=request.update,
+            effort="fast",
+        )
+    )
+    answers = iter(results.answers)
+    by_topic = [
+        [
+            answer._replace(hits=answer.hits[: topic.by_meaning])
+            for answer in islice(answers, len(topic.queries) * (topic.by_meaning != 0))
+        ]
+        for topic in request.topics
+    ]
+    return by_topic, [str(note) for note in results.coverage.notes if note.kind == "stale"]
+
+
+def _with_removals(inventory: Inventory, number: int, bound: float) -> list[Site]:
+    """A topic's sites, and the removed code that no pattern matches but is close in meaning."""
+    sites = inventory.sites[number]
+    matched = {(site.hit.path, site.hit.line) for site in sites if site.removed}
+    return sites + [
+        run
+        for run in inventory.removals[number]
+        if 1 - run.closeness <= bound
+        and not is_translation(run.hit.path)
+        and not any((run.hit.path, line) in matched for line, _ in run.hit.in_context())
+    ]
+
+
+def _for_report(place: Place, topic: Topic, types: Mapping[str, str]) -> Place:
+    """The fingerprint comes from the redacted text, so that it cannot confirm a guess."""
+    type_name = types.get(place.hit.path) or kind_of(place.hit.path).type
+    hit = redacted(place.hit, type_name, type_name in CONFIG, topic.cwe == _SECRETS_CWE)
+    place = place._replace(hit=hit, redacted=hit.lines != place.hit.lines)
+    return place._replace(fingerprint=fingerprint(place))
+
+
+def _changes(changes: Sequence[Change], sections: Sequence[Section]) -> Changes:
+    covered: defaultdict[tuple[str, bool], set[int]] = defaultdict(set)
+    for place in (each for section in sections for each in (*section.places, *section.known)):
+        covered[place.hit.path, place.removed].add(place.hit.line)
+        if place.entry_point and place.entry_point.location:
+            path, handler = place.entry_point.location
+            covered[path, False].add(handler.line)
+    unmatched = [
+        each
+        for each in changes
+        if covered[each.path, False].isdisjoint(each.new_lines)
+        and covered[each.old_path, True].isdisjoint(each.old_lines)
+    ]
+    return Changes(len(changes), unmatched)
+
+
+def _named(model: ModelIdentity) -> str:
+    return f"{model.name} {model.fingerprint}" if model.name == BUILT_IN else model.name
+
+
+def _notes(request: AuditRequest) -> Iterator[str]:
+    if request.without and any(topic.lists_entry_points for topic in request.topics):
+        yield _GUARDS_UNSEEN
+    if request.baseline is None:
+        return
+    if lacking := [topic.id for topic in request.topics if topic.id not in request.baseline]:
+        count = plural(len(lacking), "topic")
+        yield f"the baseline lacks {count}, so all their places are new: {', '.join(lacking)}"
+    if not all(known.is_complete for known in request.baseline.values()):
+        yield "the baseline is from the first release, and knows only the places that it shows"
+
+
+def _scope(request: AuditRequest, settings: Settings) -> Iterator[str]:
+    filters = request.filters
     yield from filter(None, filters.prefixes)
     yield from ["--no-ignore"] * settings.no_ignore
+    yield from ["--baseline"] * (request.baseline is not None)
     flags: dict[str, Iterable[str]] = {
         "--glob": filters.globs,
         "--iglob": filters.iglobs,
         "--type": filters.types,
         "--type-not": filters.types_not,
         "--changed": [filters.changed_since] if filters.changed_since else [],
+        "--diff": [str(filters.diff)] if filters.diff else [],
+        "--without": request.without,
         "--also": sorted(settings.also),
         "--type-add": [":".join(pair) for pair in settings.added_types],
         "--encoding": filter(None, [settings.encoding]),

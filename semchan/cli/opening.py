@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Command
-from semchan.cli.flags.groups import Output, Where, WhichFiles
-from semchan.cli.requests import filters_from, settings_from
+from semchan.cli.flags.groups import Output, Where
+from semchan.cli.requests import filters_from, revision_of, settings_from
 from semchan.errors import UsageError
 from semchan.index.progress import Observer
 from semchan.search.request import Filters
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def locate_whole(arguments: Command) -> Location:
     """For a command that works on whole repositories."""
-    location = locate(arguments.operands, WhichFiles(arguments.given).rev is not None)
+    location = locate(arguments.operands, revision_of(arguments) is not None)
     if len(location.prefixes) > len(location.trees):
         raise UsageError(f"{arguments.name} takes one PATH for each repository")
     return location
@@ -49,11 +49,11 @@ def trees_at(
             continue
         own = frozenset(relative(place, root) for place in places if is_under(place, root))
         named = Named(own - {""}, frozenset(map(type_named, types)))
-        trees.append(
-            WorkTree(root, settings, named)
-            if revision is None
-            else RevisionTree(root, settings, revision, named)
-        )
+        if revision is None:
+            trees.append(WorkTree(root, settings, named))
+        else:
+            trees.append(tree := RevisionTree(root, settings, revision, named))
+            tree.check_named_paths(revision)
     if not trees:
         raise UsageError("--rev needs git, but none of these folders is a repository")
     return trees
@@ -66,19 +66,19 @@ def open_workspace(
     """It shows its progress on stderr. `named` are those of the prefixes that the user typed."""
     from semchan.workspace import Workspace  # the MCP handshake should not wait for it
 
-    where, revision = Where(arguments.given), WhichFiles(arguments.given).rev
+    where, revision = Where(arguments.given), revision_of(arguments)
     trees = trees_at(location, settings_from(arguments, home), revision, named, where.types)
     with console.ProgressLine() as line:
         is_quiet = Output(arguments.given).quiet
         observer = Observer() if is_quiet else Observer(console.note, line.update)
         yield (
             Workspace(location.root, trees, observer),
-            filters_from(where, location.root, location.prefixes),
+            filters_from(arguments, location.root, location.prefixes),
         )
 
 
 def open_paths(
     arguments: Command, home: str, paths: Sequence[str]
 ) -> AbstractContextManager[tuple["Workspace", Filters]]:
-    location = locate(paths, WhichFiles(arguments.given).rev is not None)
+    location = locate(paths, revision_of(arguments) is not None)
     return open_workspace(arguments, home, location, location.prefixes if paths else ())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from semchan.cli.flags.base import Flags
 from semchan.cli.flags.commands import Grep, Search
-from semchan.cli.flags.groups import Embedding, Indexing, Where
+from semchan.cli.flags.groups import Diff, Embedding, Indexing, Where, WhichFiles
 from semchan.errors import UsageError
 from semchan.search.request import DEFAULT_TOP, Context, Filters, MatchRequest, Query, SearchRequest
 from semchan.settings import Endpoint, Secret, Settings
@@ -59,8 +59,18 @@ def settings_from(command: Flags, home: str) -> Settings:
     )
 
 
-def filters_from(flags: Where, root: str, prefixes: tuple[str, ...]) -> Filters:
-    here = working_folder(root)
+def revision_of(command: Flags) -> str | None:
+    """The commit to search, if not the files on disk."""
+    revision, diff = WhichFiles(command.given).rev, Diff(command.given).diff
+    if diff and diff.tip and revision:
+        raise UsageError(f"--diff {diff} searches {diff.tip} already; drop --rev")
+    return diff.tip if diff and diff.tip else revision
+
+
+def filters_from(command: Flags, root: str, prefixes: tuple[str, ...]) -> Filters:
+    flags, diff, here = Where(command.given), Diff(command.given).diff, working_folder(root)
+    if diff and flags.changed is not None:
+        raise UsageError("--diff narrows what --changed selects; give one of them")
     return Filters(
         prefixes,
         tuple(flags.globs),
@@ -69,6 +79,7 @@ def filters_from(flags: Where, root: str, prefixes: tuple[str, ...]) -> Filters:
         tuple(flags.types),
         tuple(flags.types_not),
         flags.changed,
+        diff,
     )
 
 

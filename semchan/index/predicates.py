@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from itertools import groupby
 
+NOTHING = "false"
 _MOST_RANGES = 40
 
 
@@ -11,7 +12,9 @@ def among(column: str, ids: Iterable[int]) -> str:
 
 
 def subset(column: str, wanted: Collection[int], stored: Collection[int]) -> str | None:
-    """The cheapest filter that keeps `wanted`, a non-empty subset of the column's values."""
+    """The cheapest filter that keeps `wanted`, a subset of the column's values."""
+    if not wanted:
+        return NOTHING
     if len(wanted) == len(stored):
         return None
     chosen = set(wanted)

@@ -7,7 +7,7 @@ import asyncio
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any, Self
 
 import numpy as np
@@ -32,6 +32,9 @@ _BATCH_ROWS = 131_072
 _MANY_PATTERNS = 8
 # A comment would swallow the closing bracket, names could clash, and repeats add up in size.
 _CANNOT_BE_JOINED = re.compile(r"\(\?[a-zA-Z]*x|\(\?P?<|(?<!\\)\{\d")
+# Each compiles to some 50 KB, and the engine refuses a pattern of more than 10 MB.
+_UNICODE_CLASS = re.compile(r"\\[wWpP]")
+_MOST_UNICODE_CLASSES = 50
 _UNCOMPRESSED = {"lance-encoding:compression": "none"}
 _REASON = re.compile(r"^error: (.*)|(CompiledTooBig)", re.MULTILINE)
 
@@ -43,10 +46,13 @@ def _literal(text: str) -> str:
 class _Table:
     """Texts to match. Its rows are numbered from 0."""
 
-    def __init__(self, column: pa.Array) -> None:
+    def __init__(self, column: pa.Array, patterns: Sequence[str] = ()) -> None:
+        """`patterns` gives each row its own."""
         schema = pa.schema([pa.field("text", column.type, metadata=_UNCOMPRESSED)])
         numbers = pa.array(np.arange(len(column)))
         rows = pa.Table.from_arrays([column], schema=schema).append_column("number", numbers)
+        if patterns:
+            rows = rows.append_column("pattern", pa.array(patterns, pa.string()))
 
         async def create() -> Any:
             connection = await lance.extension().connect("memory://")
@@ -61,6 +67,27 @@ class _Table:
     def matching(self, patterns: Sequence[str]) -> list[list[int]]:
         """For each pattern, the rows that it matches."""
         return [numbers for numbers, _ in self._select(patterns, None)]
+
+    def matching_most(self, patterns: Sequence[str]) -> list[list[int]]:
+        """The same in one query, which is quicker for many valid patterns and few rows."""
+        tests = [f"regexp_like(text, {_literal(pattern)}, 'm')" for pattern in patterns]
+        numbers, *columns = self._columns(["number", *tests])
+        rows = numbers.to_pylist()
+        return [list(compress(rows, column.to_pylist())) for column in columns]
+
+    def marked_by_own_pattern(self) -> list[list[str]]:
+        """Each row, cut where a match starts or ends. No row may hold a line feed."""
+        replaced = "regexp_replace(text, pattern, '\n${0}\n', 'gm')"
+        numbers, texts = (column.to_pylist() for column in self._columns(["number", replaced]))
+        return [text.split("\n") for _, text in sorted(zip(numbers, texts, strict=True))]
+
+    def _columns(self, expressions: Sequence[str]) -> list[pa.ChunkedArray]:
+        async def select() -> list[Any]:
+            query = self._table.query()
+            query.select([(f"c{number}", each) for number, each in enumerate(expressions)])
+            return await lance.read_batches(query, _BATCH_ROWS)
+
+        return list(pa.Table.from_batches(lance.run(select)).columns)
 
     def marked(self, patterns: Sequence[str], mark: str) -> Iterator[tuple[int, list[str]]]:
         """Each matching row, cut where a match starts or ends. No row may hold `mark`."""
@@ -118,13 +145,28 @@ def _line_column(texts: Sequence[str]) -> tuple[pa.Array, list[int]]:
 
 def _matching_rows(column: pa.Array, patterns: Sequence[str]) -> list[list[int]]:
     """Few lines match any of an audit's many patterns, so one pass picks those out first."""
-    if len(patterns) < _MANY_PATTERNS or any(map(_CANNOT_BE_JOINED.search, patterns)):
+    if len(patterns) < _MANY_PATTERNS:
         return _Table(column).matching(patterns)
-    [picked] = _Table(column).matching(["|".join(f"(?:{pattern})" for pattern in patterns)])
+    picked = sorted(set().union(*_Table(column).matching(_joined(patterns))))
     if not picked:
         return [[] for _ in patterns]
-    matches = _Table.of([column[row].as_py() for row in picked]).matching(patterns)
+    matches = _Table.of([column[row].as_py() for row in picked]).matching_most(patterns)
     return [[picked[position] for position in each] for each in matches]
+
+
+def _joined(patterns: Sequence[str]) -> list[str]:
+    """Fewer patterns that match the same lines."""
+    alone = list(filter(_CANNOT_BE_JOINED.search, patterns))
+    groups: list[list[str]] = []
+    classes = _MOST_UNICODE_CLASSES + 1
+    for pattern in (each for each in patterns if each not in alone):
+        own = len(_UNICODE_CLASS.findall(pattern))
+        if classes + own > _MOST_UNICODE_CLASSES:
+            groups.append([])
+            classes = 0
+        groups[-1].append(f"(?:{pattern})")
+        classes += own
+    return [*alone, *map("|".join, groups)]
 
 
 def matching_lines(
@@ -155,6 +197,15 @@ def spans_in(lines: Sequence[str], patterns: Patterns) -> list[list[Span]]:
     for number, pieces in _Table.of(lines).marked(patterns, "\n") if lines else ():
         found[number] += _spans(pieces)
     return list(map(_apart, found)) if len(patterns) > 1 else found
+
+
+def spans_of_pairs(pairs: Sequence[tuple[str, str]]) -> list[list[Span]]:
+    """Where each line matches the valid pattern that it is paired with."""
+    if not pairs:
+        return []
+    lines, patterns = zip(*pairs, strict=True)
+    marked = _Table(pa.array(lines, pa.string()), patterns).marked_by_own_pattern()
+    return [list(_spans(pieces)) for pieces in marked]
 
 
 def _apart(spans: list[Span]) -> list[Span]:

@@ -158,6 +158,8 @@ class Store:
     def search(
         self, queries: Sequence[StoreQuery], where: str | None, limit: int
     ) -> list[StoreResult]:
+        if where == predicates.NOTHING:
+            return [StoreResult([], True, 2.0) for _ in queries]
         return lance.run(lambda: self._search(queries, where, limit))
 
     async def _search(

@@ -53,7 +53,7 @@ class Selector:
         self._types = _Types(filters.types, added_types)
         self._types_not = _Types(filters.types_not, added_types)
         self._narrows = bool(has_globs or filters.types or filters.types_not)
-        self._is_filtered = self._narrows or filters.changed_since is not None
+        self._is_filtered = self._narrows or filters.changed_since is not None or bool(filters.diff)
 
     def keeps(self, folder: str, own_path: str, type_name: str, is_generated: IsGenerated) -> bool:
         """`folder` is that of the file's repository: empty, or ending in a slash."""

@@ -40,6 +40,15 @@ def between(numbers: Sequence[int], first: int, last: int) -> Sequence[int]:
     return numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
 
 
+def clipped(passages: Sequence[Passage], numbers: Sequence[int]) -> list[Passage]:
+    """Each from its first to its last line among the sorted numbers, if it has any."""
+    return [
+        passage._replace(start_line=inside[0], end_line=inside[-1])
+        for passage in passages
+        if (inside := between(numbers, passage.start_line, passage.end_line))
+    ]
+
+
 def is_over_long(line: str) -> bool:
     return len(line) > MAX_CHUNK_CHARS
 

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, get_args
 
 from semchan.errors import UsageError
 from semchan.settings import MAX_QUERY_CHARS
+from semchan.source.changes import RevisionRange
 
 Mode = Literal["hybrid", "vector", "keyword"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -33,13 +34,10 @@ class Example(NamedTuple):
     """Code to find more of."""
 
     text: str
-    origin: LineRange
+    label: str
+    origin: LineRange | None = None
     """Left out of the answer."""
     patterns: tuple[str, ...] = ()
-
-    @property
-    def label(self) -> str:
-        return "{}:{}-{}".format(*self.origin)
 
 
 Query = Question | Example
@@ -54,6 +52,8 @@ class Filters(NamedTuple):
     types: tuple[str, ...] = ()
     types_not: tuple[str, ...] = ()
     changed_since: str | None = None
+    diff: RevisionRange | None = None
+    """Only the definitions that this touches. Its tip must be the tree that is searched."""
 
 
 class Context(NamedTuple):
@@ -78,6 +78,8 @@ class SearchRequest(NamedTuple):
     update: bool = True
     context: Context = Context()
     effort: Effort = "normal"
+    fuse: bool = False
+    """The queries ask for one thing, and get one answer."""
 
 
 class MatchRequest(NamedTuple):

@@ -11,10 +11,14 @@ _INTERFACE = re.compile(
     r"\.(?:[jt]sx|vue|svelte|html?|erb|haml|slim|twig|hbs|ejs|pug|blade\.php|cshtml|heex|s?css|less)$"
     r"|(?:^|/)(?:client|frontend|components|assets|static|resources|public|ui)/.*\.[jt]s$"
 )
+_TRANSLATION = re.compile(
+    r"(?:^|/)(?:locales?|i18n|l10n|translations|langs?/[a-z]{2,3}(?:[-_]\w+)?)/"
+    r"|(?:^|/)(?:langs?|languages|messages)/[a-z]{2}(?:[-_]\w+)?\.\w+$",
+    re.IGNORECASE,
+)
 _SIDELINE = re.compile(
     r"(?:^|/)(?:examples?|samples?|demos?|benchmarks?|benches|docs?|migrations?|migrate|seeds?"
-    r"|seeders|factories|mocks?|stories|locales?|i18n|translations)/"
-    r"|(?:^|/)lang/[a-z]{2}(?:[-_]\w+)?/|\.(?:d\.ts|stories\.\w+)$",
+    r"|seeders|factories|mocks?|stories)/|\.(?:d\.ts|stories\.\w+)$",
     re.IGNORECASE,
 )
 
@@ -30,10 +34,14 @@ ASKED_FOR_BY = {
 }
 
 
+def is_translation(path: str) -> bool:
+    return _TRANSLATION.search(path) is not None
+
+
 @lru_cache(maxsize=8192)
 def role_of(path: str) -> str | None:
     if is_test(path):
         return "test"
-    if _SIDELINE.search(path):
+    if _SIDELINE.search(path) or is_translation(path):
         return "sideline"
     return "interface" if _INTERFACE.search(path) else None

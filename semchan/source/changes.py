@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from semchan.errors import SemchanError, SourceError, UsageError
 from semchan.source.content import LFS_POINTER
@@ -14,6 +15,29 @@ from semchan.source.listing import Listing
 from semchan.text.decoding import decode
 
 _CONVERSIONS = ("ident", "working-tree-encoding", "filter")
+
+
+class RevisionRange(NamedTuple):
+    """What --diff compares."""
+
+    base: str
+    tip: str | None
+    """None for the files that are searched anyway."""
+    from_merge_base: bool
+
+    def __str__(self) -> str:
+        dots = "..." if self.from_merge_base else ".."
+        return self.base if self.tip is None else f"{self.base}{dots}{self.tip}"
+
+
+def parse_range(text: str) -> RevisionRange:
+    """REV, A..B or A...B. As in git, a side that is left out is HEAD."""
+    if not text.strip("."):
+        raise UsageError("a diff needs a commit or a range, such as HEAD~1 or v1.0..v1.1")
+    base, *rest = re.split(r"(\.\.\.?)", text, maxsplit=1)
+    if not rest:
+        return RevisionRange(base, None, True)
+    return RevisionRange(base or "HEAD", rest[1] or "HEAD", rest[0] == "...")
 
 
 def commit_id(root: str, revision: str, flag: str) -> str:
@@ -40,8 +64,8 @@ def head_commit(root: str) -> str | None:
         return None
 
 
-def merge_base(root: str, revision: str, tip: str) -> str:
-    commit = commit_id(root, revision, "--changed")
+def merge_base(root: str, revision: str, tip: str, flag: str) -> str:
+    commit = commit_id(root, revision, flag)
     try:
         return git_for(root).run("merge-base", commit, tip).decode().strip()
     except SourceError as error:

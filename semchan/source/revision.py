@@ -62,7 +62,9 @@ class RevisionTree(Tree):
         super().__init__(root, settings, named)
         self.revision = self._commit = changes.commit_id(root, revision, "--rev")
         self._git = git_for(root)
-        for path in sorted(self._named.paths):
+
+    def check_named_paths(self, revision: str) -> None:
+        for path in sorted(self.named.paths):
             if not any(is_under(listed, path) for listed in self._entries):
                 raise UsageError(f"{path}: no such file or directory in {revision}")
 
@@ -86,6 +88,9 @@ class RevisionTree(Tree):
             if size.isdigit()
         }
         return {path: _Entry(mode, blob, sizes.get(blob)) for path, mode, blob in listed}
+
+    def has(self, path: str) -> bool:
+        return path in self._entries
 
     @contextmanager
     def open(self) -> Iterator[Reader]:

@@ -38,6 +38,13 @@ class Survey(NamedTuple):
     skipped: dict[str, Skip]
     listing: Listing
 
+    def types(self, also: frozenset[str] = frozenset()) -> dict[str, str]:
+        """Each searched file's type, and that of each file that these further kinds bring in."""
+        further = self.skipped.items() if also else ()
+        return {path: file.type for path, file in self.files.items()} | {
+            path: skip.type for path, skip in further if skip.also and skip.also <= also
+        }
+
 
 class Named(NamedTuple):
     """What the command line asks for by name, which is searched even if it is not code."""

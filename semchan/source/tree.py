@@ -19,7 +19,7 @@ class Tree(ABC):
     def __init__(self, root: str, settings: Settings, named: Named | None = None) -> None:
         self.root = root
         self.settings = settings
-        self._named = named or Named()
+        self.named = named or Named()
         self.prefetched: Callable[[], Survey | None] | None = None
         """If set, it supplies the next survey."""
 
@@ -43,13 +43,18 @@ class Tree(ABC):
             if survey := collect():
                 return survey
         with self.open() as files:
-            return survey_files(self._listing(), files, self.settings, self._named, only)
+            return survey_files(self._listing(), files, self.settings, self.named, only)
 
     def commit(self) -> str | None:
         return self.revision or changes.head_commit(self.root)
 
-    def merge_base(self, revision: str) -> str:
-        return changes.merge_base(self.root, revision, self.revision or "HEAD")
+    def merge_base(self, revision: str, flag: str = "--changed") -> str:
+        return changes.merge_base(self.root, revision, self.revision or "HEAD", flag)
+
+    def diff_base(self, revisions: changes.RevisionRange) -> str:
+        if revisions.from_merge_base:
+            return self.merge_base(revisions.base, "--diff")
+        return changes.commit_id(self.root, revisions.base, "--diff")
 
 
 class WorkTree(Tree):

@@ -6,15 +6,15 @@ from semchan.text.decoding import decode
 MAX_INPUT_BYTES = 8 * 1024 * 1024
 
 
-def read_user_file(path: str) -> str:
+def read_user_file(path: str, most_bytes: int = MAX_INPUT_BYTES) -> str:
     """The path "-" is standard input."""
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-            data = file.read(MAX_INPUT_BYTES + 1)
+            data = file.read(most_bytes + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_INPUT_BYTES:
-        raise UsageError(f"{path} is over {MAX_INPUT_BYTES >> 20} MB; split it")
+    if len(data) > most_bytes:
+        raise UsageError(f"{path} is over {most_bytes >> 20} MB; split it")
     text, has_bad_bytes, _ = decode(data)
     if has_bad_bytes or "\0" in text:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8")

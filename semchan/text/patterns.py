@@ -2,6 +2,8 @@
 
 import re
 
+_ASCII = {r"\w": "[[:word:]]", r"\s": "[[:space:]]", r"\d": "[0-9]", r"\b": r"(?-u:\b)"}
+
 
 def escaped(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
@@ -16,3 +18,8 @@ def as_regex(
     if whole_word:
         regex = rf"\b{{start-half}}(?:{regex})\b{{end-half}}"
     return "(?i)" * (ignore_case or (smart_case and letters.islower())) + regex
+
+
+def ascii_only(pattern: str) -> str:
+    """With \\w, \\s, \\d and \\b for ASCII alone, which compiles and runs many times faster."""
+    return re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)

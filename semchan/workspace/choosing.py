@@ -14,7 +14,7 @@ from semchan.search.grouping import Snippet
 from semchan.search.hits import cut_to_a_piece, key_line_of, ranked_hit
 from semchan.search.matches import ranked_passages
 from semchan.search.narrowing import Choice, Fit
-from semchan.search.passages import Passage, between, is_guarded
+from semchan.search.passages import Passage, between, clipped, is_guarded
 from semchan.search.query import ParsedQuery
 from semchan.search.ranking import Ranked, unranked
 from semchan.search.request import Example, Query, SearchRequest
@@ -38,8 +38,9 @@ class Chooser(ABC):
         self._scope = scope
         self._matches: dict[str, FileMatches] = {}
         self._taken: defaultdict[str, set[int]] = defaultdict(set)
-        if isinstance(query, Example):
-            path, first, last = query.origin
+        # No example's own lines answer another example of the same change.
+        self._origins = [q.origin for q in request.queries if isinstance(q, Example) and q.origin]
+        for path, first, last in self._origins:
             self._taken[path].update(range(first, last + 1))
         self.total: int | None = None
         """How many lines match, if there is a regular expression."""
@@ -96,8 +97,11 @@ class SnippetChooser(Chooser):
 
         def fitting(snippet: Snippet) -> list[Choice]:
             passages = narrowing.split_snippet(snippet, self._scope.document(snippet.best.path))
-            # --without judges each definition alone.
-            choose = narrowing.good_apart if without else narrowing.good_together
+            if self._scope.has_diff:
+                passages = clipped(passages, self._scope.change(snippet.best.path).touched)
+            # --without and --diff judge each definition alone.
+            is_apart = without or self._scope.has_diff
+            choose = narrowing.good_apart if is_apart else narrowing.good_together
             return choose(snippet, passages, self._fits(snippet, passages))
 
         def settle(choice: Choice) -> Choice | None:
@@ -106,6 +110,9 @@ class SnippetChooser(Chooser):
             )
             if passage is None:
                 return None
+            numbers = list(passage.numbers)
+            if self._scope.touched_among(choice.path, numbers) != numbers:
+                passage = choice.passage
             if is_guarded(passage, guards.get(choice.path, NO_MATCHES).lines):
                 self.guarded += 1
                 return None
@@ -123,7 +130,7 @@ class SnippetChooser(Chooser):
 
     def _content_of(self, path: str) -> str:
         # A copy of an example is its closest variant, so the example's file stands alone.
-        is_origin = isinstance(self._query, Example) and path == self._query.origin.path
+        is_origin = any(path == origin.path for origin in self._origins)
         return path if is_origin else self._scope.content_id(path)
 
     def _copies_of(self, path: str) -> list[str]:

@@ -28,9 +28,10 @@ def list_matches(scope: Scope, request: MatchRequest) -> Answer:
         [guards] = scan({path: batch[path] for path in found}, [request.without])
         listed: list[Hit] = []
         for path, (lines, _) in found.items():
+            lines = touched = scope.touched_among(path, lines)
             if path in guards:
                 lines = unguarded_lines(batch[path], lines, guards[path].lines, reach=0)
-                guarded += len(found[path].lines) - len(lines)
+                guarded += len(touched) - len(lines)
             if not request.top or len(hits) + len(listed) < request.top:
                 room = max(0, MAX_LISTED_LINES - total)
                 listed += listed_hits(path, batch[path], lines[:room], request.context)

@@ -47,7 +47,8 @@ def example_in(
     code = "\n".join(lines[first - 1 : last])
     if not code.strip():
         raise UsageError(f"{path}:{first} is blank; pick a line of code")
-    return Example(code[:MAX_QUERY_CHARS], LineRange(path, first, min(last, len(lines))))
+    origin = LineRange(path, first, min(last, len(lines)))
+    return Example(code[:MAX_QUERY_CHARS], "{}:{}-{}".format(*origin), origin)
 
 
 def _around(document: Document, line: int, chunk_lines: int) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from semchan.index import folders
 from semchan.index.meta import FileRecord, Meta, read_meta
 from semchan.index.plan import choose_chunking
 from semchan.index.progress import Observer
+from semchan.search.request import Filters
 from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 from semchan.text.chunks import Chunking
@@ -51,6 +52,13 @@ class Repository:
         """What the next update will cut files by."""
         meta = self.stored_meta()
         return choose_chunking(self.tree.settings, meta.chunking if meta else None)
+
+    def base_of(self, filters: Filters) -> str | None:
+        """The commit that these filters compare the tree with."""
+        if filters.diff:
+            return self.tree.diff_base(filters.diff)
+        since = filters.changed_since
+        return None if since is None else self.tree.merge_base(since)
 
     def changed_paths(
         self, commit: str, survey: Survey, records: Mapping[str, FileRecord]

@@ -1,6 +1,6 @@
 """Embed queries, and fetch their candidates from every index in a scope."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from semchan.embed.base import Vectors
@@ -13,7 +13,7 @@ from semchan.search.examples import overlaps, remainders
 from semchan.search.passages import between
 from semchan.search.request import Example, LineRange, Query
 from semchan.workspace.repository import Repository
-from semchan.workspace.scanning import FileMatches
+from semchan.workspace.scanning import NO_MATCHES, FileMatches
 from semchan.workspace.scope import Scope
 
 
@@ -29,9 +29,12 @@ class _IndexSearcher:
         self._model_was_checked = False
 
     def search(self, queries: Sequence[StoreQuery], limit: int) -> list[Candidates]:
-        stored = [record.id for record in self._records.values() if record.chunks]
-        where = predicates.subset("file_id", self.paths, stored)
         with self.repository.using_index():
+            if self._scope.has_diff:
+                where = self._rows_with(lambda path: self._scope.change(path).touched)
+            else:
+                stored = [record.id for record in self._records.values() if record.chunks]
+                where = predicates.subset("file_id", self.paths, stored)
             results = self.snapshot.store.search(self._checked(queries), where, limit)
             for query, result in zip(queries, results, strict=True):
                 if query.by_vector:
@@ -43,20 +46,22 @@ class _IndexSearcher:
     ) -> Candidates:
         """Among the chunks that hold a matching line."""
         with self.repository.using_index():
-            wanted = [
-                row_id
-                for file_id, path in self.paths.items()
-                if (matched := matches.get(self.repository.folder + path))
-                for row_id, first, last in self._extents[file_id]
-                if between(matched.lines, first, last)
-            ]
-            if not wanted:
-                return Candidates([], True, 2.0)
-            stored = [extent[0] for extents in self._extents.values() for extent in extents]
-            where = predicates.subset("_rowid", wanted, stored)
+            where = self._rows_with(lambda path: matches.get(path, NO_MATCHES).lines)
             [result] = self.snapshot.store.search(self._checked([query]), where, limit)
             self._check_model(result)
         return self._candidates(result)
+
+    def _rows_with(self, lines_of: Callable[[str], Sequence[int]]) -> str | None:
+        """A filter for the chunks that hold one of each file's lines."""
+        wanted = [
+            row_id
+            for file_id, path in self.paths.items()
+            if (lines := lines_of(self.repository.folder + path))
+            for row_id, first, last in self._extents[file_id]
+            if between(lines, first, last)
+        ]
+        stored = [extent[0] for extents in self._extents.values() for extent in extents]
+        return predicates.subset("_rowid", wanted, stored)
 
     @cached_property
     def _extents(self) -> dict[int, list[tuple[int, int, int]]]:

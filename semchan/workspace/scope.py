@@ -1,6 +1,6 @@
 """The files that one request is about: which they are, their text, and what was left out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -13,9 +13,12 @@ from semchan.search.results import Coverage
 from semchan.source import coverage, kinds
 from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
+from semchan.source.revision import RevisionTree
 from semchan.source.survey import Skip, Survey
+from semchan.text.decoding import decode
 from semchan.text.document import Document
 from semchan.text.phrases import plural, some_of
+from semchan.workspace.history import FileChange, History
 from semchan.workspace.repository import Repository
 from semchan.workspace.status import all_skipped, stale_paths
 
@@ -61,10 +64,12 @@ class Scope:
         self._with_bad_bytes: set[str] = set()
         self._with_joined_lines: set[str] = set()
         self._notes: list[Note] = []
+        self._histories: dict[Repository, History] = {}
         self._readers = ExitStack()
         self.stale: set[str] = set()
         """The files that differ from what the index holds."""
         self.document = lru_cache(_DOCUMENTS_KEPT)(self._document)
+        self.change = lru_cache(None)(self._change)
         self.is_generated = lru_cache(None)(self._is_generated)
 
     def __enter__(self) -> Self:
@@ -73,16 +78,19 @@ class Scope:
     def __exit__(self, *_: object) -> None:
         self._readers.close()
         self.document.cache_clear()
+        self.change.cache_clear()
 
-    def add_files(self, repository: Repository) -> None:
-        """As they are now, with no index."""
+    def add_files(self, repository: Repository, also: frozenset[str] = frozenset()) -> None:
+        """As they are now, with no index. `also` are kinds besides those of the settings."""
         survey = repository.tree.survey()
-        self._add(repository, survey, {p: file.type for p, file in survey.files.items()}, None)
+        types = survey.types(also)
+        skipped = {path: skip for path, skip in survey.skipped.items() if path not in types}
+        self._add(repository, survey._replace(skipped=skipped), types, None)
 
     def add_indexed(self, repository: Repository, snapshot: "Snapshot", is_fresh: bool) -> None:
         """As the index holds them."""
         survey, records = snapshot.survey, snapshot.meta.files
-        types = {path: file.type for path, file in survey.files.items()}
+        types = survey.types()
         if not is_fresh:
             stale = stale_paths(records, survey, repository.tree)
             self.stale |= {repository.folder + path for path in stale}
@@ -103,8 +111,10 @@ class Scope:
         part = _Part(repository, {}, self._readers.enter_context(tree.open()), snapshot)
         records = part.records
         skipped = all_skipped(repository, self._repositories, records, survey)
-        if (revision := self._filters.changed_since) is not None:
-            changed = repository.changed_paths(tree.merge_base(revision), survey, records)
+        if base := repository.base_of(self._filters):
+            changed = repository.changed_paths(base, survey, records)
+            if self._filters.diff:
+                self._histories[repository] = self._history(part, base, survey, types, changed)
             types = {path: type_name for path, type_name in types.items() if path in changed}
             unknown = (*OPAQUE, "too-large")
             skipped = {p: s for p, s in skipped.items() if p in changed or s.reason in unknown}
@@ -120,6 +130,39 @@ class Scope:
         }
         if part.types or len(self._repositories) == 1:
             self._notes += coverage.walk_notes(survey)
+
+    def _history(
+        self, part: _Part, base: str, survey: Survey, types: dict[str, str], changed: set[str]
+    ) -> History:
+        def read_new(path: str) -> str:
+            try:
+                return decode(part.files.read(path)[0], self._settings.encoding).text
+            except FileSkipped:
+                return ""
+
+        tree = part.repository.tree
+        old = RevisionTree(tree.root, self._settings, base, tree.named)
+        present = {*types, *(p for p, skip in survey.skipped.items() if skip.reason != "missing")}
+        return History(old, self._readers.enter_context(old.open()), changed, present, read_new)
+
+    @property
+    def has_diff(self) -> bool:
+        return self._filters.diff is not None
+
+    def _change(self, path: str) -> FileChange:
+        part, own_path = self._locate(path)
+        change = self._histories[part.repository].change_of(own_path, self.document(path))
+        return change._replace(old_path=part.repository.folder + change.old_path)
+
+    def touched_among(self, path: str, lines: list[int]) -> list[int]:
+        """Those of the lines that the diff touches, if there is one."""
+        return sorted(set(self.change(path).touched) & set(lines)) if self.has_diff else lines
+
+    def deleted_files(self, also: frozenset[str]) -> Iterator[tuple[str, Document]]:
+        for repository, history in self._histories.items():
+            for path, type_name in history.deleted(also).items():
+                if self._selector.keeps(repository.folder, path, type_name, lambda _: False):
+                    yield repository.folder + path, history.document(path, type_name)
 
     def own_paths(self, repository: Repository) -> Mapping[str, str]:
         """Its files in this scope, from its own root, with their types."""
@@ -146,9 +189,16 @@ class Scope:
                 paths.setdefault(records[path].sha1, []).append(folder + path)
         return paths
 
-    def documents(self) -> Iterator[tuple[str, Document]]:
-        """All of them, in order, without keeping any."""
-        for path in sorted(self._owners):
+    def has(self, path: str) -> bool:
+        return path in self._owners
+
+    def types(self) -> dict[str, str]:
+        parts = self._parts.values()
+        return {p.repository.folder + path: t for p in parts for path, t in p.types.items()}
+
+    def documents(self, skip: Container[str] = ()) -> Iterator[tuple[str, Document]]:
+        """In order, without keeping any."""
+        for path in sorted(path for path in self._owners if path not in skip):
             document = self._document(path)
             if path not in self._skipped or document.text:
                 yield path, document
@@ -186,12 +236,7 @@ class Scope:
     def coverage(self) -> Coverage:
         """Call it last, since reading a file can reveal that it is skipped."""
         skipped = self._skipped
-        searched = {
-            path: type_name
-            for part in self._parts.values()
-            for own_path, type_name in part.types.items()
-            if (path := part.repository.folder + own_path) not in skipped
-        }
+        searched = {path: name for path, name in self.types().items() if path not in skipped}
         notes = self._notes + self._selector.scope_notes(searched, skipped)
         notes += coverage.gap_notes(skipped)
         if self._with_bad_bytes:
@@ -199,6 +244,9 @@ class Scope:
         if joined := self._with_joined_lines:
             fact = f"a cell's lines are read as one in {some_of(joined)}, as the file has them"
             notes.append(Note("gap", fact, "save it from Jupyter to have them apart"))
+        if lacking := [r.folder + p for r, each in self._histories.items() for p in each.lacking]:
+            fact = f"the earlier version of {some_of(lacking)} cannot be read, so all counts as new"
+            notes.append(Note("gap", fact, "`git diff --stat` fetches it; or raise --max-filesize"))
         if self.stale:
             fact = (
                 f"the index is stale for {plural(len(self.stale), 'file')} ({some_of(self.stale)})"

@@ -88,9 +88,10 @@ class Search:
             [guards] = scan(matched, [self._request.without])
             for patterns, found in zip(searches, results, strict=True):
                 for path, (lines, columns) in found.items():
+                    lines = touched = self._scope.touched_among(path, lines)
                     if path in guards:
                         lines = unguarded_lines(batch[path], lines, guards[path].lines, self._reach)
-                        self._guarded_lines[patterns] += len(found[path].lines) - len(lines)
+                        self._guarded_lines[patterns] += len(touched) - len(lines)
                     if lines:
                         self._matches[patterns][path] = FileMatches(lines, columns)
 
@@ -145,7 +146,7 @@ class Search:
         depth = self._depth(query, request.mode)
         while True:
             found = candidates.found
-            if isinstance(query, Example):
+            if isinstance(query, Example) and query.origin:
                 found = self._retriever.apart_from(query.origin, asked.vector, found)
             kept, bound, relaxed = apply_cutoff(found, parsed, model, request, bool(query.patterns))
             ranked = rank(parsed, kept, request.mode, model.unrelated)

@@ -5,13 +5,15 @@ The modules that need numpy and LanceDB are imported where they are used, so tha
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from semchan.errors import UsageError
 from semchan.index.progress import Changes, Observer, Progress
 from semchan.notes import Note
 from semchan.search.filters import Selector
+from semchan.search.fusion import fused
+from semchan.search.inventory.model import Inventory, InventoryRequest
 from semchan.search.references import References
 from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
 from semchan.search.results import Answer, Coverage, Results
@@ -81,6 +83,8 @@ class Workspace:
                         self._observer.progress(
                             Progress(len(answers), len(request.queries), "searching", "queries")
                         )
+                if request.fuse:
+                    answers = [fused(answers, request.top)]
                 return _results(answers, scope.coverage())
 
         return with_snapshots(repositories, search_in, request.update)
@@ -90,6 +94,22 @@ class Workspace:
 
         with self._scope(request.filters) as scope:
             return _results([list_matches(scope, request)], scope.coverage())
+
+    def check_patterns(self, patterns: Sequence[str]) -> None:
+        from semchan.index import regex
+
+        regex.check(patterns)
+
+    def inventory(self, request: InventoryRequest) -> Inventory:
+        """Its patterns must be valid. Checking the built-in ones on each run would be slow."""
+        from semchan.workspace.inventory import InventoryTaker
+
+        everything = Filters(request.within)
+        with ExitStack() as stack:
+            wide = scope = stack.enter_context(self._scope(request.filters, request.also))
+            if request.filters._replace(glob_base="") not in (everything, Filters(("",))):
+                wide = stack.enter_context(self._scope(everything, request.also))
+            return InventoryTaker(request, scope, wide).take()
 
     def references(self, request: ReferenceRequest) -> References:
         with self._scope(request.filters) as scope:
@@ -113,6 +133,12 @@ class Workspace:
             self.read(path), path, first, last, self.repository_of(path).chunking().lines
         )
 
+    def examples_from_fix(self, commit: str) -> list[Example]:
+        """The code that the commit changed, as it was before."""
+        from semchan.workspace.fixes import mended_code
+
+        return mended_code(self.repositories, commit)
+
     def file_types(self) -> dict[str, str]:
         """Every file that a search would cover."""
         return {
@@ -134,6 +160,11 @@ class Workspace:
         """The one that the last search used."""
         return next(meta.model for each in self.repositories if (meta := each.stored_meta()))
 
+    def inventory_model(self) -> "ModelIdentity":
+        from semchan.embed.builtin import builtin_embedder
+
+        return builtin_embedder().identify(None)
+
     def commits(self) -> dict[str, Commit]:
         """By each repository's folder."""
         return {repository.folder: repository.commit() for repository in self.repositories}
@@ -150,21 +181,23 @@ class Workspace:
         """This also checks the filters, so that a slip does not cost a long run."""
         selector = Selector(filters, self.settings.added_types)
         touched = [each for each in self.repositories if selector.touches(each.folder.rstrip("/"))]
-        if (revision := filters.changed_since) is not None:
+        if filters.changed_since is not None or filters.diff:
             # A folder of clones may also hold loose files, which have no history.
             if with_history := [each for each in touched if each.tree.commit()]:
                 for other in set(touched) - set(with_history):
-                    self._observer.notify(f"{other.tree.root} has no commit, so --changed skips it")
+                    self._observer.notify(
+                        f"{other.tree.root} has no commit to compare with, so it is left out"
+                    )
                 touched = with_history
             for repository in touched:
-                repository.tree.merge_base(revision)
+                repository.base_of(filters)
         return touched or self.repositories[:1]
 
     @contextmanager
-    def _scope(self, filters: Filters) -> Iterator[Scope]:
+    def _scope(self, filters: Filters, also: frozenset[str] = frozenset()) -> Iterator[Scope]:
         with Scope(filters, self.repositories) as scope:
             for repository in self._touched_by(filters):
-                scope.add_files(repository)
+                scope.add_files(repository, also)
             yield scope
 
 

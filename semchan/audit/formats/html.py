@@ -3,16 +3,27 @@
 import html
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from semchan.audit.report import NO_MATCH, PURPOSE, Report, Section, busiest_folders, folder_of
+from semchan.audit.places import Place
+from semchan.audit.report import (
+    PURPOSE,
+    Report,
+    Section,
+    busiest_folders,
+    folder_of,
+    remarks,
+    route_of,
+)
 from semchan.search.highlights import highlights, marked
-from semchan.search.results import Hit
 from semchan.text.display import cropped, visible
-from semchan.text.phrases import some_of
+from semchan.text.phrases import plural
 
 _MOST_FOLDERS = 12
 _SHOWN_LINES = 9
+# Further places get one line each, so that a page with thousands stays readable.
+_MOST_SNIPPETS = 10
+_MOST_OPEN_ROWS = 60
 _LINE_CHARS = 300
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -25,19 +36,25 @@ def _overview(sections: list[Section]) -> Iterator[str]:
     ranked = [folder for folder, _ in busiest_folders(sections)]
     folders = sorted(ranked[:_MOST_FOLDERS])
     has_rest = len(ranked) > len(folders)
-    yield '<h2 id="overview">Topics by directory</h2><div class="scroll"><table><tr><td></td>'
-    for name in [*folders, *["elsewhere"] * has_rest]:
+    yield '<h2 id="overview">Topics by directory</h2><div class="scroll"><table class="map">'
+    yield "<tr><td></td>"
+    for name in ["total", *folders, *["elsewhere"] * has_rest]:
         yield f'<th scope="col"><span>{_text(name)}</span></th>'
     yield "</tr>"
     for number, section in enumerate(sections, 1):
         link = f'<a href="#topic-{number}">{number}. {_text(section.topic.title)}</a>'
         yield f'<tr><th scope="row">{link}</th>'
-        counts = Counter(folder_of(hit.path) for hit in section.places)
+        counts = Counter(folder_of(place.hit.path) for place in section.places)
         cells = [counts.pop(folder, 0) for folder in folders] + [counts.total()] * has_rest
+        yield f'<td class="total">{len(section.places):,}{"+" * section.more}</td>'
         if section.places:
-            yield "".join(f'<td class="n{min(count, 3)}">{count or ""}</td>' for count in cells)
+            # One shade for each power of ten.
+            yield "".join(
+                f'<td class="n{min(len(str(n)), 3) * bool(n)}">{n or ""}</td>' for n in cells
+            )
         else:
-            yield f'<td class="none" colspan="{max(1, len(cells))}">no good match</td>'
+            why = section.why_empty.partition(".")[0].lower()
+            yield f'<td class="none" colspan="{max(1, len(cells))}">{why}</td>'
         yield "</tr>"
     yield "</table></div>"
 
@@ -53,13 +70,54 @@ def _code(numbered: list[tuple[int, str]], key_line: int, wording: str) -> str:
     return f"<pre>{''.join(rows)}</pre>"
 
 
-def _place(label: str, hit: Hit, wording: str) -> Iterator[str]:
+def _remarks(place: Place) -> str:
+    return "".join(f' <span class="remark">{_text(each)}</span>' for each in remarks(place))
+
+
+def _where(place: Place) -> str:
+    return f"<code>{_text(place.hit.path)}:{place.hit.line}</code>{_remarks(place)}"
+
+
+def _table(
+    summary: str, headings: list[str], rows: Iterable[list[str]], is_open: bool
+) -> Iterator[str]:
+    yield f'<details{" open" * is_open}><summary>{summary}</summary><table class="list"><tr>'
+    yield "".join(f"<th>{heading}</th>" for heading in headings) + "</tr>"
+    yield from (f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    yield "</table></details>"
+
+
+def _entry_points(places: list[Place]) -> Iterator[str]:
+    """All of them, however short the report, in the order of their files."""
+    rows = [
+        [*(_text(cropped(each, _LINE_CHARS)) for each in place.entry_point[:3]), _where(place)]
+        for place in sorted(places, key=lambda each: (each.hit.path, each.hit.line))
+        if place.entry_point
+    ]
+    summary = f"The table of {plural(len(rows), 'entry point')}"
+    headings = ["Method", "Path", "Handler", "Declared at"]
+    return _table(summary, headings, rows, len(rows) <= _MOST_OPEN_ROWS) if rows else iter(())
+
+
+def _further(places: list[Place]) -> Iterator[str]:
+    rows = (
+        [
+            _text(each.hit.symbol),
+            f"<code>{_text(cropped(each.hit.key_text.strip(), 160))}</code>",
+            _where(each),
+        ]
+        for each in places
+    )
+    summary = plural(len(places), "more place")
+    return _table(summary, ["Function", "Line", "Place"], rows, False) if places else iter(())
+
+
+def _snippet(label: str, place: Place, wording: str) -> Iterator[str]:
+    hit = place.hit
+    name = _text(cropped(route_of(place) or hit.symbol, _LINE_CHARS))
     where = _text(f"{hit.path}:{hit.start_line}-{hit.end_line}")
-    symbol = f" in <code>{_text(hit.symbol)}</code>" if hit.symbol else ""
-    remark = f"score {hit.score:.2f}" + ", stale" * hit.stale
-    remark += f", also in {_text(some_of(hit.copies))}" if hit.copies else ""
-    yield f'<article id="place-{label}">'
-    yield f"<h3><b>{label}</b> <code>{where}</code>{symbol} <small>{remark}</small></h3>"
+    yield f'<article id="place-{label}"{" class=removed" * place.removed}>'
+    yield f"<h3>{label} <b>{name}</b> <code>{where}</code>{_remarks(place)}</h3>"
     if len(hit.lines) > _SHOWN_LINES:
         whole = _code(hit.around_key_line(len(hit.lines)), hit.line, wording)
         yield f"<details><summary>All {len(hit.lines)} lines</summary>{whole}</details>"
@@ -82,10 +140,13 @@ def _page(report: Report) -> Iterator[str]:
     for number, section in enumerate(report.sections, 1):
         yield f'<section id="topic-{number}"><h2>{number}. {_text(section.heading)}'
         yield '<a href="#overview">overview</a></h2>'
-        yield f'<p class="asked">Asked: {_text("; ".join(section.topic.queries))}</p>'
-        for rank, hit in enumerate(section.places, 1):
-            yield from _place(f"{number}.{rank}", hit, section.wording)
-        yield "</section>" if section.places else f"<p>{NO_MATCH}</p></section>"
+        asked = f". Asked: {'; '.join(section.topic.queries)}" * bool(section.topic.queries)
+        yield f'<p class="asked">{section.tally}{_text(asked)}</p>'
+        yield from _entry_points(section.places)
+        for rank, place in enumerate(section.shown[:_MOST_SNIPPETS], 1):
+            yield from _snippet(f"{number}.{rank}", place, section.wording)
+        yield from _further([p for p in section.shown[_MOST_SNIPPETS:] if not p.entry_point])
+        yield "</section>" if section.places else f"<p>{section.why_empty}</p></section>"
     yield "</body></html>\n"
 
 

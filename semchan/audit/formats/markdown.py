@@ -2,9 +2,8 @@
 
 import re
 
-from semchan.audit.report import NO_MATCH, PURPOSE, Report
+from semchan.audit.report import PURPOSE, Report, remarks, route_of
 from semchan.text.display import cropped, visible
-from semchan.text.phrases import some_of
 
 _SHOWN_LINES = 9
 _LINE_CHARS = 200
@@ -29,17 +28,19 @@ def render(report: Report) -> str:
     lines += [f"- {label}: {_span(value)}" for label, value in report.facts().items()]
     lines += [f"- Note: {_span(note)}" for note in report.notes]
     for section in report.sections:
-        lines += ["", f"## {_prose(section.heading)}"]
-        for hit in section.places:
+        lines += ["", f"## {_prose(section.heading)}", "", section.tally]
+        for place in section.shown:
+            hit = place.hit
             code = "\n".join(
                 f"{number:>5}  {visible(cropped(line, _LINE_CHARS))}".rstrip()
                 for number, line in hit.around_key_line(_SHOWN_LINES)
             )
             fence = _backticks(code, 3)
-            place = _span(f"{hit.path}:{hit.start_line}-{hit.end_line}")
-            place += f" in {_span(hit.symbol)}" if hit.symbol else ""
-            place += f", also in {_span(some_of(hit.copies))}" if hit.copies else ""
-            lines += ["", place + " (stale)" * hit.stale, "", fence, code, fence]
+            where = _span(f"{hit.path}:{hit.start_line}-{hit.end_line}")
+            where += f" in {_span(hit.symbol)}" if hit.symbol else ""
+            where += f": {_span(route)}" if (route := route_of(place)) else ""
+            where += "".join(f" ({_span(remark)})" for remark in remarks(place))
+            lines += ["", where, "", fence, code, fence]
         if not section.places:
-            lines += ["", NO_MATCH]
+            lines += ["", section.why_empty]
     return "\n".join(lines) + "\n"

@@ -2,13 +2,15 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from semchan.audit.checklist import Topic
-from semchan.audit.formats.json import provenance
-from semchan.audit.report import PURPOSE, Report
-from semchan.search.results import Hit
+from semchan.audit.formats.json import place_facts, provenance
+from semchan.audit.places import Place
+from semchan.audit.report import PURPOSE, Report, Section, remarks, route_of
+from semchan.search.as_json import JsonPaths
 from semchan.text.display import valid_unicode
 
 _SCHEMA = (
@@ -21,49 +23,83 @@ def _message(text: str) -> dict[str, str]:
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", text))}
 
 
-def _rule(topic: Topic) -> dict[str, Any]:
+def _rule(section: Section) -> dict[str, Any]:
+    topic = section.topic
+    about = f"Code close to: {'; '.join(topic.queries or [topic.title])}. {PURPOSE}"
     return {
         "id": topic.id,
         "shortDescription": {"text": topic.title},
-        "fullDescription": {"text": f"Code close to: {'; '.join(topic.queries)}. {PURPOSE}"},
+        "fullDescription": {"text": about},
+        "help": {"text": about},
         "defaultConfiguration": {"level": "none"},
-        "properties": {"tags": [f"external/cwe/cwe-{topic.cwe}"] if topic.cwe else []},
-    }
-
-
-def _result(topic: Topic, rule_index: int, hit: Hit) -> dict[str, Any]:
-    uri = quote(hit.path, errors="surrogateescape")
-    region = {"startLine": hit.start_line, "endLine": hit.end_line}
-    location = {
-        "artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"},
-        "region": region | {"snippet": {"text": "\n".join(hit.lines)}},
-    }
-    named = {"logicalLocations": [{"fullyQualifiedName": hit.symbol}]}
-    return {
-        "ruleId": topic.id,
-        "ruleIndex": rule_index,
-        "kind": "informational",
-        "level": "none",
-        "message": _message(f"A place to read for: {topic.title}. Not a finding."),
-        "locations": [{"physicalLocation": location} | (named if hit.symbol else {})],
         "properties": {
-            "score": hit.score,
-            "keyLine": hit.line,
-            "stale": hit.stale,
-            "copies": list(map(valid_unicode, hit.copies)),
+            "tags": [f"external/cwe/cwe-{topic.cwe}"] if topic.cwe else [],
+            "total": len(section.places),
         },
     }
 
 
+def _uri(path: str) -> str:
+    """Only what RFC 3986 demands is encoded. A colon in the first part would end a scheme."""
+    first, slash, rest = quote(path, "/!$&'()*+,;=:@", errors="surrogateescape").partition("/")
+    return first.replace(":", "%3A") + slash + rest
+
+
+def _location(place: Place) -> dict[str, Any]:
+    hit = place.hit
+    physical: dict[str, Any] = {
+        "artifactLocation": {"uri": _uri(hit.path), "uriBaseId": "%SRCROOT%"}
+    }
+    if not place.removed:  # its line numbers would point at other code
+        snippet = {"text": "\n".join(hit.lines)}
+        physical["region"] = {
+            "startLine": hit.start_line,
+            "endLine": hit.end_line,
+            "snippet": snippet,
+        }
+    named = {"logicalLocations": [{"fullyQualifiedName": hit.symbol}]}
+    return {"physicalLocation": physical} | (named if hit.symbol else {})
+
+
+def _results(section: Section, rule_index: int, paths: JsonPaths) -> Iterator[dict[str, Any]]:
+    # Equal lines are numbered in file order, so that a change of rank keeps each one's identity.
+    seen: Counter[str] = Counter()
+    occurrence = {}
+    for place in sorted(section.places, key=lambda each: each.hit.line):
+        seen[place.fingerprint] += 1
+        occurrence[place.fingerprint, place.hit.line] = seen[place.fingerprint]
+    for place in section.shown:
+        hit, title = place.hit, section.topic.title
+        said = [route_of(place), *remarks(place), hit.key_text.strip() * place.removed]
+        about = "".join(f" ({valid_unicode(each)})" for each in said if each)
+        line_hash = f"{place.fingerprint}:{occurrence[place.fingerprint, hit.line]}"
+        yield {
+            "ruleId": section.topic.id,
+            "ruleIndex": rule_index,
+            "kind": "informational",
+            "level": "none",
+            "message": _message(f"A place to read for: {title}{about}. Not a finding."),
+            "locations": [_location(place)],
+            "partialFingerprints": {"primaryLocationLineHash": line_hash},
+            "properties": {
+                "score": hit.score,
+                "keyLine": hit.line,
+                "stale": hit.stale,
+                "copies": list(map(valid_unicode, hit.copies)),
+            }
+            | place_facts(place, paths),
+        }
+
+
 def render(report: Report) -> str:
     sections = report.sections
-    rules = [_rule(section.topic) for section in sections]
+    driver = {"name": "semchan", "version": report.version, "rules": list(map(_rule, sections))}
     run = {
-        "tool": {"driver": {"name": "semchan", "version": report.version, "rules": rules}},
+        "tool": {"driver": driver},
         "results": [
-            _result(section.topic, index, hit)
+            result
             for index, section in enumerate(sections)
-            for hit in section.places
+            for result in _results(section, index, report.paths)
         ],
         "properties": provenance(report)
         | {"topicsWithNoGoodMatch": [s.topic.id for s in sections if not s.places]},

@@ -2,16 +2,18 @@
 
 import os
 import sys
+from json import dumps
 
 from semchan.audit import checklist
+from semchan.audit.baseline import read_baseline
 from semchan.audit.formats import html, json, markdown, sarif, text
 from semchan.audit.report import Report
-from semchan.audit.runner import run_checklist
+from semchan.audit.runner import AuditRequest, run_checklist
 from semchan.cli import console
 from semchan.cli.flags.commands import Audit
 from semchan.cli.opening import open_paths
 from semchan.cli.printers.types import list_types
-from semchan.errors import UsageError
+from semchan.cli.report_file import check_writable, replace_file
 from semchan.text.display import visible
 
 _RENDERERS = {
@@ -35,22 +37,29 @@ def run(arguments: Audit, home: str) -> bool:
     listed = checklist.read_checklist(arguments.checklist or checklist.BUILT_IN)
     topics = checklist.pick(listed, arguments.topics)
     if arguments.list_topics:
-        for topic in topics:
-            print(visible(f"{topic.id:20}{topic.title}"))
+        if arguments.format == "json":
+            print(dumps({"topics": list(map(json.topic_as_json, topics))}, indent=2))
+        else:
+            print("\n".join(visible(f"{topic.id:19} {topic.title}") for topic in topics))
         return True
-    output = arguments.output
+    output, without = arguments.output, tuple(arguments.without)
     if output != "-":
-        _check_writable(output)
+        check_writable(output)
+    baseline = None if arguments.baseline is None else read_baseline(arguments.baseline)
     with open_paths(arguments, home, arguments.operands) as (workspace, filters):
         workspace.preload()
-        report = run_checklist(workspace, topics, filters, arguments.top, not arguments.no_update)
+        own = [p for topic in listed for p in topic.patterns] if arguments.checklist else []
+        regexes = {text for each in own for text in (each.regex, each.unless, each.file_has)}
+        workspace.check_patterns([*sorted(regexes - {""}), *without])
+        update = not arguments.no_update
+        request = AuditRequest(listed, topics, filters, arguments.top, update, without, baseline)
+        report = run_checklist(workspace, request)
     content = _render(report, arguments)
     matched = sum(bool(section.places) for section in report.sections)
     if output == "-":
         sys.stdout.write(content)
     else:
-        with open(output, "w", encoding="utf-8", errors="replace") as file:
-            file.write(content)
+        replace_file(output, content)
         console.note(f"wrote {output}: places to read for {matched} of {len(topics)} topics")
     return matched > 0
 
@@ -62,15 +71,3 @@ def _render(report: Report, arguments: Audit) -> str:
         return _RENDERERS[form](report)
     is_terminal = arguments.output == "-" and sys.stdout.isatty()
     return text.render(report, console.wants_colour(arguments.color, is_terminal))
-
-
-def _check_writable(output: str) -> None:
-    """Before the search, so that a slip does not cost a long run."""
-    folder = os.path.dirname(output) or "."
-    if os.path.isdir(output) or not os.access(
-        folder if not os.path.exists(output) else output, os.W_OK
-    ):
-        raise UsageError(f"cannot write {output}; name a file in a folder that exists")
-    # The repository could hold a link named audit.html that points at any file of the user's.
-    if os.path.islink(output) and not os.path.abspath(output).startswith("/dev/"):
-        raise UsageError(f"{output} is a symbolic link; name another file")

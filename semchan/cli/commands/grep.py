@@ -6,7 +6,7 @@ from semchan.cli.flags.commands import Grep
 from semchan.cli.opening import open_paths
 from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
-from semchan.cli.requests import match_request, search_request
+from semchan.cli.requests import match_request, revision_of, search_request
 from semchan.errors import UsageError
 from semchan.search.request import Question, checked_text
 from semchan.settings import MAX_QUERIES
@@ -52,7 +52,7 @@ def _list_matches(arguments: Grep, home: str) -> bool:
 
 
 def _is_missing(path: str, arguments: Grep) -> bool:
-    return arguments.rev is None and not os.path.lexists(path)
+    return revision_of(arguments) is None and not os.path.lexists(path)
 
 
 def _lines_of(path: str) -> list[str]:

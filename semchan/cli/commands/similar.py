@@ -3,24 +3,40 @@
 import re
 
 from semchan.cli.flags.commands import Similar
-from semchan.cli.opening import open_workspace
+from semchan.cli.opening import open_paths, open_workspace
 from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
-from semchan.cli.requests import search_request, working_folder
+from semchan.cli.requests import revision_of, search_request, working_folder
 from semchan.errors import UsageError
+from semchan.search.examples import examples_in
 from semchan.source.git import repository_above
 from semchan.source.locate import is_too_wide, locate
 from semchan.source.paths import is_under
+from semchan.source.user_files import read_user_file
 
 
 def run(arguments: Similar, home: str) -> bool:
     if arguments.type_list:
         return list_types(arguments)
+    if arguments.fix is None and arguments.operands[:1] != ["-"]:
+        return _like_a_place(arguments, home)
+    if arguments.fix is None:
+        examples, paths = examples_in(read_user_file("-"), "stdin"), arguments.operands[1:]
+    else:
+        examples, paths = [], arguments.operands
+    with open_paths(arguments, home, paths) as (workspace, filters):
+        examples = examples or workspace.examples_from_fix(arguments.fix or "")
+        workspace.preload()
+        results = workspace.search(search_request(arguments, examples, filters)._replace(fuse=True))
+    return print_results(results, arguments, workspace)
+
+
+def _like_a_place(arguments: Similar, home: str) -> bool:
     place, *paths = arguments.operands or [""]
     match = re.fullmatch(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))?", place, re.DOTALL)
     if not match:
-        raise UsageError("name the place as FILE:LINE or FILE:LINE-END")
-    at_revision = arguments.rev is not None
+        raise UsageError("name the place as FILE:LINE or FILE:LINE-END, or give - or --fix COMMIT")
+    at_revision = revision_of(arguments) is not None
     location = locate([match[1], *(paths or [_default_path(match[1], at_revision)])], at_revision)
     named = location.prefixes[1:] if paths else ()
     with open_workspace(arguments, home, location, named) as (workspace, filters):

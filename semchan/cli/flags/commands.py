@@ -7,6 +7,7 @@ from semchan.cli.flags import values
 from semchan.cli.flags.base import Flags, choice, comma_list, repeated, switch, value
 from semchan.cli.flags.groups import (
     Colour,
+    Diff,
     Embedding,
     Indexing,
     Json,
@@ -41,7 +42,7 @@ class Command(Flags):
         self.typed = typed
 
 
-class Search(Command, Matching, Where, Output, NoUpdate, Indexing):
+class Search(Command, Matching, Where, Diff, Output, NoUpdate, Indexing):
     """What grep and similar share."""
 
 
@@ -64,9 +65,17 @@ class Grep(Search):
 
 
 class Similar(Search):
-    name, usage = "similar", "FILE:LINE[-END] [PATH...]"
-    summary = "find code like that place"
-    examples = ("similar app/views.py:120-135", "similar app/views.py:120 --without login_required")
+    name, usage = "similar", "FILE:LINE[-END] | - [PATH...]"
+    summary = "find code like that place, or like the code or patch on stdin"
+    examples = (
+        "similar app/views.py:120-135",
+        "similar app/views.py:120 --without login_required",
+        "similar - < fix.patch",
+        "similar --fix 1a2b3c4 src",
+    )
+
+    title = "what"
+    fix = value("--fix COMMIT", "in place of FILE:LINE: the code that COMMIT mended", str, None)
 
 
 class Refs(Command, Where, Json, Colour, WhichFiles):
@@ -84,13 +93,14 @@ class Outline(Command, Where, Json, Colour, WhichFiles):
     examples = ("outline app/views.py", "outline --json -t go")
 
 
-class Audit(Command, Where, Colour, NoUpdate, Indexing):
+class Audit(Command, Where, Diff, Colour, NoUpdate, Indexing):
     name, usage = "audit", "[PATH...]"
-    summary = "run a checklist of questions, and map the places to read"
+    summary = "list entry points, dangerous calls and other places to read, by topic"
     examples = (
         "audit -T test",
         "audit --output audit.html",
-        "audit --topic sql,crypto --changed v2.1",
+        "audit --topic entry-points --without login_required -k 0",
+        "audit --diff v2.1..v2.2",
     )
 
     title = "report"
@@ -99,9 +109,13 @@ class Audit(Command, Where, Colour, NoUpdate, Indexing):
     )
     topics = comma_list("--topic ID", "only these topics", values.names)
     list_topics = switch("--list-topics", "list the topics and exit")
+    without = repeated(
+        "--without RE", "drop places whose definition, or handler, matches RE", values.pattern
+    )
+    baseline = value("--baseline FILE", "only places that this JSON report lacks", str, None)
     top = value(
         "-k --top N",
-        "places for each topic (5); 0 for all that pass",
+        "places to show for each topic (5); 0 for all",
         whole_number(0, MAX_RESULTS),
         5,
     )

@@ -5,6 +5,7 @@ from semchan.cli.flags.base import Flags, choice, comma_list, constant, repeated
 from semchan.cli.flags.values import number, whole_number
 from semchan.search.request import DEFAULT_MODE, MODES, Effort
 from semchan.settings import ALSO_KINDS, DEFAULT_MAX_FILESIZE, MAX_RESULTS, Endpoint
+from semchan.source.changes import parse_range
 
 _ENDPOINT = Endpoint("")
 _FAST: Effort = "fast"
@@ -59,6 +60,13 @@ class Where(Flags):
     type_list = switch("--type-list", "list the types and exit")
     changed = value(
         "--changed REV", "only files that differ from the merge base with REV", str, None
+    )
+
+
+class Diff(Flags):
+    title = "where"
+    diff = value(
+        "--diff REV", "only definitions changed since REV, or within A..B", parse_range, None
     )
 
 

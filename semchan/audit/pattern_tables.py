@@ -1,0 +1,105 @@
+"""Read patterns from TOML: those in a checklist, and the files that hold a language's."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from semchan.errors import UsageError
+from semchan.search.inventory.model import Pattern
+from semchan.source.languages import CONFIG, TYPES, type_named
+from semchan.source.user_files import read_user_file
+from semchan.text.patterns import ascii_only, escaped
+
+BUILT_IN_FOLDER = os.path.join(os.path.dirname(__file__), "patterns")
+# The examples are for readers, and for the test of the built-in files.
+_TEXT_KEYS = ("regex", "unless", "file_has", "method", "example", "example_path", "counterexample")
+_KEYS = (*_TEXT_KEYS, "types", "globs", "risky")
+
+
+def strings(table: dict[str, Any], key: str) -> tuple[str, ...]:
+    """One string stands for a list of one."""
+    given = table.get(key, [])
+    listed = [given] if isinstance(given, str) else given
+    if not isinstance(listed, list) or not all(type(each) is str and each for each in listed):
+        raise UsageError(f"{key} must be a list of strings that are not empty")
+    return tuple(listed)
+
+
+def boolean(table: dict[str, Any], key: str, default: bool = False) -> bool:
+    given = table.get(key, default)
+    if not isinstance(given, bool):
+        raise UsageError(f"{key} must be true or false")
+    return given
+
+
+def check_keys(table: dict[str, Any], keys: Sequence[str]) -> None:
+    if unknown := table.keys() - set(keys):
+        raise UsageError(f"{min(unknown)} is no key here; use {', '.join(keys)}")
+
+
+def pattern_of(entry: Any, default_types: Sequence[str] = ()) -> Pattern:
+    table = entry if isinstance(entry, dict) else {"regex": entry}
+    check_keys(table, _KEYS)
+    if not table.get("regex") or not all(type(table.get(key, "")) is str for key in _TEXT_KEYS):
+        raise UsageError("""a pattern is a string, or a table such as { regex = 'eval\\(' }""")
+    types = frozenset(map(type_named, strings(table, "types") or default_types))
+    if unknown := types - TYPES.keys():
+        raise UsageError(f"unknown file type {min(unknown)}; --type-list has them, or use globs")
+    return Pattern(
+        table["regex"],
+        types,
+        globs=strings(table, "globs"),
+        unless=table.get("unless", ""),
+        file_has=table.get("file_has", ""),
+        risky=boolean(table, "risky"),
+        method=table.get("method", ""),
+    )
+
+
+def pattern_of_signs(signs: Sequence[str], code_only: bool) -> Pattern:
+    pattern = Pattern("|".join(map(_sign_regex, signs)), is_sign=True)
+    return (
+        pattern._replace(types_not=frozenset(CONFIG), in_comments=False) if code_only else pattern
+    )
+
+
+def _sign_regex(sign: str) -> str:
+    """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""
+    literal = escaped(sign)
+    if not re.match(r"[A-Za-z0-9]", sign) or re.match(r"[A-Z][a-z]", sign):
+        return literal
+    return rf"(?:(?-u:\b)|_){literal}"
+
+
+def read_pattern_files(folder: str) -> Iterator[tuple[str, Pattern]]:
+    """Each pattern, with its topic's id."""
+    try:
+        names = sorted(name for name in os.listdir(folder) if name.endswith(".toml"))
+    except OSError as error:
+        raise UsageError(f"cannot read the patterns in {folder}: {error.strerror}") from None
+    for name in names:
+        text = read_user_file(os.path.join(folder, name))
+        try:
+            yield from _patterns_in(tomllib.loads(text))
+        except (tomllib.TOMLDecodeError, UsageError) as error:
+            raise UsageError(f"{name}: {error}") from None
+
+
+def _patterns_in(document: dict[str, Any]) -> Iterator[tuple[str, Pattern]]:
+    types = strings(document, "types")
+    for topic, entries in document.items():
+        if not isinstance(entries, list) and topic != "types":
+            raise UsageError(f"write [[{topic}]] above each of that topic's patterns")
+        for entry in entries if topic != "types" else ():
+            pattern = pattern_of(entry, types)
+            yield (
+                topic,
+                pattern._replace(
+                    regex=ascii_only(pattern.regex),
+                    unless=ascii_only(pattern.unless),
+                    file_has=ascii_only(pattern.file_has),
+                    in_comments=False,
+                ),
+            )

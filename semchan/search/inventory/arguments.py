@@ -1,0 +1,92 @@
+"""Judge a call's main argument: whether it is fixed, and whether it comes from a parameter."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from semchan.search.inventory.model import ArgumentKind
+from semchan.text.document import Document
+from semchan.text.outline import Definition
+from semchan.text.statements import Code, arguments_in, code_of, statement_end
+
+# Any longer function does more than wrap a call.
+MOST_WRAPPER_LINES = 60
+# In one this short, a parameter may also be joined to fixed text.
+_TINY_LINES = 8
+_NAME = re.compile(r"(?<![\w.>])(?<!::)\$?([A-Za-z_]\w*)(?![\w\"'`]|\s*=[^=]|:\s)")
+_INTERPOLATED = re.compile(r"[#$]\{\s*\$?(\w+)|\$([a-z_]\w*)")
+_IN_BRACES = re.compile(r"\{(\w+)")
+_FORMAT_STRING = re.compile(r"(?:\bfr?|\$@?|!\()[\"']")
+_CONTEXT = re.compile(r"&?(?:ctx|context|cx|\w+\.Context\(\)|context\.\w+\(\)|conn|connection)")
+_ASSIGNMENT = re.compile(
+    r"\$?\b([A-Za-z_]\w*)(?:, *\w+)?(?:: [\w<>\[\]]+)? *(?:[:+.]?=|<<)(?![=>~])"
+)
+_NOT_VARIABLES = frozenset(
+    """self this cls ctx context true false nil null new await async string int any error text
+    str bool const final function return""".split()
+)
+
+
+def variables_in(code: Code) -> set[str]:
+    """Also those inside its strings. A name that starts with a capital is a constant or a type."""
+    names = set(_NAME.findall(code.masked))
+    for _, content in code.strings():
+        names.update(first or second for first, second in _INTERPOLATED.findall(content))
+        if _FORMAT_STRING.search(code.masked):
+            names.update(_IN_BRACES.findall(content))
+    return {name for name in names - _NOT_VARIABLES if not name[0].isupper()}
+
+
+def main_argument(arguments: Sequence[Code]) -> Code | None:
+    """After a fixed word, such as a program's name or an HTTP verb, the rest count too."""
+    rest = [each for each in arguments if not _CONTEXT.fullmatch(each.masked)]
+    if not rest:
+        return None
+    if re.fullmatch(r"[\"'][\w/.-]*[\"']|http\.Method\w+", rest[0].source):
+        return Code(*(", ".join(side) for side in zip(*rest, strict=True)))
+    return rest[0]
+
+
+def _assignments(document: Document, first: int, last: int) -> Iterator[tuple[str, Code]]:
+    """Each name that these lines assign to, with its value."""
+    for line in range(max(first, last - MOST_WRAPPER_LINES), last + 1):
+        if assigned := _ASSIGNMENT.search(document.code_lines[line - 1][:200]):
+            end = min(statement_end(document, line), line + MOST_WRAPPER_LINES)
+            yield assigned[1], code_of(document, line, end, assigned.end()).stripped()
+
+
+def kind_of_argument(
+    argument: Code, document: Document, function: Definition | None, line: int
+) -> ArgumentKind:
+    values = [argument]
+    if function and (name := re.fullmatch(r"[$&]?(\w+)", argument.masked)):
+        earlier = _assignments(document, function.line + 1, line - 1)
+        values = [value for assigned, value in earlier if assigned == name[1]] or values
+    if not any(map(variables_in, values)):
+        return "constant"
+    has_text = any(content for value in values for _, content in value.strings())
+    return "built" if has_text else "variable"
+
+
+def passes_a_parameter(argument: Code, document: Document, function: Definition, line: int) -> bool:
+    length = function.end_line - function.line
+    if length >= MOST_WRAPPER_LINES:
+        return False
+
+    def sources(value: Code) -> set[str]:
+        """A function that writes most of a statement itself does not take it from its caller."""
+        is_whole = length < _TINY_LINES or not (strings := value.strings())
+        return variables_in(value if is_whole else value.cut(0, strings[0][0]))
+
+    passed = _parameters(document, function)
+    for name, value in _assignments(document, function.line + 1, line - 1):
+        if sources(value) & passed:
+            passed.add(name)
+    return bool(sources(argument) & passed)
+
+
+def _parameters(document: Document, function: Definition) -> set[str]:
+    header = code_of(document, function.line, min(function.end_line, function.line + _TINY_LINES))
+    opening = re.search(rf"{re.escape(function.name)}\b[^(\n]*\(", header.masked)
+    listed = arguments_in(header.cut(opening.end())) if opening else []
+    names = {name for each in listed for name in re.findall(r"\b[a-z_]\w*", each.masked)}
+    return names - _NOT_VARIABLES

@@ -1,0 +1,79 @@
+"""Read one statement of a document: where it ends, and the arguments of a call in it."""
+
+import re
+from typing import NamedTuple
+
+from semchan.text.document import Document
+
+MOST_LINES = 200
+_MOST_CHARS = 8000
+_CHAINED = re.compile(r"\s*(?:\??\.|->)\w")
+_PUNCTUATION = re.compile(r"[()\[\]{},]")
+_STRING = re.compile(r"([\"'`])\1{2}\s+\1{3}|([\"'`])\s*\2")
+
+
+class Code(NamedTuple):
+    source: str
+    masked: str
+    """As long as the source, with comments and the contents of strings blanked."""
+
+    def cut(self, start: int, end: int | None = None) -> "Code":
+        return Code(self.source[start:end], self.masked[start:end])
+
+    def stripped(self) -> "Code":
+        return self.cut(len(self.masked) - len(self.masked.lstrip()), len(self.masked.rstrip()))
+
+    def strings(self) -> list[tuple[int, str]]:
+        """Where each string starts, and its content."""
+        quotes = ((each, 3 if each[1] else 1) for each in _STRING.finditer(self.masked))
+        return [(m.start(), self.source[m.start() + n : m.end() - n]) for m, n in quotes]
+
+
+def statement_end(document: Document, line: int) -> int:
+    """Its last line: its brackets are closed, and no comma or chained call carries it on."""
+    lines, depth = document.code_lines, 0
+    for number in range(line, min(len(lines), line + MOST_LINES) + 1):
+        code = lines[number - 1].rstrip()
+        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        # In other languages, a comma after the brackets have closed ends an item of a list.
+        goes_on = code.endswith((".", "\\")) or (document.language == "ruby" and code[-1:] == ",")
+        if depth <= 0 and not goes_on and not _CHAINED.match("".join(lines[number : number + 1])):
+            return number
+    return number
+
+
+def code_of(document: Document, first: int, last: int, column: int = 0) -> Code:
+    def joined(lines: list[str]) -> str:
+        start = lines[first - 1][column : column + _MOST_CHARS]
+        return "\n".join([start, *(each[:_MOST_CHARS] for each in lines[first:last])])[:_MOST_CHARS]
+
+    return Code(joined(document.lines), joined(document.code_lines))
+
+
+def arguments_in(code: Code) -> list[Code]:
+    """`code` starts after a call's opening parenthesis, or after its name if it has none."""
+    found, start, end, depth = [], 0, None, 0
+    for mark in _PUNCTUATION.finditer(code.masked):
+        if mark[0] == "," and not depth:
+            found.append(code.cut(start, mark.start()))
+            start = mark.end()
+        elif mark[0] != ",":
+            depth += 1 if mark[0] in "([{" else -1
+        if depth < 0:
+            end = mark.start()
+            break
+    return [each.stripped() for each in [*found, code.cut(start, end)] if each.masked.strip()]
+
+
+def call_arguments(call: Code, matched: int) -> list[Code]:
+    """Of the call that a pattern matched. `call` starts with that match, of this length."""
+    opened: list[int] = []
+    for mark in re.finditer(r"[()]", call.masked[:matched]):
+        opened = [*opened, mark.end()] if mark[0] == "(" else opened[:-1]
+    if opened:
+        return arguments_in(call.cut(opened[0]))
+    if following := re.compile(r"\w*\s*\(").match(call.masked, matched):
+        return arguments_in(call.cut(following.end()))
+    # Without parentheses, a pattern may have matched the start of the first argument too.
+    bare = re.match(r"\s*[\w.:$>-]+[!?]?\s*=?", call.masked)
+    return arguments_in(call.cut(min(matched, bare.end()) if bare else matched))

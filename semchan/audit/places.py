@@ -108,6 +108,9 @@ def places_for(
     """`answers` are those to the topic's queries. A hit that holds a site only adds to it."""
     by_path: dict[str, list[tuple[float, Place]]] = {}
     for site in sites:
+        is_hint = site.is_sign or not site.hit.matches
+        if topic.strict and is_hint and is_translation(site.hit.path):
+            continue
         hit = site.hit._replace(distance=round(1 - site.closeness, 4), shares={"merit": 1.0})
         place = Place(
             hit, bool(hit.matches), site.via, site.argument, site.entry_point, site.removed

@@ -13,10 +13,9 @@ from semchan.audit.places import Place, farthest, places_for
 from semchan.audit.redaction import redacted
 from semchan.audit.report import Changes, Report, Section
 from semchan.embed.identity import BUILT_IN, ModelIdentity
-from semchan.search.inventory.model import Change, Inventory, InventoryRequest, Site
+from semchan.search.inventory.model import Change, InventoryRequest, Site
 from semchan.search.request import Filters, Question, SearchRequest
 from semchan.search.results import Answer
-from semchan.search.roles import is_translation
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
 from semchan.source.kinds import kind_of
@@ -60,7 +59,11 @@ def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
     model = workspace.model() if any(answers) else inventory_model
     sections = []
     for number, (topic, own) in enumerate(zip(topics, answers, strict=True)):
-        sites = _with_removals(inventory, number, farthest(topic, inventory_model))
+        sites = inventory.sites[number]
+        if topic.by_meaning != 0:
+            sites = _with_removals(
+                sites, inventory.removals[number], farthest(topic, inventory_model)
+            )
         places = places_for(topic, sites, own, model, inventory.generated)
         places = [_for_report(place, topic, inventory.types) for place in places]
         known: list[Place] = []
@@ -116,15 +119,13 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
     return by_topic, [str(note) for note in results.coverage.notes if note.kind == "stale"]
 
 
-def _with_removals(inventory: Inventory, number: int, bound: float) -> list[Site]:
-    """A topic's sites, and the removed code that no pattern matches but is close in meaning."""
-    sites = inventory.sites[number]
+def _with_removals(sites: list[Site], runs: Sequence[Site], bound: float) -> list[Site]:
+    """With the removed code that no pattern matches, but that is close in meaning."""
     matched = {(site.hit.path, site.hit.line) for site in sites if site.removed}
     return sites + [
         run
-        for run in inventory.removals[number]
+        for run in runs
         if 1 - run.closeness <= bound
-        and not is_translation(run.hit.path)
         and not any((run.hit.path, line) in matched for line, _ in run.hit.in_context())
     ]
 

@@ -222,7 +222,8 @@ class InventoryTaker:
                 if lines := removals.lost_lines(old, new, edits):
                     lost[old_path] = set(lines)
                     runs.extend(
-                        Site(h, removed=True) for h in removals.lost_runs(old_path, old, lines)
+                        Site(h, removed=True)
+                        for h in removals.lost_runs(old_path, old, new, edits, lines)
                     )
                     yield old_path, old
 

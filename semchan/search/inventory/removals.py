@@ -11,6 +11,7 @@ from semchan.search.ranking import import_share
 from semchan.search.results import Hit
 from semchan.text.diffs import Edit, function_at
 from semchan.text.document import Document
+from semchan.text.words import words
 
 
 def _line_key(document: Document, line: int) -> tuple[str, str]:
@@ -34,12 +35,19 @@ def lost_lines(old: Document, new: Document, edits: Sequence[Edit]) -> list[int]
     return sorted(lines)
 
 
-def lost_runs(path: str, old: Document, lost: Sequence[int]) -> Iterator[Hit]:
-    """Neighbouring lost lines of code, in one definition each."""
+def lost_runs(
+    path: str, old: Document, new: Document, edits: Sequence[Edit], lost: Sequence[int]
+) -> Iterator[Hit]:
+    """Neighbouring lost lines of code, in one definition each. A line that only grew is none."""
+    kept_words: dict[int, frozenset[str]] = {}
+    for edit in edits:
+        added = "\n".join(new.lines[edit.new.start - 1 : edit.new.stop - 1])
+        kept_words |= dict.fromkeys(edit.old, frozenset(words(added)))
     code = [
         line
         for line in lost
         if not is_comment(old, line)
+        and not kept_words.get(line, frozenset()).issuperset(words(old.lines[line - 1]))
         and not import_share(old.lines[line - 1])
         and not is_over_long(old.lines[line - 1])
     ]

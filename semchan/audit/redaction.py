@@ -10,13 +10,14 @@ from semchan.text.words import words
 _SECRET_WORDS = (
     r"secret|passw(?:or)?d|passphrase|pwd|token|credential|salt"
     r"|(?:api|app|access|private|secret|signing|encryption|master|license|auth)[-_. ]?key"
-    r"|(?<![a-z])(?:pass|pw|dsn)(?![a-z])|[-_.]key(?![a-z])"
+    r"|(?:pass|(?<![a-z])(?:pw|dsn))(?![a-z])|[-_.]key(?![a-z])"
 )
 _SECRET_NAME = re.compile(rf"(?i){_SECRET_WORDS}|authorization|webhook|(?<![a-z])auth(?![a-z])")
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"']*:([^\s\"']+)@|://([\w-]{16,})@")
 _RANDOM = re.compile(r"(?<![\w+])(?=[\w+]*\d)(?=[\w+]*[A-Za-z])[A-Za-z0-9+]{20,}[\w+/-]*=*")
 # A value follows a separator. Unless it is quoted, it runs to the end of the line or of the tag.
 _VALUE = re.compile(r"""[:=>]\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s<{\[>].*?)(?=\s*(?:</|$)))""")
+_VALUE_ATTRIBUTE = re.compile(r"""\bvalue["']?\s*[:=]\s*["']([^"']*)""")
 _AFTER_A_SPACE = re.compile(r"\S*\s+(\S.*?)\s*$")
 _HARMLESS = re.compile(
     r"(?i)true|false|yes|no|on|off|none|null|read|write|[01*|>]"
@@ -39,6 +40,7 @@ def _in_configuration(line: str, is_secret: bool) -> Iterator[Span]:
     if not (name or is_secret):
         return
     start = name.end() if name and not is_secret else 0
+    yield from (each.span(1) for each in _VALUE_ATTRIBUTE.finditer(line, 0, start))
     values = [each.span(each.lastindex or 0) for each in _VALUE.finditer(line, start)]
     if not values and (spaced := _AFTER_A_SPACE.match(line, name.end() if name else 0)):
         values = [spaced.span(1)]

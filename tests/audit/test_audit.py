@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import resource
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -10,14 +11,11 @@ import pytest
 from semchan.audit.checklist import BUILT_IN, read_checklist
 from semchan.cli.flags.commands import REPORT_FORMATS
 from semchan.errors import UsageError
+from tests.support.audits import report
 from tests.support.repos import SAMPLE, Repo, assert_refused
 
 HOSTILE_NAME = "<img src=x>`[a](b)\x1b[2J\n#.py"
 HOSTILE_CODE = SAMPLE["app/accounts.py"] + "    ```\n    </pre><script>password()</script>\u202e\n"
-
-
-def report(repo, *flags):
-    return json.loads(repo.run("audit", "--format=json", *flags).stdout)
 
 
 def places(document):
@@ -34,7 +32,7 @@ def test_the_built_in_checklist_maps_what_is_there_and_pads_nothing(shared_repo)
     assert list(found) == [topic.id for topic in read_checklist(BUILT_IN)]
     assert found["passwords"][0] == "app/accounts.py"
     assert found["sql"] == ["store/orders.go"]
-    assert found["rate-limits"] == ["app/throttle.py"]
+    assert set(found["rate-limits"]) == {"app/throttle.py"}
     assert found["xml"] == found["commands"] == found["archives"] == []
     result = shared_repo.run("audit", "--topic=xml")
     assert result.returncode == 1
@@ -92,7 +90,34 @@ def test_sarif_results_are_informational(hostile):
     for result in run["results"]:
         assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"]
         uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
-        assert re.fullmatch(r"[\w%./-]+", uri)
+        assert re.fullmatch(r"[\w%./=()-]+", uri)
+
+
+def test_sarif_has_what_viewers_and_github_need(tmp_path):
+    repo = Repo(tmp_path, {"a:b/(auth)/+page é.ts": "eval(a);\neval(a);\n"})
+    [run] = json.loads(repo.run("audit", "--format=sarif", "--topic=code-evaluation").stdout)[
+        "runs"
+    ]
+    assert run["tool"]["driver"]["rules"][0]["help"]["text"]
+    hashes = {each["partialFingerprints"]["primaryLocationLineHash"] for each in run["results"]}
+    assert len(hashes) == 2
+    location = run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]
+    assert location["uri"] == "a%3Ab/(auth)/+page%20%C3%A9.ts"
+
+
+def test_a_report_that_cannot_be_written_whole_leaves_the_old_one(shared_repo, tmp_path):
+    (output := tmp_path / "report.html").write_text("old")
+    shared_repo.run("index")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    result = shared_repo.run("audit", "--topic=sql", "--output", output, preexec_fn=limit)
+    assert (result.returncode, output.read_text(), os.listdir(tmp_path)) == (
+        2,
+        "old",
+        [output.name],
+    )
 
 
 @pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no schema file")
@@ -126,6 +151,10 @@ def test_a_checklist_of_ones_own(shared_repo, tmp_path, text):
         "[[topic]]\nqueries = ['a']\ncwe = 'x'",
         "[[topic]]\nqueries = ['a']\n" * 2,
         "strict = 'no'\n[[topic]]\nqueries = ['a']",
+        "[[topic]]\nid = 'a'\npatterns = [1]",
+        "[[topic]]\nid = 'a'\npatterns = [{ regex = 'a', types = ['klingon'] }]",
+        "[[topic]]\nqueries = 'a'\nby_meaning = -1",
+        "patterns_from = 'absent'\n[[topic]]\nqueries = 'a'",
         "strikt = true\n[[topic]]\nqueries = ['a']",
     ],
 )

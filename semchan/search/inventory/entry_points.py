@@ -64,9 +64,10 @@ def joined_entry(earlier: Site, later: Site) -> Site | None:
     first, second = earlier.entry_point, later.entry_point
     if not (first and second and first.location) or first.location != second.location:
         return None
-    if any(
-        a and b and a != b for a, b in ((first.method, second.method), (first.path, second.path))
-    ):
+    if later.hit.line == first.location.definition.line != earlier.hit.line:
+        return earlier  # the signature says nothing that the annotation does not
+    pairs = (first.method, second.method), (first.path, second.path)
+    if any(one and other and one != other for one, other in pairs):
         return None
     entry = first._replace(method=first.method or second.method, path=first.path or second.path)
     return earlier._replace(entry_point=entry)

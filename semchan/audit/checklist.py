@@ -13,12 +13,13 @@ from semchan.search.inventory.model import Pattern, Subject
 from semchan.search.request import checked_text
 from semchan.settings import MAX_QUERIES, MAX_RESULTS
 from semchan.source.user_files import read_user_file
+from semchan.text.words import words
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "checklist.toml")
 _TOP_KEYS = ("topic", "strict", "code_only", "patterns_from", "by_meaning", "wrappers")
 _KEYS = (
     *("id", "title", "queries", "cwe", "signs", "patterns"),
-    *("by_meaning", "wrappers", "entry_points"),
+    *("by_meaning", "wrappers", "parameters", "entry_points"),
 )
 
 
@@ -35,10 +36,17 @@ class Topic(NamedTuple):
     """The most places that each query adds. None leaves that to the report's length."""
     follows_wrappers: bool = False
     lists_entry_points: bool = False
+    parameter_words: frozenset[str] = frozenset()
 
     def as_subject(self) -> Subject:
         phrasings = self.queries or (self.title,)
-        return Subject(self.patterns, phrasings, self.follows_wrappers, self.lists_entry_points)
+        return Subject(
+            self.patterns,
+            phrasings,
+            self.follows_wrappers,
+            self.lists_entry_points,
+            self.parameter_words,
+        )
 
 
 def read_checklist(path: str) -> list[Topic]:
@@ -133,4 +141,5 @@ def _topic(entry: dict[str, Any], filed: dict[str, list[Pattern]]) -> Topic:
         by_meaning if queries else 0,
         boolean(entry, "wrappers", default=True) and not lists_entry_points,
         lists_entry_points,
+        frozenset(word for name in strings(entry, "parameters") for word in words(name)),
     )

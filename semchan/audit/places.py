@@ -16,14 +16,15 @@ from semchan.search.roles import is_translation, role_of
 # So a place for a strict topic must be closer than a search demands, by this factor.
 STRICTNESS = 1.3
 
-# A place's merit is its closeness to the topic, from 0 to 1, plus these.
+# A site's merit is this share of its closeness to the topic, from 0 to 1, plus the bonuses.
+CLOSENESS = 0.6
 BONUSES = {
-    "match": 0.2,
-    "sign": 0.1,
+    "match": 0.3,
+    "sign": 0.22,
     "risky": 0.15,
-    "built": 0.15,
-    "variable": 0.07,
-    "in_handler": 0.15,
+    "built": 0.25,
+    "variable": 0.12,
+    "in_handler": 0.2,
     "called_by_handler": 0.1,
     "changes_state": 0.1,
     "removed": 0.3,
@@ -81,7 +82,8 @@ def _merit(site: Site, generated: Container[str]) -> float:
         "import": site.is_sign and import_share(hit.key_text) > 0,
         "via": bool(site.via),
     }
-    merit = max(0.0, site.closeness) + sum(BONUSES[name] for name, has in bonuses.items() if has)
+    merit = CLOSENESS * max(0.0, site.closeness)
+    merit += sum(BONUSES[name] for name, has in bonuses.items() if has)
     for name, factor in FACTORS.items():
         merit *= factor if applying.get(name) else 1
     return merit

@@ -42,6 +42,18 @@ def statement_end(document: Document, line: int) -> int:
     return number
 
 
+def statement_start(document: Document, line: int) -> int:
+    """The first line of the chain of calls that this line carries on."""
+    lines, depth, first = document.code_lines, 0, line
+    while first > max(1, line - MOST_LINES):
+        above = lines[first - 2].rstrip()
+        if depth <= 0 and not above.endswith(".") and not _CHAINED.match(lines[first - 1]):
+            break
+        depth += sum(map(above.count, ")]}")) - sum(map(above.count, "([{"))
+        first -= 1
+    return first
+
+
 def code_of(document: Document, first: int, last: int, column: int = 0) -> Code:
     def joined(lines: list[str]) -> str:
         start = lines[first - 1][column : column + _MOST_CHARS]

@@ -18,9 +18,11 @@ from semchan.search.inventory.model import (
 )
 from semchan.search.inventory.sites import argument_at, call_site
 from semchan.search.inventory.wrappers import (
+    TEMPLATE_TYPES,
     Call,
     Wrapper,
     calls_of,
+    is_abstract,
     is_call_of,
     other_functions,
     wrapper_around,
@@ -30,6 +32,7 @@ from semchan.search.references import definitions_of
 from semchan.source.kinds import is_test
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
+from semchan.text.lines import Span
 from semchan.text.outline.languages import family
 from semchan.text.patterns import ascii_only, escaped
 from semchan.workspace.pattern_scan import PatternMatch, scan_patterns
@@ -37,6 +40,8 @@ from semchan.workspace.scanning import batches
 from semchan.workspace.scope import Scope
 
 _NAMES_IN_A_PATTERN = 500
+# A client's `get` calls its `request`, which makes the call. Each level reads every file again.
+_WRAPPER_LEVELS = 3
 
 
 class InventoryTaker:
@@ -54,8 +59,7 @@ class InventoryTaker:
 
     def take(self) -> Inventory:
         self._scan()
-        self._find_names()
-        self._add_callers()
+        self._follow_names()
         found = [list(map(self._with_handler, sites)) for sites in self._sites]
         found = self._with_steps_from_entry(found)
         found = [list(filter(self._is_in_scope, sites)) for sites in found]
@@ -94,11 +98,15 @@ class InventoryTaker:
             sites[-1] = both
         else:
             sites.append(site)
-        is_call = not (site.in_comment or site.is_sign)
-        if is_call and self._subjects[match.subject].follows_wrappers:
-            argument = argument_at(document, match.line, match.span)
-            if wrapper := wrapper_around(path, document, match.line, argument):
-                self._wrappers[wrapper.name][match.subject, wrapper] = None
+        if not (site.in_comment or site.is_sign):
+            self._note_wrapper(match.subject, site, document, match.span)
+
+    def _note_wrapper(self, number: int, site: Site, document: Document, span: Span) -> None:
+        subject = self._subjects[number]
+        if subject.follows_wrappers:
+            argument = argument_at(document, site.hit.line, span)
+            if wrapper := wrapper_around(site, document, argument, subject.parameter_words):
+                self._wrappers[wrapper.name][number, wrapper] = None
 
     def _site(self, path: str, document: Document, match: PatternMatch) -> Site:
         subject, line, span, pattern = match
@@ -107,13 +115,27 @@ class InventoryTaker:
         site = call_site(path, document, line, span, argument_at(document, line, span))
         return site._replace(risky=pattern.risky, is_sign=pattern.is_sign)
 
-    def _find_names(self) -> None:
-        """The definitions of wrappers' and handlers' names, and the calls of the former."""
+    def _follow_names(self) -> None:
         entries = (site.entry_point for sites in self._sites for site in sites)
         handlers = {n.rpartition(".")[2] for each in entries if each for n in each.candidates}
-        patterns = (*_any_of(self._wrappers, r"\b"), *_any_of(handlers, r"(?:^|\s|exports\.)"))
+        followed: set[str] = set()
+        for _ in range(_WRAPPER_LEVELS):
+            fresh = self._wrappers.keys() - followed
+            self._find_names(fresh, handlers)
+            self._add_callers()
+            followed, handlers = followed | fresh, set()
+
+    def _find_names(self, wrappers: set[str], handlers: set[str]) -> None:
+        """The definitions of both kinds of name, and the calls of the wrappers."""
+        for name in wrappers:
+            self._namesakes.pop(name, None)
+        patterns = (*_any_of(wrappers, r"\b"), *_any_of(handlers, r"(?:^|\s|exports\.)"))
         for batch in batches(self._wide.documents()) if patterns else ():
-            code = [(path, each) for path, each in batch.items() if family(each.language)]
+            code = [
+                (p, d)
+                for p, d in batch.items()
+                if family(d.language) or d.language in TEMPLATE_TYPES
+            ]
             [found] = regex.matching_lines([each.text for _, each in code], [patterns])
             for position, lines in found.items():
                 path, document = code[position]
@@ -123,29 +145,36 @@ class InventoryTaker:
                     for n in re.findall(r"[\w$]+[?!]?", document.lines[line - 1])
                 }
                 named |= {name.rstrip("?!") for name in named}
-                for name in sorted(named & (handlers | self._wrappers.keys())):
+                for name in sorted(named & (handlers | wrappers)):
                     self._note_name(path, document, name)
 
     def _note_name(self, path: str, document: Document, name: str) -> None:
         if not is_test(path):
-            self._namesakes[name] += (Location(path, d) for d in definitions_of(document, name))
-        if any(w.family == family(document.language) for _, w in self._wrappers.get(name, ())):
+            defined = (d for d in definitions_of(document, name) if not is_abstract(d, document))
+            self._namesakes[name] += (Location(path, each) for each in defined)
+        families = {wrapper.family for _, wrapper in self._wrappers.get(name, ())}
+        if families and (
+            family(document.language) in families or document.language in TEMPLATE_TYPES
+        ):
             self._calls += ((name, path, call) for call in calls_of(document, name))
 
     def _add_callers(self) -> None:
         listed = [{(site.hit.path, site.hit.line) for site in sites} for sites in self._sites]
+        wrappers = {name: list(known) for name, known in self._wrappers.items()}
         for name, path, call in self._calls:
-            wrapping = {wrapper.location for _, wrapper in self._wrappers[name]}
+            document = self._wide.document(path)
+            wrapping = {wrapper.location for _, wrapper in wrappers[name]}
             others = other_functions(self._namesakes[name], wrapping)
-            for subject, wrapper in self._wrappers[name]:
-                if (path, call.line) not in listed[subject] and is_call_of(
-                    wrapper, call, path, others
-                ):
+            for subject, wrapper in wrappers[name]:
+                is_new = (path, call.line) not in listed[subject]
+                if is_new and is_call_of(wrapper, call, path, document, others, len(wrapping)):
                     listed[subject].add((path, call.line))
-                    document = self._wide.document(path)
                     argument = argument_at(document, call.line, call.span)
-                    site = call_site(path, document, call.line, call.span, argument)
-                    self._sites[subject].append(site._replace(via=name))
+                    site = call_site(path, document, call.line, call.span, argument)._replace(
+                        via=name
+                    )
+                    self._sites[subject].append(site)
+                    self._note_wrapper(subject, site, document, call.span)
 
     def _with_handler(self, site: Site) -> Site:
         for name in site.entry_point.candidates if site.entry_point else ():

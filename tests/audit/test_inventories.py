@@ -84,6 +84,27 @@ def test_a_wrappers_callers_are_listed_even_if_the_filters_leave_it_out(shop):
     assert "(via fetch_remote)" in shop.run("audit", "--topic=outbound-requests").stdout
 
 
+WRAPPED = {
+    "sponge.rb": "class Sponge\n  def fetch(url)\n    Net::HTTP.get(url)\n  end\n\n"
+    "  def try_fetch(url)\n    fetch(url)\n  end\nend\n",
+    "jobs.rb": "def run(link, params)\n  s = Sponge.new\n  s.fetch(link)\n  params.fetch(:id)\n"
+    "  s.try_fetch(link)\nend\n",
+    "builder.go": "func (b *RequestBuilder) Do() error {\n\thttp.Get(b.target)\n}\n",
+    "notify.go": "func notify() {\n\tNewRequestBuilder().\n\t\tWith(card{\n\t\t\tA: 1,\n"
+    "\t\t}).\n\t\tDo()\n\tonce.Do(setUp)\n}\n",
+}
+
+
+def test_a_common_name_is_a_wrapper_only_on_its_owner_and_wrappers_nest(tmp_path):
+    found = topic(Repo(tmp_path, WRAPPED), "outbound-requests")["results"]
+    assert {(hit["path"], hit["line"], hit["via"]) for hit in found if "via" in hit} == {
+        ("sponge.rb", 7, "fetch"),
+        ("jobs.rb", 3, "fetch"),
+        ("jobs.rb", 5, "try_fetch"),
+        ("notify.go", 6, "Do"),
+    }
+
+
 def routes(found):
     fields = (hit["entry_point"] for hit in found["results"])
     return sorted(f"{each['method']} {each['path']} {each['handler']}" for each in fields)

@@ -9,14 +9,17 @@ from semchan.text.outline import Definition
 from semchan.text.statements import Code, arguments_in, code_of, statement_end
 
 # Any longer function does more than wrap a call.
-MOST_WRAPPER_LINES = 60
+_MOST_WRAPPER_LINES = 25
+_MOST_ASSIGNING_LINES = 60
 # In one this short, a parameter may also be joined to fixed text.
 _TINY_LINES = 8
 _NAME = re.compile(r"(?<![\w.>])(?<!::)\$?([A-Za-z_]\w*)(?![\w\"'`]|\s*=[^=]|:\s)")
 _INTERPOLATED = re.compile(r"[#$]\{\s*\$?(\w+)|\$([a-z_]\w*)")
 _IN_BRACES = re.compile(r"\{(\w+)")
 _FORMAT_STRING = re.compile(r"(?:\bfr?|\$@?|!\()[\"']")
-_CONTEXT = re.compile(r"&?(?:ctx|context|cx|\w+\.Context\(\)|context\.\w+\(\)|conn|connection)")
+_CONTEXT = re.compile(
+    r"&?(?:ctx|context|cx|\w+\.Context\(\)|context\.\w+\(\)|conn|connection|db|tx)"
+)
 _ASSIGNMENT = re.compile(
     r"\$?\b([A-Za-z_]\w*)(?:, *\w+)?(?:: [\w<>\[\]]+)? *(?:[:+.]?=|<<)(?![=>~])"
 )
@@ -48,9 +51,9 @@ def main_argument(arguments: Sequence[Code]) -> Code | None:
 
 def _assignments(document: Document, first: int, last: int) -> Iterator[tuple[str, Code]]:
     """Each name that these lines assign to, with its value."""
-    for line in range(max(first, last - MOST_WRAPPER_LINES), last + 1):
+    for line in range(max(first, last - _MOST_ASSIGNING_LINES), last + 1):
         if assigned := _ASSIGNMENT.search(document.code_lines[line - 1][:200]):
-            end = min(statement_end(document, line), line + MOST_WRAPPER_LINES)
+            end = min(statement_end(document, line), line + _MOST_ASSIGNING_LINES)
             yield assigned[1], code_of(document, line, end, assigned.end()).stripped()
 
 
@@ -69,7 +72,7 @@ def kind_of_argument(
 
 def passes_a_parameter(argument: Code, document: Document, function: Definition, line: int) -> bool:
     length = function.end_line - function.line
-    if length >= MOST_WRAPPER_LINES:
+    if length >= _MOST_WRAPPER_LINES:
         return False
 
     def sources(value: Code) -> set[str]:
@@ -77,16 +80,16 @@ def passes_a_parameter(argument: Code, document: Document, function: Definition,
         is_whole = length < _TINY_LINES or not (strings := value.strings())
         return variables_in(value if is_whole else value.cut(0, strings[0][0]))
 
-    passed = _parameters(document, function)
+    passed = parameters_of(document, function)
     for name, value in _assignments(document, function.line + 1, line - 1):
         if sources(value) & passed:
             passed.add(name)
     return bool(sources(argument) & passed)
 
 
-def _parameters(document: Document, function: Definition) -> set[str]:
+def parameters_of(document: Document, function: Definition) -> set[str]:
     header = code_of(document, function.line, min(function.end_line, function.line + _TINY_LINES))
     opening = re.search(rf"{re.escape(function.name)}\b[^(\n]*\(", header.masked)
     listed = arguments_in(header.cut(opening.end())) if opening else []
-    names = {name for each in listed for name in re.findall(r"\b[a-z_]\w*", each.masked)}
+    names = {name for each in listed for name in re.findall(r"\b[a-z_]\w*+(?![.:]\S)", each.masked)}
     return names - _NOT_VARIABLES

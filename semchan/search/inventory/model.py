@@ -36,6 +36,8 @@ class Subject(NamedTuple):
     phrasings: tuple[str, ...]
     follows_wrappers: bool = False
     lists_entry_points: bool = False
+    parameter_words: frozenset[str] = frozenset()
+    """A function with a match is a wrapper if a parameter's name ends in one of these."""
 
 
 class InventoryRequest(NamedTuple):

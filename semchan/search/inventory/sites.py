@@ -26,7 +26,8 @@ _ALL_CODE = ("py", "go", "java", "kotlin", "csharp", "rust")
 def is_comment(document: Document, line: int) -> bool:
     """Or a line inside a long string, such as a docstring."""
     if _COMMENT.match(document.lines[line - 1]):
-        return True
+        # In .npmrc, a line with a token starts with //.
+        return document.language != "config" or not document.lines[line - 1].startswith("//")
     return document.language in _ALL_CODE and not document.code_lines[line - 1].strip()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from semchan.errors import UsageError
 from semchan.index.rows import Row
 from semchan.search.ranking import import_share
+from semchan.search.references import CONSTRUCTORS
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
 from semchan.source.kinds import is_test, kind_of
@@ -45,7 +46,9 @@ def old_code(old: Document, edits: Sequence[Edit]) -> list[tuple[str, str]]:
             first, last = function.start_line, function.end_line
         text = "\n".join(old.lines[first - 1 : last])[:MAX_QUERY_CHARS]
         found[text] = function.symbol if function else ""
-    return [(symbol, text) for text, symbol in found.items()]
+    # A fix that needs a new collaborator also changes a constructor, and those all look alike.
+    pairs = [(symbol, text) for text, symbol in found.items()]
+    return [pair for pair in pairs if pair[0].rpartition(".")[2] not in CONSTRUCTORS] or pairs
 
 
 def worth_searching(found: Sequence[tuple[str, Example]]) -> list[Example]:

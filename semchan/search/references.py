@@ -25,7 +25,7 @@ _SEPARATOR = re.compile(r"::|->|(?<=\w)#|\\")
 _INTERPOLATED = re.compile(r"(?:[#$]\{[^{}]*|\$\([^()]*)$")
 _IN_BRACES = re.compile(r"\{[^{}]*$")
 _CALLABLE = ("function", "macro", "handler", "property")
-_CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
+CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
 
 
 class Defined(NamedTuple):
@@ -123,7 +123,7 @@ def called_as(definition: Definition | None) -> str | None:
     if definition is None or definition.kind not in _CALLABLE or definition.name == "default":
         return None
     *outer, name = definition.symbol.split(".")
-    name = outer[-1] if outer and name in _CONSTRUCTORS else name
+    name = outer[-1] if outer and name in CONSTRUCTORS else name
     return name if _NAME.fullmatch(name) else None
 
 

@@ -23,7 +23,6 @@ _MOST_FOLDERS = 12
 _SHOWN_LINES = 9
 # Further places get one line each, so that a page with thousands stays readable.
 _MOST_SNIPPETS = 10
-_MOST_OPEN_ROWS = 60
 _LINE_CHARS = 300
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -81,10 +80,11 @@ def _where(place: Place) -> str:
 def _table(
     summary: str, headings: list[str], rows: Iterable[list[str]], is_open: bool
 ) -> Iterator[str]:
-    yield f'<details{" open" * is_open}><summary>{summary}</summary><table class="list"><tr>'
+    yield f"<details{' open' * is_open}><summary>{summary}</summary>"
+    yield '<div class="rows"><table class="list"><tr>'
     yield "".join(f"<th>{heading}</th>" for heading in headings) + "</tr>"
     yield from (f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    yield "</table></details>"
+    yield "</table></div></details>"
 
 
 def _entry_points(places: list[Place]) -> Iterator[str]:
@@ -96,7 +96,7 @@ def _entry_points(places: list[Place]) -> Iterator[str]:
     ]
     summary = f"The table of {plural(len(rows), 'entry point')}"
     headings = ["Method", "Path", "Handler", "Declared at"]
-    return _table(summary, headings, rows, len(rows) <= _MOST_OPEN_ROWS) if rows else iter(())
+    return _table(summary, headings, rows, True) if rows else iter(())
 
 
 def _further(places: list[Place]) -> Iterator[str]:

@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test lint test-endpoint test-dist conformance soak bench-quality bench-speed bench-outlines model lock clean
+.PHONY: run test lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines model lock clean
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -43,6 +43,9 @@ test-endpoint: build/test.pyz build/llama/bin/llama-server build/minilm.gguf
 test-dist: semchan.pyz
 	SEMCHAN_PYZ=semchan.pyz $(BIN)/pytest -q -rs -m dist
 
+test-hosts: build/test.pyz build/hosts/ready
+	$(BIN)/pytest -q -m hosts
+
 conformance: build/test.pyz build/node/ready
 	$(BIN)/pytest -q -m conformance
 
@@ -54,6 +57,9 @@ bench-quality: semchan.pyz
 
 bench-speed: semchan.pyz build/semble/ready
 	$(BIN)/python -m tools.speed --clones $(CLONES) --checkouts $(CHECKOUTS) --semble build/semble $(FLAGS)
+
+bench-agent: semchan.pyz
+	$(BIN)/python -m tools.agent --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
 
 bench-outlines: build/outlines/ready
 	build/outlines/bin/python -m tools.outlines --labels $(LABELS) --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
@@ -90,6 +96,12 @@ build/node/ready:
 	mkdir -p $(@D)
 	npm install --silent --prefix $(@D) node@22 @modelcontextprotocol/sdk@1.32.3 \
 		@modelcontextprotocol/conformance@0.2.0-alpha.12
+	touch $@
+
+build/hosts/ready:
+	mkdir -p $(@D)
+	npm install --silent --prefix $(@D) node@22 @anthropic-ai/claude-code@2.1.358 \
+		@openai/codex@0.177.3 @google/gemini-cli@0.72.0
 	touch $@
 
 COMPILE := uv pip compile --quiet --generate-hashes --universal --python-version 3.11 --no-header --no-annotate

@@ -1,5 +1,7 @@
 """Failures, named by who must act. Each message gives the cause, then the remedy."""
 
+from semchan.notes import Note
+
 
 class SemchanError(Exception):
     """A failure that the front ends show as one line, without a traceback."""
@@ -7,6 +9,18 @@ class SemchanError(Exception):
 
 class UsageError(SemchanError):
     """The caller asked for something that cannot be done as written."""
+
+
+class UnlistedError(UsageError):
+    """git lists no such file."""
+
+
+class RefusedError(UsageError):
+    """The file is listed, but these settings do not cover it."""
+
+    def __init__(self, note: Note) -> None:
+        super().__init__(str(note))
+        self.note = note
 
 
 class SourceError(SemchanError):

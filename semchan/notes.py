@@ -15,6 +15,7 @@ NoteKind = Literal[
     "guarded",
     "limit",
     "by-name",
+    "baseline",
     "server",
 ]
 
@@ -23,6 +24,8 @@ class Note(NamedTuple):
     kind: NoteKind
     fact: str
     remedy: str = ""
+    setting: str | None = None
+    """For a remedy that needs the command line: the flag for a server, or empty if none helps."""
 
     def __str__(self) -> str:
         return f"{self.fact}; {self.remedy}" if self.remedy else self.fact

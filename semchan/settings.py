@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 # Tracked code is always searched. Each of these widens that.
 ALSO_KINDS = ("config", "docs", "styles", "vendored", "untracked", "other")
+# With "untracked" and "config" together, a .env that git does not ignore would be searched.
+UNTRACKED_CODE = "untracked-code"
 
 # A pasted function or stack trace fits; an endpoint's model would cut anything longer.
 MAX_QUERY_CHARS = 10_000

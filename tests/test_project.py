@@ -14,7 +14,7 @@ from tests.support.repos import PROJECT
 
 LAYERS = (
     "__main__ launcher cli mcp audit workspace search index embed source "
-    "text notes settings errors home __version__"
+    "text settings errors notes home __version__"
 ).split()
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from semchan.audit.checklist import Topic
 from semchan.audit.places import Place
+from semchan.notes import Note
 from semchan.search.as_json import JsonPaths
 from semchan.search.inventory.model import Change
 from semchan.text.phrases import plural, some_of
@@ -41,6 +42,9 @@ class Section(NamedTuple):
 
     @property
     def tally(self) -> str:
+        return self.tally_of(len(self.shown))
+
+    def tally_of(self, shown: int) -> str:
         """Such as "5 of 227; 12 by meaning"."""
         by_meaning = sum(not place.is_match for place in self.places)
         parts = {
@@ -50,7 +54,7 @@ class Section(NamedTuple):
             f"{self.guarded:,} guarded left out": self.guarded,
             f"{len(self.known):,} known left out": len(self.known),
         }
-        count = f"{len(self.shown):,} of {len(self.places):,}{' or more' * self.more}"
+        count = f"{shown:,} of {len(self.places):,}{' or more' * self.more}"
         return "; ".join([count, *(text for text, number in parts.items() if number)])
 
     @property
@@ -75,7 +79,7 @@ class Report(NamedTuple):
     scope: list[str]
     searched: int
     skipped: dict[str, int]
-    notes: list[str]
+    notes: list[Note]
     sections: list[Section]
     commits: Mapping[str, Commit]
     """By each repository's folder, if there are several."""

@@ -13,6 +13,7 @@ from semchan.audit.places import Place, farthest, places_for
 from semchan.audit.redaction import redacted
 from semchan.audit.report import Changes, Report, Section
 from semchan.embed.identity import BUILT_IN, ModelIdentity
+from semchan.notes import Note
 from semchan.search.inventory.model import Change, InventoryRequest, Site
 from semchan.search.request import Filters, Question, SearchRequest
 from semchan.search.results import Answer
@@ -26,9 +27,10 @@ from semchan.workspace import Commit, Workspace
 # For a topic that sets no `by_meaning`: enough for its total to mean something.
 _FEWEST_BY_MEANING = 50
 _SECRETS_CWE = 798
-_GUARDS_UNSEEN = (
-    "--without reads a route's own statement and its handler; "
-    "a guard that is set on a group of routes, in a base class or in middleware is not seen"
+_GUARDS_UNSEEN = Note(
+    "guarded",
+    "a guard counts if it is in a route's own statement or its handler; "
+    "one that is set on a group of routes, in a base class or in middleware is not seen",
 )
 
 
@@ -48,6 +50,11 @@ class AuditRequest(NamedTuple):
 
 
 def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
+    with workspace.surveyed():
+        return _run(workspace, request)
+
+
+def _run(workspace: Workspace, request: AuditRequest) -> Report:
     topics, also = request.topics, frozenset(["config"] * request.with_configuration)
     answers, stale = _search(workspace, request)
     hidden = [t for t in request.checklist if t.lists_entry_points and t not in topics]
@@ -83,14 +90,14 @@ def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
         list(_scope(request, workspace.settings)),
         coverage.searched,
         count_reasons(coverage.skipped),
-        [*map(str, coverage.notes), *stale, *_notes(request)],
+        [*coverage.notes, *stale, *_notes(request)],
         sections,
         commits if workspace.has_several else {},
         _changes(inventory.changes, sections) if request.filters.diff else None,
     )
 
 
-def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answer]], list[str]]:
+def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answer]], list[Note]]:
     """Each topic's answers, and the notes on the index. Patterns alone need no index."""
     default = max(request.top, _FEWEST_BY_MEANING) if request.top else 0
     asking = [topic for topic in request.topics if topic.by_meaning != 0]
@@ -116,7 +123,7 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
         ]
         for topic in request.topics
     ]
-    return by_topic, [str(note) for note in results.coverage.notes if note.kind == "stale"]
+    return by_topic, [note for note in results.coverage.notes if note.kind == "stale"]
 
 
 def _with_removals(sites: list[Site], runs: Sequence[Site], bound: float) -> list[Site]:
@@ -158,16 +165,18 @@ def _named(model: ModelIdentity) -> str:
     return f"{model.name} {model.fingerprint}" if model.name == BUILT_IN else model.name
 
 
-def _notes(request: AuditRequest) -> Iterator[str]:
+def _notes(request: AuditRequest) -> Iterator[Note]:
     if request.without and any(topic.lists_entry_points for topic in request.topics):
         yield _GUARDS_UNSEEN
     if request.baseline is None:
         return
     if lacking := [topic.id for topic in request.topics if topic.id not in request.baseline]:
         count = plural(len(lacking), "topic")
-        yield f"the baseline lacks {count}, so all their places are new: {', '.join(lacking)}"
+        fact = f"the baseline lacks {count}, so all their places are new: {', '.join(lacking)}"
+        yield Note("baseline", fact)
     if not all(known.is_complete for known in request.baseline.values()):
-        yield "the baseline is from the first release, and knows only the places that it shows"
+        fact = "the baseline is from the first release, and knows only the places that it shows"
+        yield Note("baseline", fact)
 
 
 def _scope(request: AuditRequest, settings: Settings) -> Iterator[str]:

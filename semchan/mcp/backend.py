@@ -1,28 +1,75 @@
 """What tools and resources need from the repository. `service.Service` provides it."""
 
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from semchan.mcp.protocol import Call, Json
-from semchan.search.request import Example, SearchRequest
+from semchan.notes import Note
+from semchan.search.references import Defined, References
+from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
 from semchan.search.results import Answer
+from semchan.text.document import Document
+
+if TYPE_CHECKING:
+    from semchan.audit.report import Report
 
 
-class StillIndexingError(Exception):
+class UnfinishedError(Exception):
     """The work outlasted the call, and goes on in the background. The text says how far it is."""
 
 
+class Page(NamedTuple):
+    offset: int
+    size: int
+
+
+class Folder(NamedTuple):
+    path: str
+    """Empty for the root."""
+    files: list[str]
+    """All that may be read in and below it."""
+    notes: list[Note]
+
+
+class Revisions(NamedTuple):
+    """By a path, the commit that its lines are from; empty for the files as they are."""
+
+    searched: Callable[[str], str] = lambda _: ""
+    removed: Callable[[str], str] = lambda _: ""
+
+
 class Backend(Protocol):
-    def search(self, request: SearchRequest, call: Call) -> Answer: ...
+    """Paths are from the root. An answer's notes include those on its coverage."""
+
+    added_types: Sequence[tuple[str, str]]
+
+    def search(self, request: SearchRequest, page: Page, call: Call) -> Answer: ...
+
+    def matches(self, request: MatchRequest, call: Call) -> Answer: ...
+
+    def references(self, request: ReferenceRequest, call: Call) -> References: ...
+
+    def definitions(self, name: str, call: Call) -> list[Defined]: ...
+
+    def audit(
+        self, topics: tuple[str, ...], filters: Filters, without: tuple[str, ...], call: Call
+    ) -> "Report": ...
+
+    def revisions(self, filters: Filters) -> Revisions: ...
 
     def example(self, path: str, first: int, last: int | None) -> Example: ...
 
     def refresh(self, rebuild: bool, call: Call) -> None: ...
 
-    def lines(self, path: str) -> list[str]:
+    def relative(self, path: str) -> str: ...
+
+    def document(self, path: str, revision: str = "") -> Document:
         """The one guard on reading: raises UsageError unless a search would cover the file."""
 
     def paths(self) -> list[str]:
-        """Those that `lines` would accept."""
+        """Those that `document` would accept."""
+
+    def folder(self, path: str) -> Folder: ...
 
     def index_facts(self) -> Json: ...
 

@@ -19,7 +19,12 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(
-    lines: Sequence[str], start: int, end: int | None, column: int = 1, budget: int = DEFAULT_BYTES
+    lines: Sequence[str],
+    start: int,
+    end: int | None,
+    column: int = 1,
+    budget: int = DEFAULT_BYTES,
+    numbered: bool = False,
 ) -> Excerpt:
     """Lines and columns count from 1. Only a line that exceeds the budget alone is cut inside."""
     if not 1 <= start <= max(1, len(lines)):
@@ -29,11 +34,12 @@ def excerpt(
     taken: list[str] = []
     for number, whole in enumerate(lines[start - 1 : end], start):
         line = whole[column - 1 :] if number == start else whole
-        budget -= len(line.encode()) + bool(taken)
+        label = f"{number}:" * numbered
+        budget -= len(label) + len(line.encode()) + bool(taken)
         if budget < 0 and taken:
             return Excerpt("\n".join(taken), start, number - 1, (number, 1))
         if budget < 0:
-            part = line.encode()[:budget].decode(errors="ignore") or line[0]
-            return Excerpt(part, start, start, (start, column + len(part)))
-        taken.append(line)
+            part = line.encode()[:budget].decode(errors="ignore") or line[:1]
+            return Excerpt(label + part, start, start, (start, column + len(part)))
+        taken.append(label + line)
     return Excerpt("\n".join(taken), start, start + len(taken) - 1, None)

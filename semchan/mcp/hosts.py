@@ -11,6 +11,13 @@ FILES = {
     "vscode": ".vscode/mcp.json",
     "gemini": ".gemini/settings.json",
 }
+NEXT_STEPS = {
+    "claude-code": "start claude there and approve the server; `claude mcp list` checks it",
+    "codex": "restart codex; `codex mcp list` checks it",
+    "cursor": "turn the server on in Cursor's MCP settings",
+    "vscode": "start and trust the server from that file, or with `MCP: List Servers`",
+    "gemini": "start gemini in that folder and trust the folder; `gemini mcp list` checks it",
+}
 TOKEN_VARIABLE = "SEMCHAN_MCP_TOKEN"
 
 
@@ -22,9 +29,8 @@ def stdio_entry(host: str, argv: Sequence[str], env: dict[str, str], secrets: li
     entry: dict[str, Any] = {"type": "stdio"} if host == "vscode" else {}
     entry |= {"command": argv[0], "args": argv[1:]}
     if host == "codex":
-        # The first start unpacks the runtime, and Codex has failed on link blocks.
-        links = [] if "--no-links" in argv else ["--no-links"]
-        entry |= {"args": [*argv[1:], *links], "env_vars": secrets, "startup_timeout_sec": 30}
+        # The first start unpacks the runtime.
+        entry |= {"env_vars": secrets, "startup_timeout_sec": 30}
     else:
         env = env | {variable: _reference(host, variable) for variable in secrets}
     return _render(host, entry | {"env": env})

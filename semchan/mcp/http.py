@@ -105,7 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         # A repeated header is joined, so it fails whichever check reads it.
-        headers = {
+        self._asked = headers = {
             name.lower(): ", ".join(value.strip() for value in self.headers.get_all(name, []))
             for name in self.headers
         }
@@ -141,7 +141,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             message = protocol.decode(body)
         except RpcError as error:
-            return self._reply(Reply(error.response(None), error.status))
+            return self._reply(Reply(self.server.dispatcher.refusal(error, headers), error.status))
         reply = self.server.dispatcher.handle(message, channel)
         if isinstance(message, dict) and message.get("method") == "initialize":
             # It carries no state. It only tells whose request a cancellation means.
@@ -172,7 +172,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def _refuse(self, status: int, why: str, headers: dict[str, str] | None = None) -> None:
-        error = RpcError(protocol.INVALID_REQUEST, why).response(None)
+        error = self.server.dispatcher.refusal(RpcError(protocol.INVALID_REQUEST, why), self._asked)
         self._reply(Reply(error, status), {"Connection": "close"} | (headers or {}))
         # Closing on unread data resets the connection, and the client would lose this answer.
         self.connection.shutdown(socket.SHUT_WR)

@@ -18,9 +18,11 @@ _PROMPTS = {
         "question",
         "What to find out, such as: where is input validated?",
         "Answer this question about the repository: {}\n\n"
-        "1. Call semchan_search with the question, and again in the words that code would use.\n"
-        "2. Read the promising hits with semchan_read_file. A preview is not evidence.\n"
-        "3. Search for the identifiers that you learn, to find the remaining places.\n"
+        "1. Call semchan_search with `queries`: the question, and two or three guesses at the "
+        "words that the code would use.\n"
+        "2. Call semchan_references on the names that matter, to see who calls them.\n"
+        "3. Read those definitions by name, in one semchan_read_file call with `places`. A preview "
+        "is not evidence.\n"
         "4. Answer with path:line for each claim. Repeat any note on what was not searched, and "
         "do not take an empty result as proof that the code is absent.",
     ),
@@ -29,10 +31,12 @@ _PROMPTS = {
         "symbol",
         "A function, class or constant, as it is spelled in the code.",
         "Trace this symbol through the repository: {}\n\n"
-        "1. Call semchan_search with the bare symbol; its definition ranks first. Read it.\n"
-        "2. Search again with `regex` set to the symbol and a larger `top_k`, to list its uses. "
-        "While `more` is true, narrow by `paths`.\n"
-        "3. Read the callers that matter, and follow where their arguments come from.\n"
+        "1. Call semchan_references with the symbol, and `depth` 2 for its callers' callers. If "
+        "the name is not quite right, find it with semchan_search.\n"
+        "2. Read the definition and the callers that matter by name, in one semchan_read_file "
+        "call with `places`.\n"
+        "3. Follow where their arguments come from in the same way. While an answer has more, "
+        "repeat the call with its `offset`.\n"
         "4. Report the definition and the uses as path:line. The match is textual, so say where "
         "an alias or dynamic dispatch could hide more.",
     ),

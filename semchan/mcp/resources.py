@@ -1,19 +1,17 @@
 """Resources: their URIs, reading them, and completing their paths."""
 
 import json
-import re
 from collections.abc import Sequence
-from urllib.parse import quote, unquote
 
 from semchan.errors import UsageError
 from semchan.mcp import protocol
+from semchan.mcp.advice import explained
 from semchan.mcp.backend import Backend
 from semchan.mcp.excerpts import DEFAULT_BYTES, excerpt
+from semchan.mcp.places import from_uri
 from semchan.mcp.protocol import Call, Json, RpcError
 
 _MOST_COMPLETIONS = 100
-_FILE_URI = re.compile(r"semchan://(?:file/([^?#]+)|snippet/([^?#]+)(?:\?([^#]*))?)")
-_PARAMETER = re.compile(r"(start|end|column)=([1-9][0-9]{0,8})")
 
 FIXED = [
     {
@@ -45,11 +43,6 @@ TEMPLATES = [
 ]
 
 
-def snippet_uri(path: str, start: int, end: int | None, column: int = 1) -> str:
-    query = f"start={start}" + (f"&end={end}" if end else "") + (column > 1) * f"&column={column}"
-    return f"semchan://snippet/{quote(path, errors='surrogateescape')}?{query}"
-
-
 def read(backend: Backend, uri: str, call: Call) -> Json:
     facts = {"semchan://repo": backend.repository_facts, "semchan://index": backend.index_facts}
     if uri in facts:
@@ -60,24 +53,17 @@ def read(backend: Backend, uri: str, call: Call) -> Json:
     except UsageError as error:
         is_modern = call.revision == protocol.MODERN
         code = protocol.INVALID_PARAMS if is_modern else protocol.LEGACY_RESOURCE_NOT_FOUND
-        raise RpcError(code, str(error), {"uri": uri}) from None
+        raise RpcError(code, explained(error), {"uri": uri}) from None
 
 
 def _text(backend: Backend, uri: str) -> str:
-    match = _FILE_URI.fullmatch(uri)
-    if match is None:
-        raise UsageError("unknown resource; resources/templates/list shows the forms")
-    given = [_PARAMETER.fullmatch(part) for part in (match[3] or "").split("&") if part]
-    if None in given:
-        raise UsageError("a snippet takes start and end, both counted from 1")
-    numbers = {parameter[1]: int(parameter[2]) for parameter in given if parameter}
-    path = unquote(match[1] or match[2], errors="surrogateescape")
-    end = numbers.get("end")
-    part = excerpt(backend.lines(path), numbers.get("start", 1), end, numbers.get("column", 1))
+    place = from_uri(uri)
+    lines = backend.document(place.path, place.revision).lines
+    part = excerpt(lines, place.start or 1, place.end, place.column)
     if part.resume is None:
         return part.text
     line, column = part.resume
-    return f"{part.text}\n[cut here; go on with {snippet_uri(path, line, end, column)}]"
+    return f"{part.text}\n[cut here; go on with {place._replace(start=line, column=column).uri}]"
 
 
 def complete(paths: Sequence[str], typed: str) -> Json:

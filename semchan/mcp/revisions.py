@@ -21,6 +21,8 @@ def revision_of(method: str, params: Json, headers: Mapping[str, str] | None, le
     meta = meta if isinstance(meta, dict) else {}
     if META + "protocolVersion" not in meta and method != "server/discover" and legacy in LEGACY:
         return legacy
+    if META + "protocolVersion" not in meta:
+        _check_supported(legacy)
     for key, kind in (("protocolVersion", str), ("clientCapabilities", dict)):
         if not isinstance(meta.get(META + key), kind):
             raise RpcError(protocol.INVALID_PARAMS, f"_meta lacks {META}{key}", status=400)
@@ -33,10 +35,14 @@ def revision_of(method: str, params: Json, headers: Mapping[str, str] | None, le
             if _header_text(headers.get(header)) != value:
                 message = f"the {header} header is missing, or disagrees with the body"
                 raise RpcError(protocol.HEADER_MISMATCH, message, status=400)
+    _check_supported(requested)
+    return requested if requested in LEGACY else MODERN
+
+
+def _check_supported(requested: str) -> None:
     if requested not in protocol.SUPPORTED:
         data = {"requested": requested, "supported": protocol.SUPPORTED}
         raise RpcError(protocol.UNSUPPORTED_VERSION, "unsupported protocol version", data, 400)
-    return requested if requested in LEGACY else MODERN
 
 
 def _header_text(value: str | None) -> str | None:

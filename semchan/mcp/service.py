@@ -1,78 +1,155 @@
-"""The workspace, shared among concurrent calls. A waiting call hears of progress, and times out."""
+"""The workspace, shared among concurrent calls and held within the server's bounds."""
 
-import threading
-import time
+import math
 from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
-from itertools import chain
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 from semchan.errors import UsageError
 from semchan.index.progress import Observer, Progress
-from semchan.mcp.backend import StillIndexingError
-from semchan.mcp.protocol import Call, CancelledError, Json
+from semchan.mcp.advice import for_agent
+from semchan.mcp.backend import Folder, Page, Revisions, UnfinishedError
+from semchan.mcp.bounds import Bounds, Withheld, no_such_path
+from semchan.mcp.jobs import Jobs, OverdueError
+from semchan.mcp.protocol import Call, Json
 from semchan.notes import Note
-from semchan.search.request import Example, SearchRequest
-from semchan.search.results import Answer
-from semchan.source.coverage import gap_notes
+from semchan.search import paging
+from semchan.search.references import Defined, References
+from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
+from semchan.search.results import Answer, Results
+from semchan.source.coverage import gap_notes, skipped_notes
 from semchan.source.paths import is_under
+from semchan.source.survey import SourceFile, Survey
 from semchan.source.tree import Tree
+from semchan.text.document import Document
 
 if TYPE_CHECKING:
+    from semchan.audit.report import Report
     from semchan.workspace import Workspace
 
 _Result = TypeVar("_Result")
-_POLL_SECONDS = 0.1
+_State = dict[str, dict[str, SourceFile]]
+_SCANS_AT_ONCE = 2
+_REVISIONS_KEPT = 2
+_SHORT_ID = 12
 
 
 class Service:
     def __init__(
         self, root: str, trees: list[Tree], prefixes: tuple[str, ...], wait: float
     ) -> None:
-        """Only files under one of the `prefixes` are searched or read."""
-        self._root = root
+        self.added_types: Sequence[tuple[str, str]] = trees[0].settings.added_types
         self._trees = trees
-        self._prefixes = prefixes
-        self._coverage = "" if "" in prefixes else ", ".join(prefixes)
-        self._wait = wait
-        self._turn = threading.Lock()
+        self._bounds = Bounds(root, prefixes)
+        # Scans need no index, so they are answered while one is being built.
+        self._indexed = Jobs(1, wait, self._report)
+        self._scans = Jobs(_SCANS_AT_ONCE, math.inf, lambda _: None)
+        self._at_commit = lru_cache(_REVISIONS_KEPT)(lambda _, tip: self._workspace.at(tip))
         self._progress: Progress | None = None
         self._notes: list[str] = []
         self._last_error: str | None = None
 
-    def search(self, request: SearchRequest, call: Call) -> Answer:
-        prefixes = tuple(chain(*map(self._narrowed, request.filters.prefixes or ("",))))
-        scoped = request._replace(filters=request.filters._replace(prefixes=prefixes))
+    def search(self, request: SearchRequest, page: Page, call: Call) -> Answer:
+        def job(workspace: "Workspace", filters: Filters) -> Answer:
+            def answer_of_length(top: int) -> Answer:
+                return self._noted(workspace.search(request._replace(filters=filters, top=top)))
 
-        def job() -> Answer:
-            [answer], coverage = self._workspace.search(scoped)
-            facts = [
-                *self._notes,
-                *[f"this server covers only {self._coverage}"] * bool(self._coverage),
-            ]
-            own = [Note("server", fact) for fact in facts]
-            return answer._replace(notes=[*own, *coverage.notes, *answer.notes])
+            answer = paging.page(answer_of_length, *page)
+            return answer._replace(notes=[*self._index_notes(), *answer.notes])
 
-        return self._in_background(job, call)
+        return self._with_index((request, page), request.filters, job, call)
+
+    def matches(self, request: MatchRequest, call: Call) -> Answer:
+        def job(workspace: "Workspace", filters: Filters) -> Answer:
+            return self._noted(workspace.matches(request._replace(filters=filters)))
+
+        return self._scan(request.filters, job, call)
+
+    def references(self, request: ReferenceRequest, call: Call) -> References:
+        def job(workspace: "Workspace", filters: Filters) -> References:
+            found = workspace.references(request._replace(filters=filters))
+            return found._replace(notes=[*self._own_notes, *found.coverage.notes, *found.notes])
+
+        return self._scan(request.filters, job, call)
+
+    def definitions(self, name: str, call: Call) -> list[Defined]:
+        return self._scan(Filters(), lambda w, filters: w.definitions(name, filters), call)
+
+    def audit(
+        self, topics: tuple[str, ...], filters: Filters, without: tuple[str, ...], call: Call
+    ) -> "Report":
+        from semchan.audit import checklist, runner  # the handshake should not wait for them
+
+        listed = checklist.read_checklist(checklist.BUILT_IN)
+        request = runner.AuditRequest(
+            listed,
+            checklist.pick(listed, topics),
+            without=without,
+            with_configuration=False,
+            within=self._bounds.prefixes,
+        )
+
+        def job(workspace: "Workspace", scoped: Filters) -> "Report":
+            workspace.check_patterns(without)
+            report = runner.run_checklist(workspace, request._replace(filters=scoped))
+            return report._replace(notes=[*self._index_notes(), *self._own_notes, *report.notes])
+
+        return self._with_index((topics, filters, without), filters, job, call)
+
+    def revisions(self, filters: Filters) -> Revisions:
+        if not filters.diff:
+            return Revisions()
+        workspace = self._workspace_for(filters)
+        base_of = lru_cache(None)(lambda repository: repository.base_of(filters))
+
+        def searched(path: str) -> str:
+            revision = workspace.repository_of(path).tree.revision
+            return "" if workspace is self._workspace else (revision or "")[:_SHORT_ID]
+
+        return Revisions(searched, lambda path: base_of(workspace.repository_of(path))[:_SHORT_ID])
 
     def refresh(self, rebuild: bool, call: Call) -> None:
-        self._in_background(lambda: self._workspace.refresh(rebuild), call)
+        self._with_index(rebuild, Filters(), lambda workspace, _: workspace.refresh(rebuild), call)
 
     def example(self, path: str, first: int, last: int | None) -> Example:
-        return self._workspace.example(self._in_scope(path), first, last)
+        return self._workspace.example(self._bounds.checked(path), first, last)
 
-    def lines(self, path: str) -> list[str]:
-        return self._workspace.read(self._in_scope(path)).lines
+    def relative(self, path: str) -> str:
+        return self._bounds.relative(path)
+
+    def document(self, path: str, revision: str = "") -> Document:
+        path, workspace = self._bounds.checked(path), self._workspace
+        if revision and path not in self._withheld():
+            workspace = workspace.at(revision, path)
+        return workspace.read(path)
 
     def paths(self) -> list[str]:
-        return sorted(filter(self._covers, self._workspace.file_types()))
+        return sorted(filter(self._bounds.covers, self._workspace.file_types()))
+
+    def folder(self, path: str) -> Folder:
+        folder, prefixes = self._bounds.relative(path), self._bounds.narrowed([path])
+
+        def is_asked(path: str) -> bool:
+            return any(is_under(path, prefix) for prefix in prefixes)
+
+        with self._workspace.surveyed() as surveys:
+            served = self.paths()
+        every = ((f + path, s) for f, each in surveys.items() for path, s in each.skipped.items())
+        skipped = {path: skip for path, skip in every if is_asked(path)}
+        files = list(filter(is_asked, served))
+        if not files and not skipped:
+            raise UsageError(no_such_path(folder, served))
+        return Folder(
+            folder, files, [*self._own_notes, *gap_notes(skipped), *skipped_notes(skipped)]
+        )
 
     def index_facts(self) -> Json:
         progress = self._progress
-        status = self._workspace.status(self._prefixes)
-        facts = status._replace(notes=status.notes + gap_notes(status.skipped)).as_json()
-        if self._turn.locked() and (progress or status.state != "ready"):
+        status = self._workspace.status(self._bounds.prefixes)
+        notes = [*status.notes, *gap_notes(status.skipped)]
+        facts = status._replace(notes=list(map(for_agent, notes))).as_json()
+        if self._indexed.is_busy and (progress or status.state != "ready"):
             done, total = progress[:2] if progress else (0, status.stale)
             facts |= {"state": "indexing", "progress": {"done": int(done), "total": total}}
         if self._last_error:
@@ -82,35 +159,16 @@ class Service:
     def repository_facts(self) -> Json:
         workspace = self._workspace
         files = workspace.file_types().items()
-        types = Counter(type_name or "other" for path, type_name in files if self._covers(path))
+        types = Counter(name or "other" for path, name in files if self._bounds.covers(path))
         return {
             "root": workspace.root,
-            "scope": self._coverage or ".",
+            "scope": self._bounds.described or ".",
             "commit": None if workspace.has_several else workspace.repositories[0].tree.commit(),
             "also": sorted(workspace.settings.also),
             "files": types.total(),
             "types": dict(types.most_common()),
             "repositories": [each.folder.rstrip("/") or "." for each in workspace.repositories],
         }
-
-    def _covers(self, path: str) -> bool:
-        return any(is_under(path, prefix) for prefix in self._prefixes)
-
-    def _in_scope(self, path: str) -> str:
-        path = path.removeprefix("./")
-        if path.startswith("/") or ".." in path.split("/"):
-            raise UsageError(
-                f"{path} is refused; give a path from the repository's root, without .."
-            )
-        if not self._covers(path):
-            raise UsageError(f"{path} is refused; this server covers only {self._coverage}")
-        return path
-
-    def _narrowed(self, prefix: str) -> list[str]:
-        """What this server covers of it."""
-        folder = "" if prefix == "." else prefix.removeprefix("./").rstrip("/")
-        inside = [own for own in self._prefixes if is_under(own, folder) and prefix != "/"]
-        return inside or [self._in_scope(folder or prefix)]
 
     @cached_property
     def _workspace(self) -> "Workspace":
@@ -119,46 +177,87 @@ class Service:
         def on_progress(progress: Progress) -> None:
             self._progress = progress
 
-        return Workspace(self._root, self._trees, Observer(self._notes.append, on_progress))
+        return Workspace(self._bounds.root, self._trees, Observer(self._notes.append, on_progress))
 
-    def _in_background(self, job: Callable[[], _Result], call: Call) -> _Result:
-        """Jobs take turns. One that has begun runs to its end, even if its caller has left."""
-        deadline = time.monotonic() + self._wait
+    def _workspace_for(self, filters: Filters) -> "Workspace":
+        """A range ends in a commit, which need not be what is on disk."""
+        if not (filters.diff and filters.diff.tip):
+            return self._workspace
+        tips = self._workspace.commit_ids(filters.diff.tip)
+        if [*self._workspace.commits().values()] == [(tip, False) for tip in tips]:
+            return self._workspace
+        return self._at_commit(tips, filters.diff.tip)
 
-        def wait_for(is_over: Callable[[], bool]) -> None:
-            while not is_over():
-                if call.is_cancelled():
-                    raise CancelledError
-                if progress := self._progress:
-                    call.report(progress.done, progress.total, self._activity())
-                if time.monotonic() > deadline:
-                    raise StillIndexingError(self._activity())
+    def _withheld(self) -> Container[str]:
+        is_on_disk = self._trees[0].revision is None
+        return Withheld(self._bounds.root, self._workspace.file_types()) if is_on_disk else ()
 
-        results: list[_Result] = []
-        failures: list[Exception] = []
-        finished = threading.Event()
+    def _scoped(
+        self, filters: Filters, job: Callable[["Workspace", Filters], _Result]
+    ) -> tuple[_Result, _State]:
+        workspace = self._workspace_for(filters)
+        with workspace.surveyed() as surveys:
+            filters = filters._replace(prefixes=self._bounds.narrowed(filters.prefixes))
+            if filters.diff:  # it may name a file that the change deletes
+                filters = filters._replace(excluded=self._withheld())
+            else:
+                self._bounds.check_listed(filters.prefixes, surveys)
+            return job(workspace, filters), _state(surveys)
 
-        def work() -> None:
+    def _scan(
+        self, filters: Filters, job: Callable[["Workspace", Filters], _Result], call: Call
+    ) -> _Result:
+        return self._scans.run("", lambda: self._scoped(filters, job)[0], call)
+
+    def _with_index(
+        self,
+        key: object,
+        filters: Filters,
+        job: Callable[["Workspace", Filters], _Result],
+        call: Call,
+    ) -> _Result:
+        def work() -> tuple[_Result, _State]:
             try:
-                results.append(job())
+                outcome = self._scoped(filters, job)
                 self._last_error = None
+                return outcome
             except Exception as error:
-                failures.append(error)
                 self._last_error = None if isinstance(error, UsageError) else str(error)
+                raise
             finally:
                 self._progress = None
                 self._notes.clear()
-                self._turn.release()
-                finished.set()
 
-        wait_for(lambda: self._turn.acquire(timeout=_POLL_SECONDS))
-        threading.Thread(target=work, daemon=True).start()
-        wait_for(lambda: finished.wait(_POLL_SECONDS))
-        if failures:
-            raise failures[0]
-        return results[0]
+        def is_current(outcome: tuple[_Result, _State]) -> bool:
+            with self._workspace_for(filters).surveyed() as surveys:
+                return outcome[1] == _state(surveys)
+
+        try:
+            return self._indexed.run(repr(key), work, call, is_current)[0]
+        except OverdueError:
+            raise UnfinishedError(self._activity()) from None
+
+    def _noted(self, results: Results) -> Answer:
+        [answer], coverage = results
+        return answer._replace(notes=[*self._own_notes, *coverage.notes, *answer.notes])
+
+    @cached_property
+    def _own_notes(self) -> list[Note]:
+        covered = self._bounds.described
+        return [Note("server", f"this server covers only {covered}")] if covered else []
+
+    def _index_notes(self) -> list[Note]:
+        return [Note("server", fact) for fact in self._notes]
+
+    def _report(self, call: Call) -> None:
+        if progress := self._progress:
+            call.report(progress.done, progress.total, self._activity())
 
     def _activity(self) -> str:
-        if progress := self._progress:
-            return f"indexed {int(progress[0]):,} of {progress[1]:,} files"
-        return next(iter(self._notes[-1:]), "indexing has begun")
+        if (progress := self._progress) and progress.unit == "files":
+            return f"indexed {int(progress.done):,} of {progress.total:,} files"
+        return next(iter(self._notes[-1:]), "the search is still running")
+
+
+def _state(surveys: Mapping[str, Survey]) -> _State:
+    return {folder: survey.files for folder, survey in surveys.items()}

@@ -3,8 +3,8 @@
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -44,7 +44,8 @@ def serve_stdio(dispatcher: Dispatcher) -> None:
     def respond(answer: Callable[[], Reply]) -> None:
         send(answer().body)
 
-    working: list[threading.Thread] = []
+    pool = ThreadPoolExecutor(_MOST_THREADS)
+    working: list[Future[None]] = []
     for line in _lines(sys.stdin.buffer):
         try:
             if line is None:
@@ -53,17 +54,14 @@ def serve_stdio(dispatcher: Dispatcher) -> None:
                 continue
             message = protocol.decode(line)
         except RpcError as error:
-            send(error.response(None))
+            send(dispatcher.refusal(error))
             continue
         answer = dispatcher.accept(message, Channel(send))
-        working = [thread for thread in working if thread.is_alive()]
+        working = [each for each in working if not each.done()]
         is_quick = isinstance(message, dict) and message.get("method") not in _SLOW_METHODS
         if is_quick or len(working) >= _MOST_THREADS:
             respond(answer)
         else:
-            working.append(threading.Thread(target=respond, args=(answer,), daemon=True))
-            working[-1].start()
-    deadline = time.monotonic() + _GRACE_SECONDS
-    for thread in working:
-        thread.join(max(0, deadline - time.monotonic()))
+            working.append(pool.submit(respond, answer))
+    wait(working, _GRACE_SECONDS)
     writing.acquire(timeout=1)  # so that no answer is cut in half by the exit

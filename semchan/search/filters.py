@@ -20,11 +20,14 @@ IsGenerated = Callable[[str], bool]
 """It reads the file, so it is asked only if a filter needs it."""
 
 
+def known_types(added: Sequence[tuple[str, str]]) -> set[str]:
+    return {*TYPES, TEST_TYPE, GENERATED_TYPE, *(name for name, _ in added)}
+
+
 class _Types:
     def __init__(self, names: Sequence[str], added: Sequence[tuple[str, str]]) -> None:
         self.names = frozenset(map(type_named, names))
-        known = {*TYPES, TEST_TYPE, GENERATED_TYPE, *(name for name, _ in added)}
-        if unknown := self.names - known:
+        if unknown := self.names - known_types(added):
             raise UsageError(
                 f"unknown file type {min(unknown)}; `semchan grep --type-list` has them"
             )

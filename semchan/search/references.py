@@ -66,7 +66,7 @@ def qualified_name(text: str) -> str:
     name = text.strip().removesuffix("()")
     if not _NAME.fullmatch(name):
         raise UsageError(
-            f"{text} is not a name; give one such as erase or Api.erase, or try `semchan grep`"
+            f"{text} is not a name; give one such as erase or Api.erase, or search for it"
         )
     return _SEPARATOR.sub(".", name)
 
@@ -95,6 +95,17 @@ def occurrences(document: Document, name: str) -> dict[int, list[int]]:
 def definitions_of(document: Document, name: str) -> list[Definition]:
     # An impl or extension adds to a type that is defined elsewhere.
     return [d for d in document.definitions_and_variables if d.name == name and d.kind != "impl"]
+
+
+def definitions_named(document: Document, symbol: str) -> list[Definition]:
+    """`symbol` is as an outline gives it, such as a route's, or is the end of one."""
+    name = _SEPARATOR.sub(".", symbol.strip().removesuffix("()"))
+    # Outlines are slow, and a definition's last word is in its file.
+    if not all(word in document.text for word in re.findall(r"\w+", name)[-1:]):
+        return []
+    every = [each for each in document.definitions_and_variables if each.kind != "impl"]
+    exact = [each for each in every if each.symbol in (symbol, name)]
+    return exact or [each for each in every if each.symbol.endswith(f".{name}")]
 
 
 def use_columns(document: Document, name: str) -> dict[int, list[int]]:

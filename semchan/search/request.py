@@ -1,5 +1,6 @@
 """What a front end asks of a workspace."""
 
+from collections.abc import Container
 from typing import Literal, NamedTuple, get_args
 
 from semchan.errors import UsageError
@@ -54,6 +55,8 @@ class Filters(NamedTuple):
     changed_since: str | None = None
     diff: RevisionRange | None = None
     """Only the definitions that this touches. Its tip must be the tree that is searched."""
+    excluded: Container[str] = ()
+    """With a diff, the files of which no version may be shown."""
 
 
 class Context(NamedTuple):

@@ -13,6 +13,7 @@ from semchan.source.files import FileSkipped, Reader, blob_id, is_safe_path
 from semchan.source.git import SUBMODULE_MODE, Git, git_for
 from semchan.source.listing import Listing
 from semchan.text.decoding import decode
+from semchan.text.display import visible
 
 _CONVERSIONS = ("ident", "working-tree-encoding", "filter")
 
@@ -42,6 +43,8 @@ def parse_range(text: str) -> RevisionRange:
 
 def commit_id(root: str, revision: str, flag: str) -> str:
     """`flag` is the one that named the revision."""
+    if visible(revision) != revision:
+        raise UsageError(f"{revision} is no commit; give a branch, tag or id")
     try:
         git = git_for(root)
     except SourceError as error:

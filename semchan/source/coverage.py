@@ -24,6 +24,14 @@ REMEDIES = {
     "binary": "if it is text, name its encoding with -E",
     "empty": "nothing to search",
 }
+# See `Note.setting`.
+_SETTINGS = {
+    "too-large": "a larger --max-filesize",
+    "nested-repository": "that folder as a PATH",
+    "binary": "--encoding, if it is text",
+    "broken-submodule": "",
+    "past-submodule": "",
+}
 # These can stand for a folder, whose content is then unknown.
 WHOLE_TREES = ("submodule", "past-submodule", "broken-submodule", "nested-repository", "unreadable")
 # Nobody expects these gaps, so every search that they touch mentions them.
@@ -34,6 +42,11 @@ def remedy(skip: Skip) -> str:
     if skip.type == "binary":
         return "not text"
     return f"--also {','.join(sorted(skip.also))}" if skip.also else REMEDIES[skip.reason]
+
+
+def skip_note(fact: str, skip: Skip) -> Note:
+    setting = remedy(skip) if skip.also else _SETTINGS.get(skip.reason)
+    return Note("gap", fact, remedy(skip), None if skip.type == "binary" else setting)
 
 
 def count_reasons(skipped: Mapping[str, Skip]) -> dict[str, int]:
@@ -61,9 +74,10 @@ def gap_notes(skipped: Mapping[str, Skip]) -> list[Note]:
             "gap",
             f"{plural(len(paths), 'untracked code file')} not searched: {some_of(paths)}",
             "use --also untracked, or git add",
+            "--also untracked, or run `git add`",
         )
         if skip.also
-        else Note("gap", f"not searched ({skip.reason}): {some_of(paths)}", remedy(skip))
+        else skip_note(f"not searched ({skip.reason}): {some_of(paths)}", skip)
         for skip, paths in sorted(gaps.items(), key=lambda gap: gap[0].reason)
     ]
 
@@ -71,8 +85,9 @@ def gap_notes(skipped: Mapping[str, Skip]) -> list[Note]:
 def _skipped(skipped: Mapping[str, Skip], lead: str, kind: NoteKind) -> Note:
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in count_reasons(skipped).items())
     kinds = sorted({kind for skip in skipped.values() for kind in skip.also})
-    widen = f"add --also {','.join(kinds)}" if kinds else "`semchan status --skipped` lists them"
-    return Note(kind, f"{lead}skipped {reasons}", widen)
+    flag = f"--also {','.join(kinds)}" if kinds else ""
+    widen = f"add {flag}" if flag else "`semchan status --skipped` lists them"
+    return Note(kind, f"{lead}skipped {reasons}", widen, flag)
 
 
 def skipped_notes(skipped: Mapping[str, Skip]) -> list[Note]:
@@ -84,7 +99,7 @@ def skipped_notes(skipped: Mapping[str, Skip]) -> list[Note]:
 
 def bad_bytes_note(paths: Iterable[str], encoding: str) -> Note:
     fact = f"bytes that are not {encoding or 'UTF-8'} were replaced in {some_of(paths)}"
-    return Note("encoding", fact, "name the encoding with -E")
+    return Note("encoding", fact, "name the encoding with -E", "--encoding")
 
 
 def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: bool = False) -> Note:
@@ -93,4 +108,4 @@ def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: boo
         return _skipped(skipped, lead, "gap")
     if filtered:
         return Note("gap", lead + "none passes the filters")
-    return Note("gap", lead + "git lists none", "--no-ignore searches what git ignores")
+    return Note("gap", lead + "git lists none", "--no-ignore searches what git ignores", "")

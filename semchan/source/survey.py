@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from semchan.settings import Settings
+from semchan.settings import UNTRACKED_CODE, Settings
 from semchan.source.files import FileSkipped, Reader
 from semchan.source.kinds import CODE_CONTENT, holds_code, kind_of, script_type
 from semchan.source.languages import CODE, TYPES
@@ -44,6 +44,10 @@ class Survey(NamedTuple):
         return {path: file.type for path, file in self.files.items()} | {
             path: skip.type for path, skip in further if skip.also and skip.also <= also
         }
+
+    def paths(self) -> list[str]:
+        """Searched or not."""
+        return [*self.files, *self.skipped]
 
 
 class Named(NamedTuple):
@@ -91,7 +95,9 @@ class _Judge:
             type_name = ""
             try:
                 type_name, needs = self._kind(path, also)
-                if lacking := (needs if tracked else needs | {"untracked"}) - also:
+                if not tracked and (needs or UNTRACKED_CODE not in also):
+                    needs |= {"untracked"}
+                if lacking := needs - also:
                     broadest = (kind for kind in ("untracked", "vendored") if kind in lacking)
                     self.survey.skipped[path] = Skip(
                         next(broadest, min(lacking)), lacking, type_name

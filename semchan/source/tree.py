@@ -1,8 +1,9 @@
 """A Tree lists and reads the files of one repository or plain folder. Nothing else opens them."""
 
+import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 
 from semchan.settings import Settings
 from semchan.source import changes
@@ -22,6 +23,7 @@ class Tree(ABC):
         self.named = named or Named()
         self.prefetched: Callable[[], Survey | None] | None = None
         """If set, it supplies the next survey."""
+        self._held = threading.local()
 
     @abstractmethod
     def open(self) -> AbstractContextManager[Reader]: ...
@@ -38,12 +40,25 @@ class Tree(ABC):
 
     def survey(self, only: str | None = None) -> Survey:
         """Which files a search covers now. With `only`, the verdict on that one path."""
+        held: Survey | None = getattr(self._held, "survey", None)
+        if held:
+            return held
         if only is None and self.prefetched:
             collect, self.prefetched = self.prefetched, None
             if survey := collect():
                 return survey
         with self.open() as files:
             return survey_files(self._listing(), files, self.settings, self.named, only)
+
+    @contextmanager
+    def surveyed(self) -> Iterator[Survey]:
+        """Within the block, this thread's requests share one survey."""
+        outer = getattr(self._held, "survey", None)
+        self._held.survey = self.survey()
+        try:
+            yield self._held.survey
+        finally:
+            self._held.survey = outer
 
     def commit(self) -> str | None:
         return self.revision or changes.head_commit(self.root)

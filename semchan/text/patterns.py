@@ -23,3 +23,8 @@ def as_regex(
 def ascii_only(pattern: str) -> str:
     """With \\w, \\s, \\d and \\b for ASCII alone, which compiles and runs many times faster."""
     return re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)
+
+
+def names_line_feed(pattern: str) -> bool:
+    r"""Whether it has a \n outside any class. In [^\n] it does no harm."""
+    return bool(re.match(r"(?>\[(?:\\.|[^\]\\])*\]|\\[^n]|[^\\\[])*\\n", pattern))

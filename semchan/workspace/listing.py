@@ -1,7 +1,5 @@
 """List every line that matches, in file order. No index and no model is involved."""
 
-import re
-
 from semchan.errors import UsageError
 from semchan.index import regex
 from semchan.notes import Note
@@ -10,16 +8,14 @@ from semchan.search.matches import unguarded_lines
 from semchan.search.request import MatchRequest
 from semchan.search.results import Answer, Hit
 from semchan.settings import MAX_LISTED_LINES
+from semchan.text.patterns import names_line_feed
 from semchan.workspace.scanning import batches, guarded_note, located, scan
 from semchan.workspace.scope import Scope
-
-# A \n outside any class. In [^\n] it does no harm.
-_LINE_FEED = re.compile(r"\A(?>\[(?:\\.|[^\]\\])*\]|\\[^n]|[^\\\[])*\\n")
 
 
 def list_matches(scope: Scope, request: MatchRequest) -> Answer:
     regex.check([*request.patterns, *request.without])
-    if any(map(_LINE_FEED.search, request.patterns)):
+    if any(map(names_line_feed, request.patterns)):
         raise UsageError("-e matches one line at a time, so \\n never matches; --regex allows it")
     hits: list[Hit] = []
     total = guarded = 0

@@ -1,6 +1,6 @@
 """Read one file, if and only if a search with these settings would cover it."""
 
-from semchan.errors import UsageError
+from semchan.errors import RefusedError, UnlistedError, UsageError
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
 from semchan.source import coverage
@@ -29,9 +29,8 @@ def read_searched_file(tree: Tree, own_path: str, path: str) -> Document:
         except FileSkipped as skipped:
             skip = Skip(skipped.reason)
     if skip is None:
-        raise UsageError(f"{path} is not a tracked file; give a path as search results do")
-    remedy = f"semchan must be started with {coverage.remedy(skip)}" if skip.also else None
-    raise UsageError(f"{path} is not searched ({skip.reason}); {remedy or coverage.remedy(skip)}")
+        raise UnlistedError(f"{path} is not a tracked file; give a path as search results do")
+    raise RefusedError(coverage.skip_note(f"{path} is not searched ({skip.reason})", skip))
 
 
 def example_in(

@@ -16,6 +16,14 @@ from semchan.workspace.scope import Scope
 _USES_CONSIDERED = 2000
 
 
+def find_definitions(scope: Scope, name: str) -> list[Defined]:
+    return [
+        Defined(path, definition, document.lines[definition.line - 1][:MAX_CHUNK_CHARS])
+        for path, document in scope.documents()
+        for definition in references.definitions_named(document, name)
+    ]
+
+
 def find_references(scope: Scope, request: ReferenceRequest) -> References:
     qualified = references.qualified_name(request.name)
     name = qualified.rpartition(".")[2]

@@ -116,6 +116,8 @@ class Scope:
             if self._filters.diff:
                 self._histories[repository] = self._history(part, base, survey, types, changed)
             types = {path: type_name for path, type_name in types.items() if path in changed}
+            for path in [path for path in types if folder + path in self._filters.excluded]:
+                skipped[path] = Skip("untracked", type=types.pop(path))
             unknown = (*OPAQUE, "too-large")
             skipped = {p: s for p, s in skipped.items() if p in changed or s.reason in unknown}
         keeps, is_generated = self._selector.keeps, partial(_is_generated, part.files)
@@ -161,6 +163,8 @@ class Scope:
     def deleted_files(self, also: frozenset[str]) -> Iterator[tuple[str, Document]]:
         for repository, history in self._histories.items():
             for path, type_name in history.deleted(also).items():
+                if repository.folder + path in self._filters.excluded:
+                    continue
                 if self._selector.keeps(repository.folder, path, type_name, lambda _: False):
                     yield repository.folder + path, history.document(path, type_name)
 
@@ -246,11 +250,13 @@ class Scope:
             notes.append(Note("gap", fact, "save it from Jupyter to have them apart"))
         if lacking := [r.folder + p for r, each in self._histories.items() for p in each.lacking]:
             fact = f"the earlier version of {some_of(lacking)} cannot be read, so all counts as new"
-            notes.append(Note("gap", fact, "`git diff --stat` fetches it; or raise --max-filesize"))
+            notes.append(
+                Note("gap", fact, "`git diff --stat` fetches it; or raise --max-filesize", "")
+            )
         if self.stale:
             fact = (
                 f"the index is stale for {plural(len(self.stale), 'file')} ({some_of(self.stale)})"
             )
-            notes.append(Note("stale", fact, "drop --no-update to refresh it"))
+            notes.append(Note("stale", fact, "drop --no-update to refresh it", ""))
         notes += coverage.skipped_notes(skipped) if searched else []
         return Coverage(len(searched), skipped, notes)

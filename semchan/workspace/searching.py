@@ -198,7 +198,7 @@ class Search:
             )
         if self._mode(query) != self._request.mode and not query.patterns:
             fact = "the built-in model lacks most of these words, so they were matched as they are"
-            yield Note("language", fact, "--embed-url sets another model")
+            yield Note("language", fact, "--embed-url sets another model", "")
         if relaxed:
             fact = "no close match; relaxed the distance cutoff from {:.2f} to {:.2f}"
             yield Note("relaxed", fact.format(*relaxed))

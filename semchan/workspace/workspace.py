@@ -8,22 +8,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from semchan.errors import UsageError
+from semchan.errors import UnlistedError, UsageError
 from semchan.index.progress import Changes, Observer, Progress
 from semchan.notes import Note
 from semchan.search.filters import Selector
 from semchan.search.fusion import fused
 from semchan.search.inventory.model import Inventory, InventoryRequest
-from semchan.search.references import References
+from semchan.search.references import Defined, References
 from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
 from semchan.search.results import Answer, Coverage, Results
+from semchan.source.changes import commit_id
 from semchan.source.prefetch import prefetch_surveys
+from semchan.source.revision import RevisionTree
+from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 from semchan.text.document import Document
 from semchan.text.outline import Definition
 from semchan.text.phrases import plural
 from semchan.workspace.reading import example_in, read_searched_file
-from semchan.workspace.references import find_references
+from semchan.workspace.references import find_definitions, find_references
 from semchan.workspace.repository import Commit, Repository, with_snapshots
 from semchan.workspace.rescorer import Rescorer
 from semchan.workspace.scope import Scope
@@ -52,6 +55,21 @@ class Workspace:
         prefetch_surveys([repository.tree for repository in self.repositories])
         for repository in self.repositories:
             repository.index.preload()
+
+    @contextmanager
+    def surveyed(self) -> Iterator[dict[str, Survey]]:
+        """Within the block, this thread's requests see one list of files. By repository folder."""
+        with ExitStack() as stack:
+            yield {r.folder: stack.enter_context(r.tree.surveyed()) for r in self.repositories}
+
+    def at(self, revision: str, path: str | None = None) -> "Workspace":
+        """The repositories as they are in a commit; with `path`, only the one that holds it."""
+        repositories = self.repositories if path is None else [self.repository_of(path)]
+        trees = [each.tree for each in repositories if each.tree.commit()]
+        if not trees:
+            raise UsageError(f"there is no commit in {self.root}, so there is no {revision}")
+        past = [RevisionTree(tree.root, self.settings, revision, tree.named) for tree in trees]
+        return Workspace(self.root, past, self._observer)
 
     def refresh(self, rebuild: bool = False) -> Changes:
         def verify(snapshots: dict[Repository, "Snapshot"]) -> Changes:
@@ -115,6 +133,10 @@ class Workspace:
         with self._scope(request.filters) as scope:
             return find_references(scope, request)
 
+    def definitions(self, name: str, filters: Filters) -> list[Defined]:
+        with self._scope(filters) as scope:
+            return find_definitions(scope, name)
+
     def outline(self, filters: Filters, show: Callable[[str, list[Definition]], None]) -> Coverage:
         """`show` gets each file as it is read, so that a large tree needs little memory."""
         with self._scope(filters) as scope:
@@ -169,10 +191,15 @@ class Workspace:
         """By each repository's folder."""
         return {repository.folder: repository.commit() for repository in self.repositories}
 
+    def commit_ids(self, revision: str) -> tuple[str, ...]:
+        """What the revision names in each repository that has commits."""
+        trees = (each.tree for each in self.repositories if each.tree.commit())
+        return tuple(commit_id(tree.root, revision, "a range") for tree in trees)
+
     def repository_of(self, path: str) -> Repository:
         holding = [each for each in self.repositories if path.startswith(each.folder)]
         if not holding:
-            raise UsageError(
+            raise UnlistedError(
                 f"{path} is in none of the repositories; give a path as search results do"
             )
         return max(holding, key=lambda each: len(each.folder))

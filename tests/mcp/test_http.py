@@ -10,6 +10,7 @@ import pytest
 from semchan.mcp import http
 from semchan.mcp.access import Access
 from semchan.mcp.dispatch import Dispatcher
+from semchan.mcp.tools import Form
 from tests.support.servers import MODERN_META, TOKEN, Http, http_server, request, tool_call
 
 READ = tool_call("semchan_read_file", path="app/images.py")
@@ -99,7 +100,7 @@ def test_binding_beyond_loopback_warns(shared_repo):
 def test_idle_clients_are_limited_in_number_and_time(monkeypatch):
     monkeypatch.setattr(http, "MAX_CONNECTIONS", 2)
     monkeypatch.setattr(http, "REQUEST_SECONDS", 1.5)
-    server = http.Server("127.0.0.1", 0, Dispatcher(None), Access(TOKEN, "127.0.0.1", []))
+    server = http.Server("127.0.0.1", 0, Dispatcher(None, Form()), Access(TOKEN, "127.0.0.1", []))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     with ExitStack() as stack:
         stack.callback(server.server_close)
@@ -128,3 +129,10 @@ def test_eight_clients_see_their_own_edits(repo):
 
     with http_server(repo, "--wait=120") as server, ThreadPoolExecutor(8) as pool:
         list(pool.map(client, range(8)))
+
+
+def test_an_unknown_version_in_the_header_gets_the_list(server):
+    response = server.send(request("tools/list"), MCP_Protocol_Version="2031-01-01")
+    error = json.loads(response.body)["error"]
+    assert (response.status, error["code"]) == (400, -32022)
+    assert "2025-11-25" in error["data"]["supported"]

@@ -14,19 +14,31 @@ from mcp.types import ResourceTemplateReference
 from tests.support.repos import SAMPLE
 from tests.support.servers import TOKEN, http_server
 
+CALLS = [
+    ("semchan_search", {"regex": "raise ", "top_k": 1}, "AuthenticationError"),
+    ("semchan_search", {"queries": ["shrink a picture", "resize"]}, "thumbnail"),
+    ("semchan_read_file", {"places": ["thumbnail", "throttle", "nothing"]}, "TooManyRequests"),
+    ("semchan_similar", {"path": "app/accounts.py:4"}, "test_check_password"),
+    ("semchan_outline", {"path": "app/images.py"}, "thumbnail"),
+    ("semchan_outline", {}, "store"),
+    ("semchan_references", {"name": "check_password", "depth": 2}, "test_check_password"),
+    ("semchan_audit", {"topics": ["sql"]}, "FindOrders"),
+    ("semchan_index", {}, "ready"),
+]
+
 
 @asynccontextmanager
-async def over_stdio(repo, mode):
-    command, *arguments = repo.command("mcp", repo.root)
+async def over_stdio(repo, mode, *flags):
+    command, *arguments = repo.command("mcp", repo.root, *flags)
     parameters = StdioServerParameters(command=command, args=arguments, env=dict(os.environ))
     async with Client(parameters, mode=mode) as client:
         yield client
 
 
 @asynccontextmanager
-async def over_http(repo, mode):
+async def over_http(repo, mode, *flags):
     headers = {"Authorization": f"Bearer {TOKEN}"}
-    with http_server(repo) as server:
+    with http_server(repo, *flags) as server:
         async with (
             httpx2.AsyncClient(headers=headers, trust_env=False, timeout=60) as http,
             Client(streamable_http_client(server.url, http_client=http), mode=mode) as client,
@@ -35,7 +47,7 @@ async def over_http(repo, mode):
 
 
 async def use_everything(client, repo):
-    async def tool(name, **arguments):
+    async def tool(name, /, **arguments):
         result = await client.call_tool(name, arguments)
         assert not result.is_error, result.content
         return result
@@ -44,7 +56,16 @@ async def use_everything(client, repo):
         return (await client.read_resource(str(uri))).contents[0].text
 
     names = [each.name.removeprefix("semchan_") for each in (await client.list_tools()).tools]
-    assert names == ["search", "read_file", "similar", "index", "index_status"]
+    assert names == [
+        "search",
+        "read_file",
+        "similar",
+        "index",
+        "index_status",
+        "outline",
+        "references",
+        "audit",
+    ]
     assert (await tool("semchan_index_status")).structured_content["state"] == "missing"
 
     found = await tool("semchan_search", query="shrink a picture", types=["py"], top_k=1)
@@ -60,6 +81,8 @@ async def use_everything(client, repo):
     assert alike.structured_content["results"][0]["path"] == "tests/test_accounts.py"
     matched = await tool("semchan_search", query="volcano", regex=r"db\.Query")
     assert [hit["line"] for hit in matched.structured_content["results"]] == [2]
+    for name, arguments, expected in CALLS:  # the SDK checks each against its output schema
+        assert expected in json.dumps((await tool(name, **arguments)).structured_content)
     assert (await tool("semchan_index", rebuild=True)).structured_content["files"] == 6
     assert (await client.call_tool("semchan_read_file", {"path": "config.yml"})).is_error
 
@@ -87,5 +110,19 @@ def test_every_tool_resource_and_prompt(repo, transport, mode, revision):
         async with transport(repo, mode) as client:
             assert client.protocol_version == revision
             await use_everything(client, repo)
+
+    asyncio.run(session())
+
+
+@pytest.mark.parametrize(("transport", "mode"), [(over_stdio, "auto"), (over_http, "legacy")])
+def test_every_tool_in_compact_form(repo, transport, mode):
+    async def session():
+        async with transport(repo, mode, "--compact") as client:
+            await client.list_tools()
+            for name, arguments, expected in CALLS:
+                result = await client.call_tool(name, arguments)
+                [block] = result.content
+                assert expected in block.text
+                assert (result.is_error, result.structured_content) == (False, None)
 
     asyncio.run(session())

@@ -84,6 +84,11 @@ VALID = [
         start_column=1,
     ),
     tool_call("semchan_similar", path="app/images.py", line=1, end_line=2, max_distance=1),
+    tool_call("semchan_search", regex="a", offset=1, diff="HEAD", without="b"),
+    tool_call("semchan_search", queries=["a", "b"], mode="fast", changed="HEAD"),
+    tool_call("semchan_read_file", places=["app/images.py:1", "thumbnail"], symbol="throttle"),
+    tool_call("semchan_references", name="thumbnail", depth=2, offset=0),
+    tool_call("semchan_outline", path="app", offset=0),
     request(
         "prompts/get", {"name": "trace_symbol", "arguments": {"symbol": "x"}, "_meta": MODERN_META}
     ),
@@ -221,4 +226,54 @@ def test_a_printed_entry_starts_the_server(shared_repo, endpoint, host, monkeypa
     assert "SEMCHAN_API_KEY" in stdio.get("env_vars", stdio["env"])
     monkeypatch.setattr(shared_repo, "command", lambda *_: [stdio["command"], *stdio["args"]])
     with stdio_server(shared_repo) as server:
-        assert server.search("kubernetes cluster")["results"][0]["path"] == "README.md"
+        [block] = server.tool("semchan_search", query="kubernetes cluster")["content"]
+        assert block["text"].startswith("semchan://snippet/README.md?")
+
+
+@pytest.mark.parametrize("flags", [[], ["--also=config"]])
+def test_a_printed_entry_reads_new_code_but_no_new_secret(repo, flags, monkeypatch):
+    printed = repo.run("mcp", "--print-config", "claude-code", *flags)
+    assert "approve the server" in printed.stderr
+    entry = json.loads(printed.stdout)["mcpServers"]["semchan"]
+    monkeypatch.setattr(repo, "command", lambda *_: [entry["command"], *entry["args"]])
+    secrets = [".env", ".env.local", "credentials.json", "id_rsa"]
+    with stdio_server(repo) as server:
+        repo.write({"fresh.py": "x = 1\n"} | dict.fromkeys(secrets, "KEY=1\n"))
+        assert server.text("read_file", path="fresh.py") == "fresh.py:1-1 of 1\n1:x = 1"
+        assert all("is not searched" in server.error("read_file", path=each) for each in secrets)
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+@pytest.mark.parametrize("url", ["http://u:SECRET@h/v1", "http://h/v1?api-key=SECRET"])
+def test_a_printed_entry_names_a_url_with_a_secret_by_its_variable(shared_repo, host, url):
+    printed = shared_repo.run("mcp", "--print-config", host, env={"SEMCHAN_EMBED_URL": url})
+    assert "SECRET" not in printed.stdout + printed.stderr
+    assert "SEMCHAN_EMBED_URL" in printed.stdout
+
+
+@pytest.mark.parametrize(("revision", "has_id"), [("2025-06-18", True), ("2025-11-25", False)])
+def test_an_error_has_a_null_id_only_where_the_revision_demands_one(shared_repo, revision, has_id):
+    with stdio_server(shared_repo) as server:
+        server.ask(request("initialize", {"protocolVersion": revision}))
+        for message in (b"{", b"[]", request("ping", id=None)):
+            assert ("id" in server.ask(message)) == has_id
+
+
+def test_a_search_that_outlasts_the_wait_is_answered_when_repeated(repo, endpoint):
+    repo.run("index", env=endpoint.env)
+    endpoint.fault = lambda _: time.sleep(0.5)
+
+    def finished(server):
+        for _ in range(100):
+            if (answer := server.search("thumbnail"))["state"] == "ready":
+                return answer["results"][0]
+        pytest.fail("each repeat began again")
+
+    with stdio_server(repo, "--wait=0.1", env=endpoint.env) as server:
+        assert finished(server)["path"] == "app/images.py"
+        asked = len(endpoint.embedded)
+        assert server.search("thumbnail")["state"] == "indexing"
+        while len(endpoint.embedded) == asked:
+            time.sleep(0.05)
+        repo.write({"app/images.py": "thumbnail = None\n"})
+        assert finished(server)["preview"] == "thumbnail = None"

@@ -17,7 +17,7 @@ SECRET = "hunter2"
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory):
     base = tmp_path_factory.mktemp("guarded")
-    line = f"password = '{SECRET}'\n"
+    line = f"password = '{SECRET}'\ndef leak_{SECRET}(): os.system(password)\n"
     Repo(base, {"outside.py": line, "elsewhere/inner.py": line}, git=False)
     files = {"swapped.py": "x = 1", "folder/inner.py": "x = 1", ".gitignore": "ignored.py\n.env\n"}
     repo = Repo(base / "repo", SAMPLE | files | {"vendor/lib.py": line})
@@ -45,6 +45,8 @@ def test_no_content_comes_back(guarded, path):
     path = path.format(base=base)
     for message in (
         tool_call("semchan_read_file", path=path),
+        tool_call("semchan_read_file", places=[f"{path}:1", f"{path}:password"]),
+        tool_call("semchan_read_file", path=path, symbol="password"),
         tool_call("semchan_similar", path=path, line=1),
         request("resources/read", {"uri": f"semchan://file/{path}"}),
         request("resources/read", {"uri": f"semchan://snippet/{quote(path, safe='')}?start=1"}),
@@ -65,6 +67,42 @@ def test_nor_through_a_search_or_completion(guarded):
     assert offered == sorted(path for path in SAMPLE if "/" in path)
 
 
+@pytest.mark.parametrize(
+    "path",
+    ". vendor/lib.py config.yml untracked.py ignored.py .env link.py swapped.py folder".split(),
+)
+def test_nor_through_a_list_outline_references_or_audit(guarded, path):
+    server, _ = guarded
+    for message in (
+        tool_call("semchan_search", regex="hunter", paths=[path]),
+        tool_call("semchan_outline", path=path),
+        tool_call("semchan_references", name="password", paths=[path]),
+        tool_call("semchan_read_file", symbol="leak_hunter2"),
+        tool_call("semchan_audit", topics=["secrets", "commands"], paths=[path]),
+    ):
+        reply = json.dumps(server.ask(message)["result"]).replace("defined as leak_hunter2", "")
+        assert SECRET not in reply
+
+
+def test_nor_through_history(repo):
+    leak = f"import os\nos.system('login {SECRET}')\n"
+    repo.commit({"local.py": leak, "gone.yml": f"debug: true # {SECRET}\n"})
+    old = repo.git("rev-parse", "HEAD").decode().strip()
+    repo.git("rm", "--cached", "local.py")
+    repo.git("rm", "gone.yml")
+    repo.write({".gitignore": "local.py\n"})
+    repo.git("commit", "-m", "change")
+    with stdio_server(repo) as server:
+        for diff in ("HEAD~1", "HEAD~2..HEAD~1"):
+            assert SECRET not in server.text("audit", topics=["commands", "deployment"], diff=diff)
+            assert server.fields("search", regex=SECRET, diff=diff)["total"] == 0
+        for path in ("local.py", "gone.yml"):
+            assert SECRET not in server.error("read_file", path=f"semchan://file/{path}")
+            assert SECRET not in server.error(
+                "read_file", path=f"semchan://snippet/{path}?rev={old}"
+            )
+
+
 def test_the_operator_can_widen_or_narrow(shared_repo):
     with stdio_server(shared_repo, "--also=config") as server:
         assert SECRET in server.tool("semchan_read_file", path="config.yml")["content"][0]["text"]
@@ -72,6 +110,9 @@ def test_the_operator_can_widen_or_narrow(shared_repo):
         assert server.tool("semchan_read_file", path="app/accounts.py")["isError"]
         hits = server.search("password", paths=["."])["results"]
         assert [hit["path"] for hit in hits] == ["tests/test_accounts.py"]
+        assert server.fields("references", name="check_password")["definitions"] == []
+        assert "is refused" in server.error("outline", path="app")
+        assert "orders" not in server.text("audit", topics=["sql"])
         status = server.tool("semchan_index_status")["structuredContent"]
         assert (status["files"], status["skipped"]) == (1, {})
 

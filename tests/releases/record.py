@@ -66,7 +66,9 @@ def _json_fields(repo):
         "audit --format=sarif --topic=sql",
     )
     for command in commands:
-        yield from _fields(command, json.loads(repo.run(*command.split()).stdout))
+        # A list's fields show only if it has items, and not every topic has signs.
+        further = ["--topic=authorization"] * command.startswith("audit")
+        yield from _fields(command, json.loads(repo.run(*command.split(), *further).stdout))
 
 
 def _mcp(repo):

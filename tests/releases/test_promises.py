@@ -1,5 +1,6 @@
 """What a release offered or stored keeps working. Each folder here is one release's record."""
 
+import re
 import tarfile
 from pathlib import Path
 
@@ -30,9 +31,10 @@ def required_arguments(lines):
 
 @each_release
 def test_no_flag_field_or_schema_has_gone(release, indexed):
+    # Which reasons an audit counts under `skipped` depends on the files that it covers.
     promised, offered = (
-        set((release / "interface.txt").read_text().splitlines()),
-        interface(indexed),
+        {re.sub(r"(?<=\.coverage\.skipped\.)\w+", "REASON", line) for line in lines}
+        for lines in ((release / "interface.txt").read_text().splitlines(), interface(indexed))
     )
     assert len(promised) > 500
     # An argument may become optional, but a released tool may not demand a new one.

@@ -42,10 +42,12 @@ for (const transport of [
   await client.listTools();  // from here on, results are checked against their schemas
   const query = "thumbnail";
   const found = await client.callTool({ name: "semchan_search", arguments: { query } });
-  const { path, uri } = found.structuredContent.results[0];
-  const read = await client.callTool({ name: "semchan_read_file", arguments: { path } });
+  const [uri] = found.content[0].text.match(/semchan:\\S+/);
+  const read = await client.callTool({ name: "semchan_read_file", arguments: { path: uri } });
+  for (const name of ["semchan_outline", "semchan_audit"]) await client.callTool({ name });
+  await client.callTool({ name: "semchan_references", arguments: { name: "check_password" } });
   const { contents } = await client.readResource({ uri });
-  console.log(JSON.stringify([read.structuredContent.text, contents[0].text]));
+  console.log(JSON.stringify([read.content[0].text, contents[0].text]));
   await client.close();
 }
 """
@@ -59,9 +61,14 @@ def node(*arguments, **env):
     return run.stdout
 
 
+@pytest.fixture(scope="module", params=[[], ["--compact"]], ids=["full", "compact"])
+def flags(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def server(shared_repo):
-    with http_server(shared_repo) as server:
+def server(shared_repo, flags):
+    with http_server(shared_repo, *flags) as server:
         yield server
 
 
@@ -105,8 +112,12 @@ def test_scenario(proxy_url, tmp_path, revision, scenario):
     assert "SUCCESS" in node("conformance", "server", *flags)
 
 
-def test_the_typescript_sdk_searches_and_reads(shared_repo, server):
-    servers = json.dumps([server.url, TOKEN, *shared_repo.command("mcp", shared_repo.root)])
+def test_the_typescript_sdk_searches_and_reads(shared_repo, server, flags):
+    servers = json.dumps([server.url, TOKEN, *shared_repo.command("mcp", shared_repo.root, *flags)])
     output = node("node", "--input-type=module", "-e", CLIENT, SERVERS=servers)
-    expected = [SAMPLE["app/images.py"].rstrip()] * 2
-    assert list(map(json.loads, output.splitlines())) == [expected, expected]
+    text = SAMPLE["app/images.py"].rstrip()
+    reads = [
+        (text.splitlines()[-1] in read, resource)
+        for read, resource in map(json.loads, output.splitlines())
+    ]
+    assert reads == [(True, text)] * 2

@@ -18,7 +18,7 @@ def request(method, params=None, id=1):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params or {}}
 
 
-def tool_call(name, id=1, **arguments):
+def tool_call(name, /, id=1, **arguments):
     return request("tools/call", {"name": name, "arguments": arguments}, id)
 
 
@@ -38,8 +38,24 @@ class Stdio:
         self.send(message)
         return self.receive()
 
-    def tool(self, name, **arguments):
+    def tool(self, name, /, **arguments):
         return self.ask(tool_call(name, **arguments))["result"]
+
+    def text(self, name, /, **arguments):
+        """Of a call that succeeds."""
+        result = self.tool(f"semchan_{name}", **arguments)
+        assert not result.get("isError"), result
+        return result["content"][0]["text"]
+
+    def fields(self, name, /, **arguments):
+        result = self.tool(f"semchan_{name}", **arguments)
+        assert not result.get("isError"), result
+        return result["structuredContent"]
+
+    def error(self, name, /, **arguments):
+        result = self.tool(f"semchan_{name}", **arguments)
+        assert result.get("isError"), result
+        return result["content"][0]["text"]
 
     def search(self, query, **arguments):
         return self.tool("semchan_search", query=query, **arguments)["structuredContent"]
@@ -74,7 +90,7 @@ class Http:
             response.body = response.read()
         return response
 
-    def tool(self, name, **arguments):
+    def tool(self, name, /, **arguments):
         return json.loads(self.send(tool_call(name, **arguments)).body)["result"]
 
 

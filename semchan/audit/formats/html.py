@@ -133,7 +133,7 @@ def _page(report: Report) -> Iterator[str]:
     yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
     yield f"<title>{title}</title><style>{style}</style></head>"
     yield f"<body><h1>{title}</h1><p>{PURPOSE}</p><dl>"
-    for label, value in [*report.facts().items(), *(("Note", note) for note in report.notes)]:
+    for label, value in [*report.facts().items(), *(("Note", str(note)) for note in report.notes)]:
         yield f"<dt>{label}</dt><dd>{_text(value)}</dd>"
     yield "</dl>"
     yield from _overview(report.sections)

@@ -28,7 +28,7 @@ def provenance(report: Report) -> dict[str, Any]:
         "version": report.version,
         "scope": list(map(valid_unicode, report.scope)),
         "coverage": {"searched": report.searched, "skipped": report.skipped},
-        "notes": list(map(valid_unicode, report.notes)),
+        "notes": [valid_unicode(str(note)) for note in report.notes],
     } | ({"repositories": repositories} if repositories else {})
 
 

@@ -26,7 +26,7 @@ def _prose(text: str) -> str:
 def render(report: Report) -> str:
     lines = [f"# Audit map of {_span(report.repository)}", "", PURPOSE, ""]
     lines += [f"- {label}: {_span(value)}" for label, value in report.facts().items()]
-    lines += [f"- Note: {_span(note)}" for note in report.notes]
+    lines += [f"- Note: {_span(str(note))}" for note in report.notes]
     for section in report.sections:
         lines += ["", f"## {_prose(section.heading)}", "", section.tally]
         for place in section.shown:

@@ -21,7 +21,7 @@ def _line(place: Place, colour: bool) -> str:
 def render(report: Report, colour: bool = False) -> str:
     lines = [paint(f"Audit map of {visible(report.repository)}", BOLD, colour), PURPOSE, ""]
     lines += [f"{label:10}{visible(value)}" for label, value in report.facts().items()]
-    lines += [f"{'Note':10}{visible(note)}" for note in report.notes]
+    lines += [f"{'Note':10}{visible(str(note))}" for note in report.notes]
     if folders := busiest_folders(report.sections)[:_FOLDERS]:
         listed = ", ".join(f"{visible(folder)} ({count:,})" for folder, count in folders)
         lines.append(f"{'Most in':10}{listed}")

@@ -13,8 +13,11 @@ from semchan.mcp import hosts
 from semchan.mcp.dispatch import Dispatcher
 from semchan.mcp.service import Service
 from semchan.mcp.stdio import serve_stdio
-from semchan.settings import Settings
+from semchan.mcp.tools import Form
+from semchan.settings import UNTRACKED_CODE, Settings
 from semchan.source.user_files import read_user_file
+
+_URL_VARIABLE = "SEMCHAN_EMBED_URL"
 
 
 def run(arguments: Mcp, home: str, archive: str | None) -> bool:
@@ -28,15 +31,20 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
             paths = [
                 os.path.normpath(os.path.join(location.root, each)) for each in location.prefixes
             ]
-            argv = _server_argv(arguments, archive, paths)
-            entry = _stdio_entry(host, argv, settings)
+            entry = _stdio_entry(host, _server_argv(arguments, archive, paths), settings)
         print(entry, flush=True)
-        console.note(f"add this to {hosts.FILES[host]}")
+        console.note(f"add this to {hosts.FILES[host]}; then {hosts.NEXT_STEPS[host]}")
+        if arguments.http:
+            console.note("start the server with `semchan mcp --http --compact --also untracked`")
+        elif _has_secret(arguments.embed_url):
+            console.note(
+                f"the endpoint's URL may hold a secret, so set {_URL_VARIABLE} for the host"
+            )
         return True
     # Naming a path widens nothing here: what a client may read is set by the flags alone.
     trees = trees_at(location, settings, arguments.rev)
     service = Service(location.root, trees, location.prefixes, arguments.wait)
-    dispatcher = Dispatcher(service, links=not arguments.no_links)
+    dispatcher = Dispatcher(service, Form(arguments.compact, links=not arguments.no_links))
     if arguments.http:
         _serve_http(dispatcher, arguments)
     else:
@@ -53,12 +61,23 @@ def _url(host: str, port: int) -> str:
 def _server_argv(arguments: Mcp, archive: str | None, paths: list[str]) -> list[str]:
     # With -P, a module in the agent's current directory cannot stand in for semchan.
     program = [archive] if archive else ["-P", "-m", "semchan"]
-    argv = [sys.executable, *program, "mcp", *paths, *["--no-links"] * arguments.no_links]
+    argv = [sys.executable, *program, "mcp", *paths, "--compact"]
+    # An agent must be able to read the code that it has just written, but never a new .env.
+    could_show_secrets = not {"config", "other"}.isdisjoint(arguments.also)
+    untracked = UNTRACKED_CODE if could_show_secrets else "untracked"
+    if not {"untracked", untracked} & set(arguments.also):
+        argv += ["--also", untracked]
     carried = {"wait", *(flag.options["dest"] for _, flag in Indexing.declared())}
+    if _has_secret(arguments.embed_url):
+        carried.remove("embed_url")
     for _, flag in arguments.declared():
         if (key := flag.options["dest"]) in carried and key in arguments.given:
             argv += flag.spelled(arguments.given[key])
     return argv
+
+
+def _has_secret(url: str) -> bool:
+    return "@" in url or "?" in url
 
 
 def _stdio_entry(host: str, argv: list[str], settings: Settings) -> str:
@@ -66,6 +85,7 @@ def _stdio_entry(host: str, argv: list[str], settings: Settings) -> str:
     is_moved = any(os.environ.get(name) for name in ("SEMCHAN_HOME", "XDG_CACHE_HOME"))
     env = {"SEMCHAN_HOME": settings.home} if is_moved else {}
     secrets = ["SEMCHAN_API_KEY"] if settings.endpoint and settings.endpoint.key else []
+    secrets += [_URL_VARIABLE] if settings.endpoint and _has_secret(settings.endpoint.url) else []
     return hosts.stdio_entry(host, argv, env, secrets)
 
 

@@ -166,10 +166,11 @@ class Mcp(Command, Indexing):
     )
     token_file = value("--token-file FILE", "read the bearer token from FILE", str, None)
     origins = repeated("--allow-origin ORIGIN", "also accept this Origin, and its Host")
+    compact = switch("--compact", "answer with one short text block, and no structure")
     no_links = switch("--no-links", "leave out resource_link blocks, which some hosts fail on")
     wait = value(
         "--wait SECONDS",
-        "how long a call waits for indexing (25)",
+        "how long a call waits for indexing or a search (25)",
         number(0, 3600),
         DEFAULT_WAIT_SECONDS,
     )

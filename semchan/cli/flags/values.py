@@ -6,7 +6,7 @@ import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
 
-from semchan.settings import ALSO_KINDS, MAX_QUERY_CHARS
+from semchan.settings import ALSO_KINDS, MAX_QUERY_CHARS, UNTRACKED_CODE
 
 # The parser puts it before a pattern. No real argument can hold it.
 PATTERN_MARK = "\0"
@@ -47,7 +47,7 @@ def names(text: str) -> list[str]:
 
 def kinds(text: str) -> list[str]:
     for name in names(text):
-        if name not in (*ALSO_KINDS, "all"):
+        if name not in (*ALSO_KINDS, UNTRACKED_CODE, "all"):
             raise ArgumentTypeError(f"{name} is not one of {', '.join(ALSO_KINDS)}, all")
     return list(ALSO_KINDS) if "all" in names(text) else names(text)
 

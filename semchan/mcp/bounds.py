@@ -1,0 +1,75 @@
+"""Which paths a client may ask about. The workspace then decides by each file's kind."""
+
+import os
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import accumulate
+
+from semchan.errors import UsageError
+from semchan.source.paths import is_under
+from semchan.source.survey import Survey
+
+
+@dataclass(frozen=True)
+class Bounds:
+    root: str
+    prefixes: tuple[str, ...]
+    """Only files under one of these are searched or read."""
+
+    @property
+    def described(self) -> str:
+        """Empty for the whole root."""
+        return "" if "" in self.prefixes else ", ".join(self.prefixes)
+
+    def covers(self, path: str) -> bool:
+        return any(is_under(path, prefix) for prefix in self.prefixes)
+
+    def relative(self, path: str) -> str:
+        """Only the spelling is looked at, so no link is followed."""
+        inside = f"{path}/".removeprefix(self.root.rstrip("/") + "/").removeprefix("./")
+        if (inside.startswith("/") and path) or ".." in inside.split("/"):
+            raise UsageError(f"{path} is refused; give a path inside {self.root}, without ..")
+        return inside.rstrip("/")
+
+    def checked(self, path: str) -> str:
+        if not self.covers(inside := self.relative(path)):
+            raise UsageError(f"{path} is refused; this server covers only {self.described}")
+        return inside
+
+    def narrowed(self, asked: Sequence[str]) -> tuple[str, ...]:
+        """What the server covers of these files and folders, or of everything."""
+        return tuple(
+            prefix
+            for folder in map(self.relative, asked or [""])
+            for prefix in [own for own in self.prefixes if is_under(own, folder)]
+            or [self.checked(folder)]
+        )
+
+    def check_listed(self, asked: Iterable[str], surveys: Mapping[str, Survey]) -> None:
+        """A mistyped path would otherwise look like code that is absent."""
+        for prefix in sorted(set(asked) - set(self.prefixes)):
+            listed = (folder + path for folder, each in surveys.items() for path in each.paths())
+            if not any(is_under(path, prefix) or is_under(prefix, path) for path in listed):
+                searched = (f + path for f, each in surveys.items() for path in each.files)
+                raise UsageError(no_such_path(prefix, filter(self.covers, searched)))
+
+
+def no_such_path(path: str, files: Iterable[str]) -> str:
+    known = {each for file in files for each in accumulate(file.split("/"), "{}/{}".format)}
+    endings = sorted(each for each in known if each.endswith(f"/{path}"))
+    alike = [each for each in known if each[:1] == path[:1] and each.count("/") == path.count("/")]
+    close = endings[:3] or get_close_matches(path, sorted(alike)[:5000], 1, 0.75)
+    remedy = f"did you mean {' or '.join(close)}?" if close else "semchan_outline lists a folder"
+    return f"no such path: {path}; {remedy}"
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """The files on disk that the server refuses. Their earlier versions are refused too."""
+
+    root: str
+    served: Container[str]
+
+    def __contains__(self, path: object) -> bool:
+        return path not in self.served and os.path.lexists(f"{self.root}/{path}")

@@ -1,0 +1,72 @@
+"""The tools, a module each: how they are listed, and how a call's outcome is sent."""
+
+from typing import NamedTuple
+
+from semchan.errors import SemchanError, UsageError
+from semchan.mcp import protocol
+from semchan.mcp.advice import explained
+from semchan.mcp.backend import Backend
+from semchan.mcp.protocol import Call, Json, RpcError, member
+from semchan.mcp.tools.audit import Audit
+from semchan.mcp.tools.base import Context, Tool
+from semchan.mcp.tools.index import Index
+from semchan.mcp.tools.index_status import IndexStatus
+from semchan.mcp.tools.outline import Outline
+from semchan.mcp.tools.read_file import ReadFile
+from semchan.mcp.tools.references import References
+from semchan.mcp.tools.search import Search
+from semchan.mcp.tools.similar import Similar
+from semchan.text.display import visible
+
+_TOOLS: dict[str, type[Tool]] = {
+    tool.tool_name: tool
+    for tool in (Search, ReadFile, Similar, Index, IndexStatus, Outline, References, Audit)
+}
+
+
+class Form(NamedTuple):
+    """Hosts show a model either the text or the structure, so each is complete."""
+
+    compact: bool = False
+    """One short text block, and no structure."""
+    links: bool = True
+
+
+def described(revision: str, form: Form) -> list[Json]:
+    listed = []
+    for name, tool in _TOOLS.items():
+        inputs = tool.schema(form.compact)
+        fields: Json = {"name": name, "description": tool.description, "inputSchema": inputs}
+        if revision >= protocol.SINCE_HINTS:
+            fields["annotations"] = {"readOnlyHint": tool.read_only, "openWorldHint": False}
+            if not (form.compact and tool.read_only):  # for which these two mean nothing
+                fields["annotations"] |= {"destructiveHint": False, "idempotentHint": True}
+        if revision >= protocol.SINCE_STRUCTURE and not form.compact:
+            fields |= {"title": tool.title, "outputSchema": tool.outputs}
+        listed.append(fields)
+    return listed
+
+
+def call(backend: Backend, params: Json, call: Call, form: Form) -> Json:
+    name = member(params, "name", str)
+    if name not in _TOOLS:
+        raise RpcError(protocol.INVALID_PARAMS, f"unknown tool {name}; known: {', '.join(_TOOLS)}")
+    try:
+        tool = _TOOLS[name](member(params, "arguments", dict, {}))
+    except UsageError as error:
+        if call.revision < protocol.SINCE_ARGUMENT_RESULTS:
+            raise RpcError(protocol.INVALID_PARAMS, str(error)) from None
+        return _failure(error)
+    try:
+        outcome = tool.run(Context(backend, call, form.compact))
+    except (SemchanError, OSError) as error:
+        return _failure(error)
+    content: list[Json] = [{"type": "text", "text": outcome.text}]
+    if form.compact or call.revision < protocol.SINCE_STRUCTURE:
+        return {"content": content}
+    content += outcome.links if form.links else ()
+    return {"content": content, "structuredContent": outcome.structure}
+
+
+def _failure(error: Exception) -> Json:
+    return {"content": [{"type": "text", "text": visible(explained(error))}], "isError": True}

@@ -1,0 +1,75 @@
+"""What every tool is, and what it answers with."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from semchan.mcp.advice import for_agent
+from semchan.mcp.backend import Backend
+from semchan.mcp.protocol import Call, Json
+from semchan.mcp.tools.arguments import Arguments
+from semchan.notes import Note
+from semchan.text.display import visible
+
+
+class Context(NamedTuple):
+    backend: Backend
+    call: Call
+    compact: bool
+
+
+class Outcome(NamedTuple):
+    text: str
+    structure: Json
+    links: Sequence[Json] = ()
+
+
+class Tool(Arguments, ABC):
+    """An instance is one call."""
+
+    tool_name: ClassVar[str]
+    title: ClassVar[str]
+    description: ClassVar[str]
+    outputs: ClassVar[Json]
+    read_only: ClassVar[bool] = True
+
+    @abstractmethod
+    def run(self, context: Context) -> Outcome: ...
+
+
+def record(required: dict[str, Any], **optional: Any) -> Json:
+    """An object's schema. Each field has a schema, or just a type's name."""
+    properties = {name: _schema(kind) for name, kind in (required | optional).items()}
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def array(items: str | Json) -> Json:
+    return {"type": "array", "items": _schema(items)}
+
+
+def _schema(kind: str | Json) -> Json:
+    return {"type": kind} if isinstance(kind, str) else kind
+
+
+RANGE = {"path": "string", "start_line": "integer", "end_line": "integer"}
+PAGED = {"more": "boolean", "notes": array("string")}
+STATE = {"type": "string", "enum": ["ready", "indexing"]}
+
+
+def worded(notes: Iterable[Note], compact: bool) -> list[str]:
+    """Notes on skipped and garbled files are in every answer, so compact ones have no remedy."""
+    return [
+        note.fact if compact and note.kind in ("skipped", "encoding") else str(for_agent(note))
+        for note in notes
+    ]
+
+
+def paged(offset: int, shown: int, more: bool, notes: list[str]) -> tuple[list[str], Json]:
+    """The end of an answer, as lines of text and as fields."""
+    lines = [f"More: offset={offset + shown}"] * more + [f"Note: {visible(each)}" for each in notes]
+    return lines, {"more": more, "notes": notes} | ({"next_offset": offset + shown} if more else {})
+
+
+def unfinished_note(how_far: Exception) -> Note:
+    fact = f"NOT SEARCHED YET: {how_far}. It goes on in the background"
+    return Note("server", fact, "repeat this call.")

@@ -1,0 +1,164 @@
+"""What semchan_search and semchan_similar share: asking for hits, and presenting them."""
+
+from collections.abc import Sequence
+
+from semchan.mcp.backend import Page, Revisions, UnfinishedError
+from semchan.mcp.places import Place
+from semchan.mcp.protocol import Json
+from semchan.mcp.tools.arguments import number, text
+from semchan.mcp.tools.base import (
+    PAGED,
+    RANGE,
+    STATE,
+    Context,
+    Outcome,
+    Tool,
+    array,
+    paged,
+    record,
+    unfinished_note,
+    worded,
+)
+from semchan.mcp.tools.filters import FilteredByDiff
+from semchan.mcp.tools.listing import PREVIEW_CHARS, Row, fitting, listed, preview
+from semchan.search.highlights import highlights
+from semchan.search.request import DEFAULT_TOP, Effort, Mode, Query, SearchRequest
+from semchan.search.results import Answer, Hit
+from semchan.text.display import visible
+from semchan.text.phrases import plural, some_of
+
+# In compact form the longest previews are cropped until the answer has this much for each hit.
+_CHARS_FOR_A_HIT = 170
+_WIDTHS = range(PREVIEW_CHARS, 23, -4)
+_HIT = record(
+    RANGE | {"line": "integer", "score": "number", "preview": "string", "uri": "string"},
+    symbol="string",
+    copies=array("string"),
+    matches=array(record({"line": "integer", "preview": "string"})),
+)
+
+
+class FindsHits(FilteredByDiff, Tool):
+    outputs = record(
+        {"query": "string", "state": STATE, "relaxed": "boolean", **PAGED, "results": array(_HIT)},
+        total="integer",
+        next_offset="integer",
+    )
+
+    regex = text("Rust syntax. Alone, it lists every matching line; a query ranks the matches.")
+    max_distance = number("Cosine cutoff; the default fits the model.", 2)
+
+    def ranked(
+        self,
+        context: Context,
+        queries: Sequence[Query],
+        mode: Mode = "hybrid",
+        effort: Effort = "normal",
+    ) -> Outcome:
+        patterns = (self.regex,) if self.regex else ()
+        request = SearchRequest(
+            tuple(query._replace(patterns=patterns) for query in queries),
+            self.filters(context.backend),
+            mode=mode,
+            max_distance=self.max_distance,
+            without=self.guards,
+            effort=effort,
+            fuse=len(queries) > 1,
+        )
+        page = Page(self.offset, self.top_k or DEFAULT_TOP)
+        try:
+            answer, state = context.backend.search(request, page, context.call), "ready"
+        except UnfinishedError as how_far:
+            answer = Answer(queries[0].label, [], notes=[unfinished_note(how_far)])
+            state = "indexing"
+        asked = " ".join(query.text for query in queries)
+        revisions = context.backend.revisions(request.filters)
+        return self.present(context, answer, revisions, asked, state)
+
+    def present(
+        self,
+        context: Context,
+        answer: Answer,
+        revisions: Revisions,
+        asked: str = "",
+        state: str = "ready",
+    ) -> Outcome:
+        """Without `asked`, the hits are a list of single lines."""
+        results = [_result(hit, asked, revisions) for hit in answer.hits]
+        del results[fitting(map(_in_full, results)) :]
+        hits = answer.hits[: len(results)]
+        more = answer.more or len(hits) < len(answer.hits)
+        ending, fields = paged(self.offset, len(hits), more, worded(answer.notes, context.compact))
+        if answer.total is not None:
+            fields["total"] = answer.total
+            ending.insert(0, f"{plural(answer.total, 'matching line')} in all.")
+        if self.offset and not hits and state == "ready":
+            ending.insert(0, f"No result is left at offset {self.offset}.")
+        if not context.compact:
+            lines = list(map(_in_full, results))
+        elif asked:
+            lines = _compact(hits, asked, revisions, sum(len(line) + 1 for line in ending))
+        else:
+            lines = list(listed(_row(each, revisions) for each in results))
+        structure = {"query": answer.query, "state": state, "relaxed": answer.relaxed, **fields}
+        return Outcome(
+            "\n".join([*lines, *ending]),
+            structure | {"results": results},
+            list(map(_link, results)),
+        )
+
+
+def _result(hit: Hit, asked: str, revisions: Revisions, width: int = PREVIEW_CHARS) -> Json:
+    previews = {match.line: preview(match.text, match.spans, width) for match in hit.matches}
+    matches = [{"line": line, "preview": each} for line, each in previews.items()]
+    column, revision = (hit.offset or 0) + 1, revisions.searched(hit.path)
+    return {
+        "path": hit.path,
+        "start_line": hit.start_line,
+        "end_line": hit.end_line,
+        "line": hit.line,
+        "symbol": hit.symbol,
+        "score": round(hit.score, 2),
+        "preview": previews.get(hit.line)
+        or preview(hit.key_text, highlights(hit.key_text, asked), width),
+        "uri": Place(hit.path, hit.start_line, hit.end_line, column, revision).uri,
+    } | {name: value for name, value in {"matches": matches, "copies": hit.copies}.items() if value}
+
+
+def _named(result: Json) -> str:
+    copies = f" (also in {visible(some_of(result['copies']))})" if "copies" in result else ""
+    return f"{result['uri']} {visible(result['symbol'])}".rstrip() + copies
+
+
+def _previews(result: Json) -> list[str]:
+    return [f"{each['line']}: {each['preview']}" for each in result.get("matches", [result])]
+
+
+def _in_full(result: Json) -> str:
+    heading = f"{_range(result)} {result['score']:.2f} {_named(result)}"
+    return "\n ".join([heading, *_previews(result)])
+
+
+def _compact(hits: Sequence[Hit], asked: str, revisions: Revisions, spent: int) -> list[str]:
+    previews = sum(len(hit.matches) or 1 for hit in hits)
+    room = _CHARS_FOR_A_HIT * max(previews, DEFAULT_TOP) - spent
+    for width in _WIDTHS:
+        results = [_result(hit, asked, revisions, width) for hit in hits]
+        lines = [line for each in results for line in (_named(each), *_previews(each))]
+        if sum(len(line) + 1 for line in lines) <= room:
+            break
+    return lines
+
+
+def _row(result: Json, revisions: Revisions) -> Row:
+    path = result["path"]
+    return Row(path, result["line"], result["symbol"], result["preview"], revisions.searched(path))
+
+
+def _range(result: Json) -> str:
+    return f"{visible(result['path'])}:{result['start_line']}-{result['end_line']}"
+
+
+def _link(result: Json) -> Json:
+    name = _range(result)
+    return {"type": "resource_link", "uri": result["uri"], "name": name, "mimeType": "text/plain"}

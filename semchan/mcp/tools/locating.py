@@ -1,0 +1,103 @@
+"""Find the lines that an agent means by a path, a URI, a line or a name."""
+
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from semchan.errors import UnlistedError, UsageError
+from semchan.mcp.bounds import no_such_path
+from semchan.mcp.places import Place, parse_place
+from semchan.mcp.tools.base import Context
+from semchan.search.references import definitions_named
+from semchan.source.kinds import is_test, kind_of
+from semchan.source.paths import is_under
+from semchan.text.document import Document
+from semchan.text.outline import Definition
+
+# With more definitions of one name, the agent had better choose.
+_MOST_NAMESAKES, _NAMESAKES_LISTED = 4, 30
+# A line stands for its definition if that is no longer, and otherwise for the lines around it.
+_LONGEST_DEFINITION, _AROUND = 80, 10
+
+
+class Located(NamedTuple):
+    place: Place
+    document: Document
+
+
+def opened(context: Context, given: str) -> Located:
+    """Through the backend's guard."""
+    place = parse_place(given)
+    if place.path != given and "://" not in given:
+        with suppress(UsageError):  # a file's name may look like a place
+            return Located(Place(given), context.backend.document(given))
+    try:
+        place = place._replace(path=context.backend.relative(place.path))
+        return Located(place, context.backend.document(place.path, place.revision))
+    except UnlistedError:
+        if place.revision:
+            raise
+        raise UnlistedError(_no_such_file(context, place.path)) from None
+
+
+def _no_such_file(context: Context, path: str) -> str:
+    served = context.backend.paths()
+    if any(is_under(each, path.rstrip("/")) for each in served):
+        return f"{path} is a folder; semchan_outline lists it"
+    return no_such_path(path, served)
+
+
+def located(context: Context, given: str, symbol: str = "") -> list[Located]:
+    """Several only if a name has several definitions in the file."""
+    place, document = opened(context, given)
+    if symbol := symbol or place.symbol:
+        if not (definitions := definitions_named(document, symbol)):
+            names = [each.symbol for each in document.definitions]
+            close = get_close_matches(symbol, names, 3)
+            remedy = (
+                f"did you mean {' or '.join(close)}?" if close else "semchan_outline lists them"
+            )
+            raise UsageError(f"{place.path} has no definition of {symbol}; {remedy}")
+        return [Located(_of(place, each), document) for each in definitions]
+    if place.is_point and place.start and place.start <= len(document.lines):
+        around = document.section_at(place.start).definition
+        if around and around.end_line - around.start_line < _LONGEST_DEFINITION:
+            return [Located(_of(place, around), document)]
+        place = place._replace(start=max(1, place.start - _AROUND), end=place.start + _AROUND)
+    return [Located(place, document)]
+
+
+def by_name(context: Context, name: str) -> list[Located]:
+    found = context.backend.definitions(name, context.call)
+    found = [each for each in found if not is_test(each.path)] or found
+    if not found:
+        raise UsageError(f"nothing is defined as {name}; semchan_references finds its uses")
+    if len(found) > _MOST_NAMESAKES:
+        some = " ".join(
+            f"{each.path}:{each.definition.symbol}" for each in found[:_NAMESAKES_LISTED]
+        )
+        raise UsageError(f"{name} has {len(found):,} definitions; read one such as {some}")
+    return [
+        Located(_of(Place(path), definition), context.backend.document(path))
+        for path, definition, _ in found
+    ]
+
+
+def place_or_name(context: Context, given: str) -> list[Located]:
+    try:
+        return located(context, given)
+    except UnlistedError as no_file:
+        if "/" in given:
+            raise
+        try:
+            return by_name(context, given)
+        except UsageError:
+            if kind_of(parse_place(given).path).type:
+                raise no_file from None
+            raise
+
+
+def _of(place: Place, definition: Definition) -> Place:
+    return place._replace(
+        start=definition.start_line, end=definition.end_line, column=1, symbol=definition.symbol
+    )

@@ -1,0 +1,113 @@
+"""The tool semchan_references."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from semchan.mcp.places import Place
+from semchan.mcp.protocol import Json
+from semchan.mcp.tools.arguments import integer, text
+from semchan.mcp.tools.base import PAGED, Context, Outcome, Tool, array, paged, record, worded
+from semchan.mcp.tools.filters import MAX_TOP_K, SHARED, Filtered
+from semchan.mcp.tools.listing import Row, listed, preview
+from semchan.mcp.tools.outline import DEFINITION
+from semchan.search.as_json import definition_as_json
+from semchan.search.references import Defined, Use, called_as
+from semchan.search.request import ReferenceRequest
+from semchan.source.kinds import is_test
+from semchan.text.display import visible
+from semchan.text.phrases import plural
+
+_MOST_DEFINITIONS, _DEEPEST = 20, 5
+_LINE = {"path": "string", "preview": "string", "uri": "string"}
+
+
+class _Listed(NamedTuple):
+    depth: int
+    name: str
+    """What is used: the name that was asked for, or a function that leads to it."""
+    use: Use
+
+
+class References(Filtered, Tool):
+    tool_name, title = "semchan_references", "Find a name's uses"
+    description = (
+        "Where a name is defined and every use of it, each with the function that it lies in. "
+        "Matches by name, not by type. Filters are as in semchan_search."
+    )
+    outputs = record(
+        {
+            "name": "string",
+            "definitions": array(record(_LINE | DEFINITION)),
+            "uses": array(
+                record(
+                    _LINE | {"line": "integer", "symbol": "string"},
+                    in_text="boolean",
+                    depth="integer",
+                    calls="string",
+                )
+            ),
+            "total": "integer",
+            **PAGED,
+        },
+        next_offset="integer",
+    )
+    one_of = ("name",)
+    undescribed = SHARED
+
+    name = text("Such as erase or Api.erase.")
+    depth = integer("2 adds the callers' callers, and so on.", 1, maximum=_DEEPEST)
+
+    def run(self, context: Context) -> Outcome:
+        request = ReferenceRequest(self.name, self.filters(context.backend), self.depth)
+        found = context.backend.references(request, context.call)
+        every = list(_by_level(found.uses, self.name))
+        shown = every[self.offset : self.offset + (self.top_k or MAX_TOP_K)]
+        defined = sorted(found.definitions, key=lambda each: is_test(each.path))
+        definitions = list(map(_definition, defined[: _MOST_DEFINITIONS * (not self.offset)]))
+        notes = worded(found.notes, context.compact)
+        if len(defined) > _MOST_DEFINITIONS:
+            notes.append(f"{len(defined):,} definitions in all; set paths, or give Type.name")
+        ending, fields = paged(
+            self.offset, len(shown), self.offset + len(shown) < len(every), notes
+        )
+        lines = [
+            f"{each['uri']} {each['kind']} {visible(each['symbol'])}\n"
+            f"{each['line']}: {each['preview']}"
+            for each in definitions
+        ]
+        lines.append(f"{plural(found.total, 'use')}{':' * bool(shown)}")
+        for (depth, name), group in groupby(shown, key=lambda each: each[:2]):
+            lines += [f"Uses of {visible(name)}:"] * (depth > 1)
+            lines += listed(_row(each.use) for each in group)
+        fields |= {"total": found.total, "definitions": definitions, "uses": list(map(_use, shown))}
+        return Outcome("\n".join([*lines, *ending]), {"name": self.name, **fields})
+
+
+def _by_level(uses: Sequence[Use], name: str) -> Iterator[_Listed]:
+    """Tests come last, so that the first page has the code that runs."""
+    level = [_Listed(1, name, use) for use in sorted(uses, key=lambda use: is_test(use.path))]
+    while level:
+        yield from level
+        level = [
+            _Listed(depth + 1, called_as(use.enclosing) or "", caller)
+            for depth, _, use in level
+            for caller in use.callers
+        ]
+
+
+def _row(use: Use) -> Row:
+    return Row(use.path, use.match.line, use.symbol, preview(use.match.text, use.match.spans))
+
+
+def _use(entry: _Listed) -> Json:
+    row = _row(entry.use)
+    fields = {"path": row.path, "line": row.line, "symbol": row.symbol, "preview": row.text}
+    fields |= {"uri": row.place.uri} | ({} if entry.use.is_code else {"in_text": True})
+    return fields | ({"depth": entry.depth, "calls": entry.name} if entry.depth > 1 else {})
+
+
+def _definition(defined: Defined) -> Json:
+    path, definition, line = defined
+    uri = Place(path, definition.start_line, definition.end_line).uri
+    return {"path": path, **definition_as_json(definition), "preview": preview(line), "uri": uri}

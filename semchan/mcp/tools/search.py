@@ -1,0 +1,60 @@
+"""The tool semchan_search."""
+
+from itertools import islice
+from typing import Literal
+
+from semchan.errors import UsageError
+from semchan.mcp.tools.arguments import Argument, choice, text, texts
+from semchan.mcp.tools.base import Context, Outcome
+from semchan.mcp.tools.filters import MAX_TOP_K
+from semchan.mcp.tools.hits import FindsHits
+from semchan.search.hits import cut_to_a_piece
+from semchan.search.request import MODES, MatchRequest, Mode, Question, checked_text
+from semchan.search.results import Hit
+from semchan.text.patterns import names_line_feed
+
+_MOST_QUERIES = 8
+
+
+class Search(FindsHits):
+    tool_name, title = "semchan_search", "Search code by meaning"
+    description = (
+        "Find code by what it does, when you do not know its names. Give `queries`: the question, "
+        "and two or three guesses at the code's own words, as in ['where do we rate limit', "
+        "'throttle limiter 429', 'too many requests']. Returns ranked places with their "
+        "definition's name and one line; read them with semchan_read_file. `regex` alone is grep, "
+        "with a total. Sees your latest edits."
+    )
+    one_of = ("query", "queries", "regex")
+
+    query = text("What the code does, in English; or an identifier.")
+    queries = texts("Several phrasings of one question, fused into one answer.", _MOST_QUERIES)
+    mode: Argument[Mode | Literal["fast", "deep"]] = choice(
+        "fast skips rescoring; deep rescores more.", (*MODES, "fast", "deep")
+    )
+
+    def run(self, context: Context) -> Outcome:
+        phrasings = [each for each in dict.fromkeys((self.query, *self.queries)) if each.strip()]
+        if self.regex and not phrasings:
+            return self._list(context)
+        questions = [Question(checked_text(each)) for each in phrasings or [""]]
+        match mode := self.mode:
+            case "fast" | "deep":
+                return self.ranked(context, questions, effort=mode)
+            case _:
+                return self.ranked(context, questions, mode)
+
+    def _list(self, context: Context) -> Outcome:
+        if names_line_feed(self.regex):
+            raise UsageError("a regex alone matches one line at a time; add a query to allow \\n")
+        end = self.offset + (self.top_k or MAX_TOP_K)
+        request = MatchRequest((self.regex,), self.filters(context.backend), end, self.guards)
+        answer = context.backend.matches(request, context.call)
+        lines = (
+            Hit(hit.path, match.line, [match.text], match.line, hit.symbol, matches=[match])
+            for hit in answer.hits
+            for match in hit.matches
+        )
+        hits = list(map(cut_to_a_piece, islice(lines, self.offset, end)))
+        answer = answer._replace(hits=hits, more=(answer.total or 0) > end)
+        return self.present(context, answer, context.backend.revisions(request.filters))

@@ -1,5 +1,6 @@
 """The command mcp."""
 
+import gc
 import os
 import sys
 
@@ -41,6 +42,8 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
                 f"the endpoint's URL may hold a secret, so set {_URL_VARIABLE} for the host"
             )
         return True
+    # A command collects garbage rarely, since it ends soon. A server does not end.
+    gc.set_threshold(20_000, 10, 10)
     # Naming a path widens nothing here: what a client may read is set by the flags alone.
     trees = trees_at(location, settings, arguments.rev)
     service = Service(location.root, trees, location.prefixes, arguments.wait)

@@ -37,7 +37,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test-endpoint: build/test.pyz build/llama/bin/llama-server build/minilm.gguf
+test-endpoint: build/test.pyz build/llama/bin/llama-server build/ollama/bin/ollama build/minilm.gguf
 	$(BIN)/pytest -q -m endpoint
 
 test-dist: semchan.pyz
@@ -85,6 +85,9 @@ build/outlines/ready: requirements/outlines.txt
 
 build/llama/bin/llama-server:
 	micromamba create --yes --quiet --prefix $(CURDIR)/build/llama -c conda-forge 'llama.cpp=*=cpu*'
+
+build/ollama/bin/ollama:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/ollama -c conda-forge 'ollama=*=cpu*'
 
 build/minilm.gguf: requirements/gguf.txt
 	$(PYTHON) -m venv build/gguf

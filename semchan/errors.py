@@ -35,6 +35,10 @@ class StorageError(SemchanError):
     """The cache cannot be used: no room, no permission, or an index from a later version."""
 
 
+class TableError(StorageError):
+    """LanceDB failed. Only the checksums can tell whether the table is at fault."""
+
+
 class DamagedIndexError(StorageError):
     """The index cannot be read. The workspace answers this by rebuilding it."""
 

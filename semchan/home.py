@@ -91,13 +91,13 @@ def choose_home(runs_code: bool) -> str:
     raise HomeError(cause + "; set SEMCHAN_HOME to a private folder where programs may run")
 
 
-def remove_runtimes(folder: str, keep_prefix: str = "/") -> "list[str]":
+def remove_runtimes(folder: str, keep_prefixes: "tuple[str, ...]" = ()) -> "list[str]":
     """Returns those that were spared because another process runs from them."""
     import fcntl
 
     spared = []
     for name in os.listdir(folder):
-        if name.startswith((keep_prefix, ".")):
+        if name.startswith((*keep_prefixes, ".")):
             continue
         import shutil
 

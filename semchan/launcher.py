@@ -160,6 +160,18 @@ def _install(archive_path: str, tag: str, runtime: str) -> None:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
+def _last_two_builds(folder: str, build: str) -> "tuple[str, ...]":
+    """This one, and the other that was started last. A runtime's name is BUILD-PYTHON."""
+    started = []
+    for name in os.listdir(folder):
+        if not name.startswith((build, ".")):
+            try:
+                started.append((os.stat(os.path.join(folder, name)).st_mtime, name))
+            except FileNotFoundError:
+                continue  # another process has just removed it
+    return (build, max(started)[1].rpartition("-")[0] + "-") if started else (build,)
+
+
 def _isolate(archive_path: str) -> None:
     """Leave only the standard library importable, restarting Python if it is too late for that."""
     is_tainted = os.environ.get("PYTHONPATH") or any(name in sys.modules for name in _BUNDLED)
@@ -195,7 +207,8 @@ def _prepare() -> "tuple[str, str]":
     try:
         if not _pin(runtime):
             _install(archive_path, tag, runtime)
-        homes.remove_runtimes(folder, keep_prefix=target["build"])
+        os.utime(runtime)
+        homes.remove_runtimes(folder, _last_two_builds(folder, target["build"]))
     except OSError as error:
         raise LaunchError(
             f"cannot unpack into {folder} ({error.strerror}); free 500 MB, or set SEMCHAN_HOME"

@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
-from semchan.index.progress import Progress
+from semchan.index.progress import Progress, amount
 from semchan.notes import Note
 from semchan.text.display import visible
 
@@ -13,6 +13,8 @@ _CLEAR_LINE = "\r\x1b[K"
 _REDRAW_SECONDS = 0.1
 # In a log, a line now and then shows that a long build is alive.
 _LOG_SECONDS = 15.0
+# With an endpoint, the time left may decide whether to go on, so the first line comes sooner.
+_FIRST_ESTIMATE_SECONDS = 3.0
 
 
 def _write(text: str) -> None:
@@ -35,8 +37,9 @@ def wants_colour(choice: str, is_terminal: bool) -> bool:
 
 
 def describe_progress(progress: Progress, seconds: float) -> str:
-    done, total, task, unit = progress
+    done, total, task, unit, chars_to_send = progress
     text = f"{task} {int(done):,}/{total:,} {unit}"
+    text += f", about {amount(chars_to_send)} to send in all" * bool(chars_to_send)
     if done and seconds:
         rate = done / seconds
         minutes, left = divmod(round((total - done) / rate), 60)
@@ -62,7 +65,10 @@ class ProgressLine:
         now = time.monotonic()
         if progress.task != self._task:
             self._task, self._started = progress.task, now
-        if now - self._shown >= (_REDRAW_SECONDS if self._redraws else _LOG_SECONDS):
+        interval = _REDRAW_SECONDS if self._redraws else _LOG_SECONDS
+        if progress.chars_to_send and progress.done and self._shown <= self._started:
+            interval = min(interval, _FIRST_ESTIMATE_SECONDS)
+        if now - self._shown >= interval:
             self._shown = now
             text = describe_progress(progress, now - self._started)
             self._is_drawn = self._redraws

@@ -18,10 +18,14 @@ class ChunkText(NamedTuple):
     """The text without its runs of encoded data."""
     context: str
     """Its path and the names around it. A model may ignore this."""
+    path: str = ""
+    """For messages."""
 
 
-EmbedDocuments = Callable[[Sequence[ChunkText], Callable[[float], None]], Vectors]
-"""Its second argument hears the share of the documents that is done."""
+OnProgress = Callable[[float, int], None]
+"""Hears the share that is done, and how many characters these documents send to an endpoint."""
+EmbedDocuments = Callable[[Sequence[ChunkText], OnProgress], Vectors]
+"""The row of a text that an endpoint refuses is NaN."""
 
 
 class Embedder(Protocol):
@@ -36,8 +40,11 @@ class Embedder(Protocol):
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         """Code that serves as a query."""
 
-    def for_index(self, model: ModelIdentity) -> EmbedDocuments:
-        """For one update. Raises ModelChangedError rather than mix in another model."""
+    def for_index(self, model: ModelIdentity, afresh: bool = False) -> EmbedDocuments:
+        """For one update. Raises ModelChangedError rather than mix in another model.
+
+        With `afresh`, the only vectors that are reused are those of an unfinished rebuild.
+        """
 
 
 def normalise(vectors: Vectors) -> Vectors:

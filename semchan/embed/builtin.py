@@ -1,11 +1,11 @@
 """The built-in embedder: a text's vector is the normalised sum of its distinct words' rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
-from semchan.embed.base import ChunkText, EmbedDocuments, Vectors, normalise
+from semchan.embed.base import ChunkText, EmbedDocuments, OnProgress, Vectors, normalise
 from semchan.embed.features import Vocabulary
 from semchan.embed.identity import BUILT_IN, ModelIdentity
 from semchan.embed.table import Table, read_table
@@ -40,12 +40,10 @@ class BuiltinEmbedder:
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         return normalise(self._sums([self._vocabulary.rows_of(text) for text in texts]))
 
-    def for_index(self, model: ModelIdentity) -> EmbedDocuments:
+    def for_index(self, model: ModelIdentity, afresh: bool = False) -> EmbedDocuments:
         return self.embed_documents
 
-    def embed_documents(
-        self, documents: Sequence[ChunkText], on_progress: Callable[[float], None]
-    ) -> Vectors:
+    def embed_documents(self, documents: Sequence[ChunkText], on_progress: OnProgress) -> Vectors:
         vectors = np.empty((len(documents), self._identity.dimensions), np.float32)
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             some = documents[start : start + _DOCUMENTS_AT_ONCE]

@@ -1,9 +1,8 @@
-"""One `/v1/embeddings` exchange over urllib: retries, size errors and replies not to be trusted."""
+"""One `/v1/embeddings` exchange over urllib: retries, refusals and replies not to be trusted."""
 
 import base64
 import email.utils
 import http.client
-import ipaddress
 import json
 import random
 import re
@@ -14,7 +13,7 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from email.message import Message
 from typing import Any
 
@@ -24,32 +23,38 @@ from semchan import __version__
 from semchan.embed.base import Vectors, normalise
 from semchan.errors import EmbedError, UsageError
 from semchan.settings import Endpoint
+from semchan.text.hosts import is_loopback
 
 FIRST_BACKOFF_SECONDS = 0.25
 # OpenAI's own client gives up here too; Azure has asked for a whole day.
 MAX_RETRY_AFTER_SECONDS = 120
 _MAX_REPLY_BYTES = 256 * 1024 * 1024
-_SHORTEST_CUT = 16
-_TOO_LARGE = re.compile(
-    "maximum context length|max_tokens_per_request|too large to process|max context size"
-    "|exceeds the context length|must have less than|maximum allowed batch size"
-    "|maximum input length|input is too long|too many (inputs|tokens)",
-    re.IGNORECASE,
-)
+# Five waits of these outlast a quota that is counted by the minute.
+FIRST_QUOTA_WAIT_SECONDS, _QUOTA_GROWTH, _LONGEST_BACKOFF_SECONDS = 0.6, 3, 45
+_NOTABLE_WAIT_SECONDS = 5
+_SECRET_NAME = re.compile("key|token|secret|sig|pass|auth|code", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 _CHECK_KEY = "check SEMCHAN_API_KEY and --embed-key-header"
 _CHECK_URL = "check that SEMCHAN_EMBED_URL ends in /v1, and SEMCHAN_EMBED_MODEL"
+_DROP_DIMENSIONS = "some servers refuse --embed-dimensions, so try without it"
 _REMEDIES = {401: _CHECK_KEY, 403: _CHECK_KEY, 501: "start the server with embeddings turned on"}
 
 
-class _TooLargeError(Exception):
-    pass
+class BatchError(EmbedError):
+    """The endpoint failed this request, and the fault may be in its size or in one of its texts."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class _PassingError(Exception):
     """A failure that another attempt may not meet."""
 
-    def __init__(self, cause: str, wait: float | None = None) -> None:
+    def __init__(self, cause: str, status: int | None = None, wait: float | None = None) -> None:
+        """`status` is 500 for a time-out too: a text or a batch can be the reason for either."""
         super().__init__(cause)
+        self.status = status
         self.wait = wait
 
 
@@ -74,14 +79,9 @@ def embeddings_url(base: str) -> str:
     return urllib.parse.urlunsplit((parts.scheme, parts.netloc, path, parts.query, ""))
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-
-
-def _requested_wait(headers: Message) -> float | None:
+def _requested_wait(headers: Message, body: str) -> float | None:
+    if delay := _RETRY_DELAY.search(body):  # Gemini sends no header
+        return float(delay[1])
     try:
         if milliseconds := headers.get("retry-after-ms"):
             return float(milliseconds) / 1000
@@ -93,17 +93,35 @@ def _requested_wait(headers: Message) -> float | None:
         return None
 
 
+def _backoff(status: int | None, attempt: int) -> float:
+    first, growth = (
+        (FIRST_QUOTA_WAIT_SECONDS, _QUOTA_GROWTH) if status == 429 else (FIRST_BACKOFF_SECONDS, 2)
+    )
+    wait: float = min(first * growth ** min(attempt, 9), _LONGEST_BACKOFF_SECONDS)
+    return wait * random.uniform(1, 1.5)
+
+
 def _message_in(body: str) -> str:
     try:
         reply = json.loads(body)
+        reply = reply[0] if isinstance(reply, list) and reply else reply
         error = reply.get("error", reply)
         return str(error.get("message", body) if isinstance(error, dict) else error)
     except (ValueError, AttributeError, RecursionError):
         return body
 
 
+def _any_spelling(secret: str) -> str:
+    """A pattern for it as it is, and as a URL or JSON would escape it."""
+    plain = ("[ +]" if each == " " else re.escape(each) for each in secret)
+    return "".join(
+        rf"(?:\\?{itself}|%(?:25)?{code:02x}|\\u{code:04x})"
+        for itself, code in zip(plain, map(ord, secret), strict=True)
+    )
+
+
 def parse_vectors(reply: Any, count: int) -> Vectors:
-    """Raises ValueError, saying what is wrong with the reply."""
+    """A vector that is not finite becomes all NaN. Raises ValueError for any other fault."""
     rows = reply.get("data") if isinstance(reply, dict) else None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise ValueError("no `data` list")
@@ -120,46 +138,50 @@ def parse_vectors(reply: Any, count: int) -> Vectors:
         vectors = np.array(decoded, dtype=np.float32)
     if vectors.ndim != 2 or vectors.size == 0:
         raise ValueError("not one flat vector for each input")
-    if not np.isfinite(vectors).all():
-        raise ValueError("values that are not finite")
+    vectors[~np.isfinite(vectors).all(axis=1)] = np.nan
     return normalise(vectors)
 
 
 class Client:
-    def __init__(self, endpoint: Endpoint, on_cut: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, endpoint: Endpoint, notify: Callable[[str], None] = lambda _: None) -> None:
         self._endpoint = endpoint
-        self._on_cut = on_cut
+        self._notify = notify
         self._url = embeddings_url(endpoint.url)
         parts = urllib.parse.urlsplit(self._url)
         self.shown_url = self._url.partition("?")[0]  # the query may hold a key
         key = endpoint.key.strip()
-        self._secrets = [key, *(v for _, v in urllib.parse.parse_qsl(parts.query) if len(v) > 11)]
+        given = urllib.parse.parse_qsl(parts.query)
+        secrets = [key, *(v for name, v in given if len(v) > 11 or _SECRET_NAME.search(name))]
+        self._secrets = [re.compile(_any_spelling(each), re.IGNORECASE) for each in secrets if each]
         self._headers = {"Content-Type": "application/json", "User-Agent": f"semchan/{__version__}"}
         if re.search(r"[^ -~]", key):
             raise UsageError("SEMCHAN_API_KEY holds a line break or other odd character; reset it")
         if key:
             is_bearer = endpoint.key_header.lower() == "authorization"
             self._headers[endpoint.key_header] = f"Bearer {key}" if is_bearer else key
-        proxies = {} if _is_loopback(parts.hostname or "") else urllib.request.getproxies()
+        host = parts.hostname or ""
+        is_local = is_loopback(host) or host.endswith(".localhost")
+        proxies = {} if is_local else urllib.request.getproxies()
         self._opener = urllib.request.build_opener(
             urllib.request.ProxyHandler(proxies), _NoRedirects
         )
         self._has_answered = False
 
     def embed(self, texts: Sequence[str], stop: threading.Event | None = None) -> Vectors:
-        """A batch that is too large is halved; so is a single text that is too long."""
-        try:
-            return self._with_retries(texts, stop or threading.Event())
-        except _TooLargeError as error:
-            if len(texts) > 1:
-                middle = len(texts) // 2
-                return self.join(
-                    [self.embed(texts[:middle], stop), self.embed(texts[middle:], stop)]
-                )
-            if len(texts[0]) < _SHORTEST_CUT:
-                raise self.error(f"refuses even a short text ({error})", "check it") from None
-        self._on_cut()
-        return self.embed([texts[0][: len(texts[0]) // 2]], stop)
+        """For texts that any model takes, so that every failure is the server's."""
+        vectors = self._with_retries(texts, stop or threading.Event(), {})
+        if np.isnan(vectors).any():
+            raise self.error("gave values that are not finite", "check the server's model")
+        return vectors
+
+    def attempt(self, texts: Sequence[str], stop: threading.Event, has_failed: bool) -> Vectors:
+        """For texts that may be at fault. Raises BatchError, or gives such a text's row as NaN.
+
+        Waiting does not mend a text, so a 500 is not retried, and little else is once one
+        `has_failed`.
+        """
+        fewer = dict.fromkeys((None, 502, 503, 504), 1) if has_failed else {}
+        return self._with_retries(texts, stop, fewer | {500: 0})
 
     def join(self, parts: Sequence[Vectors]) -> Vectors:
         if len({part.shape[1] for part in parts}) > 1:
@@ -169,28 +191,36 @@ class Client:
     def error(self, what: str, remedy: str) -> EmbedError:
         return EmbedError(self._redact(f"{self.shown_url} {what}; {remedy}"))
 
+    def _batch_error(self, what: str, remedy: str) -> BatchError:
+        return BatchError(str(self.error(what, remedy)), self._redact(what))
+
     def _redact(self, text: str) -> str:
-        for secret in filter(None, self._secrets):
-            text = text.replace(secret, "***")
+        for secret in self._secrets:
+            text = secret.sub("***", text)
         return " ".join(text.split())
 
-    def _with_retries(self, texts: Sequence[str], stop: threading.Event) -> Vectors:
+    def _with_retries(
+        self, texts: Sequence[str], stop: threading.Event, most_retries: Mapping[int | None, int]
+    ) -> Vectors:
         attempt = 0
         while True:
             try:
                 return self._request(texts)
             except _PassingError as error:
-                wait = error.wait
-                if wait is None:
-                    wait = FIRST_BACKOFF_SECONDS * 2 ** min(attempt, 7) * random.uniform(1, 1.5)
+                wait = _backoff(error.status, attempt) if error.wait is None else error.wait
                 attempt += 1
                 if not wait <= MAX_RETRY_AFTER_SECONDS:
                     raise self.error(
                         f"{error}, and asks for {wait:.0f} s", "run again later"
                     ) from None
-                if attempt > self._endpoint.retries or stop.wait(max(wait, 0)):
+                is_futile = error.wait is None and attempt > most_retries.get(error.status, attempt)
+                is_last = is_futile or attempt > self._endpoint.retries
+                if not is_last and wait >= _NOTABLE_WAIT_SECONDS:
+                    self._notify(self._redact(f"the endpoint {error}; waiting {wait:.0f} s"))
+                if is_last or stop.wait(max(wait, 0)):
+                    failed = self.error if error.status == 429 else self._batch_error
                     remedy = "check the server and run again; finished work is kept"
-                    raise self.error(f"{error} (attempt {attempt})", remedy) from None
+                    raise failed(f"{error} (attempt {attempt})", remedy) from None
 
     def _request(self, texts: Sequence[str]) -> Vectors:
         payload: dict[str, Any] = {"input": [t.encode(errors="replace").decode() for t in texts]}
@@ -206,7 +236,8 @@ class Client:
         except (ValueError, TypeError, RecursionError, OverflowError) as error:
             is_error = body.lstrip().startswith("{") and '"error"' in body[:200]
             cause = self._redact(_message_in(body) if is_error else str(error))[:200]
-            raise self.error(f"did not answer with embeddings ({cause})", _CHECK_URL) from None
+            failed = self._batch_error if is_error else self.error
+            raise failed(f"did not answer with embeddings ({cause})", _CHECK_URL) from None
         if dimensions and vectors.shape[1] != dimensions:
             what = f"gave {vectors.shape[1]} dimensions, not {dimensions}"
             raise self.error(what, "leave out --embed-dimensions")
@@ -233,7 +264,7 @@ class Client:
                 remedy = "check the server, or unset SEMCHAN_EMBED_URL for the built-in model"
                 raise self.error(f"cannot be reached ({cause})", remedy) from None
             if isinstance(cause, TimeoutError):
-                raise _PassingError("timed out; --embed-timeout allows longer") from None
+                raise _PassingError("timed out; --embed-timeout allows longer", 500) from None
             raise _PassingError(f"dropped the connection ({cause})") from None
 
     def _refusal(self, status: int, headers: Message, body: str) -> Exception:
@@ -244,10 +275,11 @@ class Client:
             return self.error(
                 f"redirects to {target}", "set SEMCHAN_EMBED_URL to the final address"
             )
-        if status == 413 or (status in (400, 422, 500) and _TOO_LARGE.search(body)):
-            return _TooLargeError(what)
+        if status in (400, 413, 422):
+            remedy = _DROP_DIMENSIONS if self._endpoint.dimensions else _CHECK_URL
+            return self._batch_error(what, remedy)
         if status == 429 and "insufficient_quota" in body:
             return self.error(what, "the account has no credit")
         if status in (408, 409, 429) or (status >= 500 and status != 501):
-            return _PassingError(what, _requested_wait(headers))
+            return _PassingError(what, status, _requested_wait(headers, body))
         return self.error(what, _REMEDIES.get(status, _CHECK_URL))

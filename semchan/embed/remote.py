@@ -1,40 +1,23 @@
-"""The embedder for an OpenAI-compatible endpoint: batches in flight, and no text sent twice."""
+"""The embedder for an OpenAI-compatible endpoint. No text that it has paid for is sent again."""
 
 import base64
-import queue
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
 from semchan.embed import calibration
-from semchan.embed.base import ChunkText, EmbedDocuments, Vectors
+from semchan.embed.base import ChunkText, EmbedDocuments, OnProgress, Vectors
+from semchan.embed.batches import Sender
 from semchan.embed.client import Client
 from semchan.embed.identity import ModelIdentity, model_name, prefixes
-from semchan.embed.vector_cache import PROBE, PaidVectors, is_same_model, text_key
+from semchan.embed.vector_cache import PROBE, PaidVectors, is_same_model, probe_of, text_key
 from semchan.errors import ModelChangedError
 from semchan.settings import Endpoint
+from semchan.text.phrases import some_of
 
-# Code can cost a token a character, and OpenAI takes 300,000 tokens in a request.
-_BATCH_CHARS = 100_000
-
-
-def _probe_of(model: ModelIdentity) -> Vectors:
-    return np.frombuffer(base64.b64decode(model.fingerprint), "<f2").astype(np.float32)
-
-
-def _batches(texts: Sequence[str], size: int) -> Iterator[list[str]]:
-    batch: list[str] = []
-    chars = 0
-    for text in texts:
-        if batch and (len(batch) == size or chars + len(text) > _BATCH_CHARS):
-            yield batch
-            batch, chars = [], 0
-        batch.append(text)
-        chars += len(text)
-    if batch:
-        yield batch
+# If so many are refused and none is taken, the fault is not in the texts.
+_FEWEST_TO_BLAME_THE_SERVER = 3
 
 
 class RemoteEmbedder:
@@ -51,13 +34,12 @@ class RemoteEmbedder:
         self._folder = folder
         self._notify = notify
         self._query_prefix, self._document_prefix = prefixes(endpoint)
-        self._text_was_cut = threading.Event()
-        self._client = Client(endpoint, self._text_was_cut.set)
+        self._client = Client(endpoint, notify)
 
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
         # A name proves nothing: some servers echo any name back.
         [probe] = self._client.embed([self._document_prefix + PROBE])
-        if known and is_same_model(probe, _probe_of(known)):
+        if known and is_same_model(probe, probe_of(known)):
             return known
         queries = self.embed_queries(calibration.QUERIES)
         documents = self.embed_code(calibration.DOCUMENTS)
@@ -78,80 +60,65 @@ class RemoteEmbedder:
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         return self._embed([self._document_prefix + _squeezed(text) for text in texts])
 
-    def for_index(self, model: ModelIdentity) -> EmbedDocuments:
-        probe = _probe_of(model)
-        caches = cache(lambda: PaidVectors(self._folder, self._all_folders(), probe))
+    def for_index(self, model: ModelIdentity, afresh: bool = False) -> EmbedDocuments:
+        probe = probe_of(model)
+        paid = cache(lambda: PaidVectors(self._folder, self._all_folders(), probe, afresh))
         is_still_the_model = cache(lambda: self.identify(model) is model)
 
-        def embed(documents: Sequence[ChunkText], on_progress: Callable[[float], None]) -> Vectors:
+        def embed(documents: Sequence[ChunkText], on_progress: OnProgress) -> Vectors:
             # Without the path, a renamed file costs nothing.
             texts = [self._document_prefix + _squeezed(document.text) for document in documents]
             keys = {text: text_key(text) for text in texts}
-            vectors = caches().find(list(keys.values()))
+            vectors = paid().find(list(keys.values()))
             unpaid = [text for text, key in keys.items() if key not in vectors]
             if unpaid and not is_still_the_model():
                 raise ModelChangedError
-            for batch, result in self._in_flight(unpaid):
+            total, sent = sum(map(len, unpaid)), []
+
+            def keep(batch: list[str], result: Vectors) -> None:
                 self._client.join([probe[None], result])
                 batch_keys = [keys[text] for text in batch]
-                caches().add(batch_keys, result)
+                paid().add(batch_keys, result)
                 vectors.update(zip(batch_keys, result, strict=True))
-                on_progress(len(vectors) / len(keys))
-            return np.array([vectors[keys[text]] for text in texts], np.float32)
+                sent.append(len(batch))
+
+            if unpaid:
+                on_progress(0, total)
+                sender = Sender(self._client, self._endpoint, keep, paid().has_any())
+                sender.send(unpaid, lambda: on_progress(sum(sent) / len(unpaid), total))
+                if len(sender.refused) >= _FEWEST_TO_BLAME_THE_SERVER and not paid().has_any():
+                    raise sender.takes_nothing(min(sender.refused.values()))
+                self._report(sender, dict(zip(documents, texts, strict=True)))
+            refused = np.full(len(probe), np.nan, np.float32)
+            return np.array([vectors.get(keys[text], refused) for text in texts], np.float32)
 
         return embed
 
-    def _embed(self, texts: Sequence[str]) -> Vectors:
-        answers = {
-            text: result[place : place + 1]
-            for batch, result in self._in_flight(list(dict.fromkeys(texts)))
-            for place, text in enumerate(batch)
-        }
-        return self._client.join([answers[text] for text in texts])
-
-    def _in_flight(self, texts: Sequence[str]) -> Iterator[tuple[list[str], Vectors]]:
-        """Yield batches as they finish. After a failure, those already sent are still yielded."""
-        waiting = list(_batches(texts, self._endpoint.batch))[::-1]
-        finished: queue.Queue[tuple[list[str], Vectors] | Exception | None] = queue.Queue()
-        stop = threading.Event()
-
-        def work() -> None:
-            try:
-                while not stop.is_set():
-                    try:
-                        batch = waiting.pop()
-                    except IndexError:
-                        break
-                    finished.put((batch, self._client.embed(batch, stop)))
-            except Exception as error:
-                finished.put(error)
-                stop.set()
-            finished.put(None)
-
-        working = min(self._endpoint.concurrency, len(waiting))
-        for _ in range(working):
-            # Daemons, so that Ctrl-C does not wait for a slow server.
-            threading.Thread(target=work, daemon=True).start()
-        failure = None
-        try:
-            while working:
-                item = finished.get()
-                if item is None:
-                    working -= 1
-                elif isinstance(item, Exception):
-                    failure = failure or item
-                else:
-                    yield item
-        finally:
-            stop.set()
-        if failure:
-            raise failure
-        if self._text_was_cut.is_set():
-            self._text_was_cut.clear()
+    def _report(self, sender: Sender, texts: dict[ChunkText, str]) -> None:
+        if cut := {each.path for each, text in texts.items() if text in sender.cut}:
             self._notify(
-                "some text was too long for the model and was embedded by its start (keywords "
-                "still cover all of it); lower --chunk-lines, or raise the server's limit"
+                f"some text in {some_of(cut)} was too long for the model, or was refused, and was "
+                "embedded by its start (keywords still cover all of it); lower --chunk-lines, or "
+                "raise the server's limit"
             )
+        if refused := {each.path for each, text in texts.items() if text in sender.refused}:
+            cause = min(sender.refused.values())
+            self._notify(f"for some text in {some_of(refused)}, the endpoint {cause}")
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        answers: dict[str, Vectors] = {}
+
+        def keep(batch: list[str], result: Vectors) -> None:
+            answers.update(zip(batch, result[:, None], strict=True))
+
+        sender = Sender(self._client, self._endpoint, keep, is_proven=False)
+        sender.send(list(dict.fromkeys(texts)))
+        if sender.refused:
+            cause = min(sender.refused.values())
+            raise self._client.error(f"refuses the query: it {cause}", "reword it")
+        if sender.cut:
+            self._notify("the query was too long for the model, and was embedded by its start")
+        return self._client.join([answers[text] for text in texts])
 
 
 def _squeezed(text: str) -> str:

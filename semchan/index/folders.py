@@ -9,9 +9,9 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from semchan.embed.identity import model_key
+from semchan.embed.identity import as_first_released, model_key
 from semchan.home import make_private
-from semchan.settings import Settings
+from semchan.settings import Endpoint, Settings
 from semchan.source.tree import Tree
 
 TABLE_SUFFIX = ".lance"
@@ -27,8 +27,17 @@ def repository_folder(home: str, root: str) -> str:
     return os.path.join(indexes_folder(home), f"{name}-{digest}")
 
 
+def endpoint_of(settings: Settings) -> Endpoint | None:
+    """Where vectors were paid for without a document prefix, they go on being used without one."""
+    if settings.endpoint is None:
+        return None
+    earlier = as_first_released(settings.endpoint)
+    differs = model_key(earlier) != model_key(settings.endpoint)
+    return earlier if differs and _folders_of(settings.home, earlier) else settings.endpoint
+
+
 def index_folder(settings: Settings, root: str) -> str:
-    return os.path.join(repository_folder(settings.home, root), model_key(settings.endpoint))
+    return os.path.join(repository_folder(settings.home, root), model_key(endpoint_of(settings)))
 
 
 def folder_for(tree: Tree) -> str:
@@ -38,9 +47,11 @@ def folder_for(tree: Tree) -> str:
 
 def same_model_folders(settings: Settings) -> list[str]:
     """The indexes of every repository on this machine that has one for this model."""
-    pattern = os.path.join(
-        glob.escape(indexes_folder(settings.home)), "*", f"{model_key(settings.endpoint)}*"
-    )
+    return _folders_of(settings.home, endpoint_of(settings))
+
+
+def _folders_of(home: str, endpoint: Endpoint | None) -> list[str]:
+    pattern = os.path.join(glob.escape(indexes_folder(home)), "*", f"{model_key(endpoint)}*")
     return sorted(glob.glob(pattern))
 
 

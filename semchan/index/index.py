@@ -1,38 +1,53 @@
 """One repository's index for one model: bring it up to date, and hand out a version to search."""
 
-import glob
 import os
 import shutil
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Literal
 
+from semchan.embed import vector_cache
 from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
-from semchan.embed.vector_cache import CACHE_PATTERN
 from semchan.errors import DamagedIndexError, StorageError, UsageError
-from semchan.index import folders, lance
+from semchan.index import checksums, folders, lance
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta, write_meta
-from semchan.index.plan import choose_chunking, plan_update
+from semchan.index.plan import Plan, choose_chunking, plan_update
 from semchan.index.progress import Changes, Observer
 from semchan.index.store import Store
 from semchan.index.update import Update
+from semchan.settings import Endpoint
 from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 
-RebuildScope = Literal["nothing", "table", "everything"]
-"""What to make again regardless. Rebuilding the table keeps an endpoint's paid vectors."""
+RebuildScope = Literal["nothing", "refused", "table", "everything"]
+"""What to make again regardless. Rebuilding the table reuses an endpoint's paid vectors."""
+_KEEPING = ("nothing", "refused")
+_HASTY_SECONDS = 3.0
+
+
+def _check(meta: Meta, table: str, most_bytes: float = float("inf")) -> None:
+    if name := checksums.damaged_file(meta.checksums, table, most_bytes):
+        raise DamagedIndexError(f"the table's file {name} is damaged")
 
 
 class Snapshot:
     """A committed version. Its table stays on disk until `close`, whatever writers do."""
 
-    def __init__(self, meta: Meta, survey: Survey, store: Store, pin: int) -> None:
+    def __init__(self, meta: Meta, survey: Survey, store: Store, table: str, pin: int) -> None:
+        self._table = table
+        self._is_checked = False
         self.meta = meta
         self.survey = survey
         self.store = store
         self.changes = Changes()
         self._pin = pin
+
+    def check(self) -> None:
+        """Raises DamagedIndexError unless every file of the table has its checksum."""
+        if not self._is_checked:
+            _check(self.meta, self._table)
+            self._is_checked = True
 
     def close(self) -> None:
         os.close(self._pin)
@@ -51,12 +66,21 @@ class Index:
 
     @cached_property
     def embedder(self) -> Embedder:
-        if self._settings.endpoint is None:
+        return self._embedder_for(folders.endpoint_of(self._settings))
+
+    @cached_property
+    def hasty_embedder(self) -> Embedder:
+        """For vectors that a search can do without."""
+        endpoint = folders.endpoint_of(self._settings)
+        return self._embedder_for(endpoint and endpoint._replace(retries=0, timeout=_HASTY_SECONDS))
+
+    def _embedder_for(self, endpoint: Endpoint | None) -> Embedder:
+        if endpoint is None:
             return builtin_embedder()
         from semchan.embed.remote import RemoteEmbedder  # urllib and ssl are slow to import
 
         return RemoteEmbedder(
-            self._settings.endpoint,
+            endpoint,
             self.folder,
             partial(folders.same_model_folders, self._settings),
             self._observer.notify,
@@ -82,9 +106,7 @@ class Index:
     def refreshed(self, survey: Survey, rebuild: RebuildScope = "nothing") -> Snapshot:
         meta = self._usable_meta(rebuild)
         is_current = (
-            meta
-            and meta.table.has_text_index
-            and plan_update(meta.files, survey, self._settings.encoding).is_empty()
+            meta and meta.table.has_text_index and self._plan(meta, survey, rebuild).is_empty()
         )
         if meta and is_current and (snapshot := self._snapshot(meta, survey)):
             self._remove_leftovers()
@@ -98,7 +120,7 @@ class Index:
         with folders.writer_lock(self.folder, on_wait):
             if waits:
                 survey = self._tree.survey()
-            if self._tree.revision and rebuild == "nothing" and self._meta() is None:
+            if self._tree.revision and rebuild in _KEEPING and self._meta() is None:
                 self._copy_work_trees_index()
             meta, changes = self._update(survey, rebuild)
             self._cached_meta = meta_signature(self.folder), meta
@@ -133,24 +155,44 @@ class Index:
                     if meta := self._meta():
                         folders.remove_other_tables(self.folder, meta.table.name)
 
+    def is_sound(self) -> bool:
+        """Whether the table is known to be what was committed."""
+        if (meta := self._meta_if_whole()) is None:
+            return meta_signature(self.folder) is None
+        return checksums.is_as_committed(meta.checksums, self._table_of(meta))
+
+    def _table_of(self, meta: Meta) -> str:
+        return checksums.table_path(self.folder, meta.table.name)
+
+    def _plan(self, meta: Meta, survey: Survey, rebuild: RebuildScope) -> Plan:
+        return plan_update(meta.files, survey, self._settings.encoding, rebuild == "refused")
+
     def _update(self, survey: Survey, rebuild: RebuildScope) -> tuple[Meta, Changes]:
-        stored = self._usable_meta(rebuild)
-        if rebuild == "everything":
-            for path in glob.glob(os.path.join(glob.escape(self.folder), CACHE_PATTERN)):
-                os.remove(path)
+        if stored := self._usable_meta(rebuild):
+            _check(stored, self._table_of(stored), checksums.QUICK_BYTES)
+        replaces = stored is None and self._meta_if_whole() is not None
         meta = stored or self._empty_meta()
+        embed = self.embedder.for_index(meta.model, afresh=rebuild == "everything")
         with self._tree.open() as files:
-            update = Update(self.folder, meta, self.embedder.for_index(meta.model), self._tree)
-            return update.run(survey, files, self._observer.progress)
+            update = Update(self.folder, meta, embed, self._tree, replaces)
+            meta, changes = update.run(
+                self._plan(meta, survey, rebuild), survey, files, self._observer
+            )
+        if self._settings.endpoint:
+            if rebuild == "everything":
+                vector_cache.finish_rebuild(self.folder, meta.model)
+            in_use = partial(vectors_in_use, self.folder, meta)
+            vector_cache.keep_within_bound(self.folder, meta.model, meta.chunk_count(), in_use)
+        return meta, changes
 
     def _empty_meta(self) -> Meta:
         previous = self._meta_if_whole()
         chunking = choose_chunking(self._settings, previous.chunking if previous else None)
         model = self.embedder.identify(previous.model if previous else None)
-        return Meta(self._tree.root, model, chunking, TableState(""), {})
+        return Meta(self._tree.root, model, chunking, TableState(""), {}, {})
 
     def _usable_meta(self, rebuild: RebuildScope) -> Meta | None:
-        if rebuild != "nothing":
+        if rebuild not in _KEEPING:
             self._meta_if_whole()  # a newer format is refused, not overwritten
             return None
         meta = self._meta()
@@ -181,9 +223,18 @@ class Index:
             return None
         try:
             if self._cached_store is None or self._cached_store[0] != key:
+                # LanceDB trusts its own metadata, and damage there can end the process.
+                _check(meta, self._table_of(meta), checksums.QUICK_BYTES)
                 store = Store.open(self.folder, name, version, meta.chunk_count(), writable=False)
                 self._cached_store = key, store
         except BaseException:
             os.close(pin)
             raise
-        return Snapshot(meta, survey, self._cached_store[1], pin)
+        return Snapshot(meta, survey, self._cached_store[1], self._table_of(meta), pin)
+
+
+def vectors_in_use(folder: str, meta: Meta) -> set[int]:
+    """Needs the writer lock."""
+    _check(meta, checksums.table_path(folder, meta.table.name))
+    store = Store.open(folder, *meta.table[:2], meta.chunk_count(), writable=False)
+    return set(map(vector_cache.vector_id, store.vectors()))

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from semchan.errors import DamagedIndexError, SemchanError, StorageError
+from semchan.errors import SemchanError, StorageError, TableError
 
 _Result = TypeVar("_Result")
 _BATCH_ROWS = 8192
@@ -45,14 +45,14 @@ def extension() -> Any:
 def translated_errors() -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, SystemExit, MemoryError, SemchanError):
+    except (KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError, SemchanError):
         raise
     except BaseException as error:  # a Rust panic is no Exception
         if fault := _HOST_FAULT.search(str(error)):
             code = int(fault[1] or fault[2])
             raise OSError(code, os.strerror(code)) from error
         cause = re.sub(r",? \S+\.rs:\d+(:\d+)?", "", " ".join(str(error).split()))[:200]
-        raise DamagedIndexError(f"LanceDB cannot use the table ({cause})") from error
+        raise TableError(f"LanceDB cannot use the table ({cause})") from error
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError
+from semchan.index.checksums import Checksums
 from semchan.index.migrations import FORMAT_VERSION, migrate
 from semchan.text.chunks import Chunking
 
@@ -29,6 +30,8 @@ class FileRecord(NamedTuple):
     encoding: str = ""
     """What -E was when the file was read; or ASCII; or `migrations.OUTDATED`."""
     has_bad_bytes: bool = False
+    refused: int = 0
+    """How many of its chunks have no vector, since the endpoint would not take their text."""
 
 
 class TableState(NamedTuple):
@@ -49,6 +52,7 @@ class Meta(NamedTuple):
     chunking: Chunking
     table: TableState
     files: dict[str, FileRecord]
+    checksums: Checksums
 
     def chunk_count(self) -> int:
         return sum([record.chunks for record in self.files.values()])
@@ -87,6 +91,7 @@ def read_meta(folder: str) -> Meta | None:
             dict(
                 zip(fields["files"], map(FileRecord._make, fields["files"].values()), strict=True)
             ),
+            {name: (size, crc) for name, (size, crc) in fields["checksums"].items()},
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DamagedIndexError("meta.json is damaged") from error
@@ -99,6 +104,7 @@ def write_meta(folder: str, meta: Meta) -> None:
         "model": meta.model._asdict(),
         "chunking": meta.chunking._asdict(),
         "table": meta.table._asdict(),
+        "checksums": meta.checksums,
         "files": meta.files,
     }
     content = json.dumps(fields).encode().removesuffix(b"}")

@@ -14,9 +14,8 @@ OUTDATED = "older release"
 
 def _from_format_1(fields: Fields) -> Fields:
     """The table is as good as before, but its terms and names came from simpler rules."""
-    return fields | {
-        "files": {path: [*record, OUTDATED, False] for path, record in fields["files"].items()}
-    }
+    files = {path: [*record, OUTDATED, False, 0] for path, record in fields["files"].items()}
+    return fields | {"files": files, "checksums": {}}
 
 
 _FROM_VERSION: dict[int, Callable[[Fields], Fields]] = {1: _from_format_1}

@@ -18,6 +18,8 @@ class Plan(NamedTuple):
     """New files, and files whose stamp has changed. Their hash will tell."""
     gone: list[str]
     bytes_to_read: int
+    retries: bool
+    """Whether text that the endpoint refused is sent again."""
 
     def is_empty(self) -> bool:
         return not self.maybe_changed and not self.gone
@@ -29,7 +31,9 @@ def fitting_encodings(encoding: str) -> tuple[str, ...]:
     return (encoding, ASCII) if keeps_ascii(encoding) else (encoding,)
 
 
-def plan_update(records: Mapping[str, FileRecord], survey: Survey, encoding: str) -> Plan:
+def plan_update(
+    records: Mapping[str, FileRecord], survey: Survey, encoding: str, retries: bool = False
+) -> Plan:
     fitting = fitting_encodings(encoding)
     maybe_changed = [
         path
@@ -37,6 +41,7 @@ def plan_update(records: Mapping[str, FileRecord], survey: Survey, encoding: str
         if (record := records.get(path)) is None
         or record.stamp != file.stamp
         or record.encoding not in fitting
+        or (retries and record.refused)
     ]
     # Files of a kind that this search leaves out keep their rows, for the next one that wants them.
     gone = [
@@ -44,9 +49,8 @@ def plan_update(records: Mapping[str, FileRecord], survey: Survey, encoding: str
         for path in records.keys() - survey.files.keys()
         if path not in survey.skipped or not survey.skipped[path].also
     ]
-    return Plan(
-        maybe_changed, gone, sum(size_in(survey.files[path].stamp) for path in maybe_changed)
-    )
+    size = sum(size_in(survey.files[path].stamp) for path in maybe_changed)
+    return Plan(maybe_changed, gone, size, retries)
 
 
 def choose_chunking(settings: Settings, stored: Chunking | None) -> Chunking:

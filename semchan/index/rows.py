@@ -59,5 +59,6 @@ def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Ro
             chunk.names,
             " ".join(searchable),
         )
-        made.append((row, ChunkText(chunk.text, legible, f"{label} {chunk.scope} {chunk.names}")))
+        context = f"{label} {chunk.scope} {chunk.names}"
+        made.append((row, ChunkText(chunk.text, legible, context, path)))
     return made

@@ -1,12 +1,12 @@
 """One LanceDB table of chunks: writing it, and running both searches on it.
 
-A table is never pruned in position, so each version stays readable for as long as the table exists.
+A table is never pruned in place, so each version stays readable for as long as the table exists.
 Compaction copies the live rows into a new table.
 """
 
 import asyncio
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -150,6 +150,22 @@ class Store:
         query.select_columns(list(names))
         batches = lance.run(lambda: lance.read_batches(query))
         return join_chunks(Chunk(**row) for batch in batches for row in batch.to_pylist())
+
+    def chunks(self) -> Iterator[tuple[int, Chunk]]:
+        """Every one, with its file's id."""
+        for batch in self._streamed(["file_id", "start_line", "end_line", "text", "column"]):
+            for row in batch.to_pylist():
+                yield row.pop("file_id"), Chunk(**row)
+
+    def vectors(self) -> Iterator[np.ndarray]:
+        for batch in self._streamed(["vector"]):
+            yield from _matrix(batch["vector"])
+
+    def _streamed(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        query = self._table.query()
+        query.select_columns(columns)
+        with lance.translated_errors():
+            yield from lance.run(lambda: query.execute_to_reader(_COPY_ROWS, None))
 
     def verify(self, dimensions: int) -> None:
         """Run both searches, so that damage shows now."""

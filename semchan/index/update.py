@@ -1,27 +1,30 @@
 """Carry out a plan: read, chunk and embed in bounded batches, and commit as it goes.
 
 The caller holds the writer lock. Each commit leaves a true index of the files that it lists.
+An update that replaces a whole index commits only once, at its end.
 """
 
-import os
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import count
 
+import numpy as np
+
 from semchan.embed.base import EmbedDocuments
 from semchan.embed.builtin import builtin_embedder
-from semchan.index import folders
+from semchan.errors import DamagedIndexError
+from semchan.index import checksums, folders
 from semchan.index.meta import ASCII, FileRecord, Meta, write_meta
-from semchan.index.plan import Plan, fitting_encodings, needs_compaction, plan_update
-from semchan.index.progress import Changes, Progress
+from semchan.index.plan import Plan, fitting_encodings, needs_compaction
+from semchan.index.progress import Changes, Meter, Observer
 from semchan.index.store import Store
 from semchan.index.workers import Job, Prepared, Source, prepare, prepare_in_workers, worker_count
 from semchan.source.content import searchable_text
-from semchan.source.files import FileSkipped, Reader, blob_id
+from semchan.source.files import FileSkipped, Reader, blob_id, size_in
 from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 
@@ -39,6 +42,7 @@ class _Batch:
     gone: list[str] = field(default_factory=list)
     outdated: list[FileRecord] = field(default_factory=list)
     texts: list[Source] = field(default_factory=list)
+    size: int = 0
 
 
 def _examine(
@@ -61,7 +65,11 @@ def _examine(
 
 
 class Update:
-    def __init__(self, folder: str, meta: Meta, embed: EmbedDocuments, tree: Tree) -> None:
+    def __init__(
+        self, folder: str, meta: Meta, embed: EmbedDocuments, tree: Tree, replaces: bool
+    ) -> None:
+        self._replaces = replaces
+        self._checksums = meta.checksums
         self._encoding = tree.settings.encoding
         # A revision's scores must be those of a checkout, whatever the table held before.
         self._always_compacts = tree.revision is not None
@@ -74,19 +82,19 @@ class Update:
         self._committed_at = time.monotonic()
 
     def run(
-        self, survey: Survey, files: Reader, on_progress: Callable[[Progress], None]
+        self, plan: Plan, survey: Survey, files: Reader, observer: Observer
     ) -> tuple[Meta, Changes]:
-        plan = plan_update(self._before.files, survey, self._encoding)
+        meter = Meter(observer, len(plan.maybe_changed), plan.bytes_to_read)
         batches: deque[_Batch] = deque()
-        done = indexed = 0
+        indexed = 0
 
         def jobs() -> Iterator[Job]:
             for batch in self._batches(plan, survey, files):
                 batches.append(batch)
                 yield Job(self._before.chunking, batch.texts)
 
-        def report(share: float) -> None:
-            on_progress(Progress(done + share * len(batches[0].records), len(plan.maybe_changed)))
+        def report(share: float, chars_to_send: int = 0) -> None:
+            meter.report(len(batches[0].records), batches[0].size, share, chars_to_send)
 
         is_large = plan.bytes_to_read >= WORKERS_FROM_BYTES and worker_count() > 1
         if is_large and self._embed == builtin_embedder().embed_documents:
@@ -100,7 +108,8 @@ class Update:
                 if prepared.rows:
                     report(1)
                 batch = batches.popleft()
-                done, indexed = done + len(batch.records), indexed + len(batch.texts)
+                meter.advance(len(batch.records), batch.size)
+                indexed += len(batch.texts)
                 if writing:
                     writing.result()
                 writing = writer.submit(self._write, batch, prepared)
@@ -116,8 +125,10 @@ class Update:
         for path in plan.maybe_changed:
             old = known.get(path)
             type_name, file_id = survey.files[path].type, old.id if old else next(new_ids)
-            record, text = _examine(path, type_name, old, file_id, files, self._encoding)
+            reusable = None if old and old.refused and plan.retries else old
+            record, text = _examine(path, type_name, reusable, file_id, files, self._encoding)
             batch.records[path] = record
+            batch.size += size_in(survey.files[path].stamp)
             if old and text is not None:
                 batch.outdated.append(old)
             if text:
@@ -146,6 +157,10 @@ class Update:
         paths = {file.id: file.path for file in batch.texts}
         row_paths = [paths[row.file_id] for row in prepared.rows]
         if prepared.vectors is not None:
+            for row in np.flatnonzero(np.isnan(prepared.vectors[:, 0])):
+                prepared.vectors[row] = 0  # its words still find it
+                record = batch.records[row_paths[row]]
+                batch.records[row_paths[row]] = record._replace(refused=record.refused + 1)
             self._open().add(prepared.rows, row_paths, prepared.vectors)
         for path, chunks in Counter(row_paths).items():
             batch.records[path] = batch.records[path]._replace(chunks=chunks)
@@ -156,18 +171,21 @@ class Update:
             del self._files[path]
         self._files.update(batch.records)
         if self._store and time.monotonic() - self._committed_at > COMMIT_SECONDS:
-            self._commit()
+            self._save_progress()
 
     def _finish(self) -> Meta:
         if not self._table.has_text_index:
             self._open()
-            self._commit()  # the embedding is safe, should the next step be killed
+            self._save_progress()  # the embedding is safe, should the next step be killed
             self._index_text()
         elif self._store:
             rows = sum(record.chunks for record in self._files.values())
             if self._always_compacts or needs_compaction(self._table, rows, self._bytes_on_disk()):
-                self._commit()
-                self._store = self._store.copy()
+                self._save_progress()
+                # The copy gets checksums of its own, which would vouch for any damage in it.
+                if name := checksums.damaged_file(self._before.checksums, self._path()):
+                    raise DamagedIndexError(f"the table's file {name} is damaged")
+                self._store, self._checksums = self._store.copy(), {}
                 self._index_text()
         meta = self._commit()
         folders.remove_other_tables(self._folder, self._table.name)
@@ -179,14 +197,23 @@ class Update:
             has_text_index=True, fresh_bytes=self._bytes_on_disk(), edits=0, churn=0
         )
 
+    def _path(self) -> str:
+        return checksums.table_path(self._folder, self._open().name)
+
     def _bytes_on_disk(self) -> int:
-        name = self._open().name + folders.TABLE_SUFFIX
-        return folders.folder_bytes(os.path.join(self._folder, name))
+        return folders.folder_bytes(self._path())
+
+    def _save_progress(self) -> None:
+        if not self._replaces:
+            self._commit()
 
     def _commit(self) -> Meta:
         if self._store:
             self._table = self._table._replace(name=self._store.name, version=self._store.version())
-        meta = self._before._replace(table=self._table, files=self._files)
+            self._checksums = checksums.extended(self._checksums, self._path())
+        meta = self._before._replace(
+            table=self._table, files=self._files, checksums=self._checksums
+        )
         if meta != self._before:
             write_meta(self._folder, meta)
         self._committed_at = time.monotonic()

@@ -7,12 +7,12 @@ import queue
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, NamedTuple, cast
 
-from semchan.embed.base import EmbedDocuments, Vectors
+from semchan.embed.base import EmbedDocuments, OnProgress, Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.errors import EmbedError
 from semchan.index.rows import Row, make_rows
@@ -42,7 +42,7 @@ class Prepared(NamedTuple):
     vectors: Vectors | None
 
 
-def prepare(job: Job, embed: EmbedDocuments, on_progress: Callable[[float], None]) -> Prepared:
+def prepare(job: Job, embed: EmbedDocuments, on_progress: OnProgress) -> Prepared:
     made = [
         pair
         for file in job.files
@@ -112,5 +112,5 @@ def work() -> None:
         while True:
             job = pickle.load(sys.stdin.buffer)
             _send(
-                prepare(job, builtin_embedder().embed_documents, lambda _: None), sys.stdout.buffer
+                prepare(job, builtin_embedder().embed_documents, lambda *_: None), sys.stdout.buffer
             )

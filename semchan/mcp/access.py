@@ -2,23 +2,11 @@
 
 import hashlib
 import hmac
-import ipaddress
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
 from semchan.errors import UsageError
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host == "localhost"
+from semchan.text.hosts import address_in, is_loopback
 
 
 def _host_in(url: str) -> str:
@@ -52,7 +40,7 @@ class Access:
     def is_welcome(self, headers: Mapping[str, str]) -> bool:
         """DNS rebinding needs a name, so a public server takes any address as its Host."""
         host, origin = _host_in("//" + headers.get("host", "")), headers.get("origin")
-        is_ours = is_loopback(host) or host in self._hosts or (self._is_public and _address(host))
+        is_ours = is_loopback(host) or host in self._hosts or (self._is_public and address_in(host))
         return bool(is_ours) and (
             origin is None or self.is_listed(origin) or is_loopback(_host_in(origin))
         )

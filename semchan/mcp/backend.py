@@ -63,6 +63,8 @@ class Backend(Protocol):
 
     def relative(self, path: str) -> str: ...
 
+    def covers(self, path: str) -> bool: ...
+
     def document(self, path: str, revision: str = "") -> Document:
         """The one guard on reading: raises UsageError unless a search would cover the file."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import accumulate
 
-from semchan.errors import UsageError
+from semchan.errors import UnlistedError, UsageError
 from semchan.source.paths import is_under
 from semchan.source.survey import Survey
 
@@ -34,7 +34,10 @@ class Bounds:
 
     def checked(self, path: str) -> str:
         if not self.covers(inside := self.relative(path)):
-            raise UsageError(f"{path} is refused; this server covers only {self.described}")
+            raise UnlistedError(
+                f"{path} is refused; this server covers only {self.described}, and paths start at "
+                f"the repository's root, as in {self.prefixes[0]}/{os.path.basename(inside)}"
+            )
         return inside
 
     def narrowed(self, asked: Sequence[str]) -> tuple[str, ...]:
@@ -61,7 +64,9 @@ def no_such_path(path: str, files: Iterable[str]) -> str:
     alike = [each for each in known if each[:1] == path[:1] and each.count("/") == path.count("/")]
     close = endings[:3] or get_close_matches(path, sorted(alike)[:5000], 1, 0.75)
     remedy = f"did you mean {' or '.join(close)}?" if close else "semchan_outline lists a folder"
-    return f"no such path: {path}; {remedy}"
+    if "*" in path:
+        remedy = "a pattern belongs in globs"
+    return f"no such path: {path} (or git ignores it); {remedy}"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ _URI = re.compile(r"semchan://(?:file/([^?#]+)|snippet/([^?#]+)(?:\?([^#]*))?)")
 _NUMBER = "[1-9][0-9]{0,8}"
 _PARAMETER = re.compile(rf"(start|end|column)=({_NUMBER})|(rev)=([0-9a-f]{{7,64}})")
 # a.py:3-9, a.py#L3-L9, and a.py:3:14 with a column
-_LINES = re.compile(rf"(.+?)(?::|#L)({_NUMBER})(?:-L?({_NUMBER})|:\d+)?:?", re.DOTALL)
+_LINES = re.compile(rf"(.+?)(?::L?|#L)({_NUMBER})(?:-L?({_NUMBER})|:\d+)?:?", re.DOTALL)
 _SYMBOL = re.compile(r"([^:#]+)(?:::?|#)(\D.*)", re.DOTALL)
 
 

@@ -118,6 +118,9 @@ class Service:
     def relative(self, path: str) -> str:
         return self._bounds.relative(path)
 
+    def covers(self, path: str) -> bool:
+        return self._bounds.covers(path)
+
     def document(self, path: str, revision: str = "") -> Document:
         path, workspace = self._bounds.checked(path), self._workspace
         if revision and path not in self._withheld():
@@ -136,7 +139,7 @@ class Service:
         with self._workspace.surveyed() as surveys:
             served = self.paths()
         every = ((f + path, s) for f, each in surveys.items() for path, s in each.skipped.items())
-        skipped = {path: skip for path, skip in every if is_asked(path)}
+        skipped = {p: skip for p, skip in every if is_asked(p) and f"{p}/" not in surveys}
         files = list(filter(is_asked, served))
         if not files and not skipped:
             raise UsageError(no_such_path(folder, served))
@@ -247,7 +250,7 @@ class Service:
         return [Note("server", f"this server covers only {covered}")] if covered else []
 
     def _index_notes(self) -> list[Note]:
-        return [Note("server", fact) for fact in self._notes]
+        return [Note("server", fact) for fact in dict.fromkeys(self._notes)]
 
     def _report(self, call: Call) -> None:
         if progress := self._progress:

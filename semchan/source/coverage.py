@@ -1,7 +1,7 @@
 """Put into words what a search left out, and how to bring it in."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from semchan.notes import Note, NoteKind
 from semchan.source.survey import Skip, Survey
@@ -100,6 +100,11 @@ def skipped_notes(skipped: Mapping[str, Skip]) -> list[Note]:
 def bad_bytes_note(paths: Iterable[str], encoding: str) -> Note:
     fact = f"bytes that are not {encoding or 'UTF-8'} were replaced in {some_of(paths)}"
     return Note("encoding", fact, "name the encoding with -E", "--encoding")
+
+
+def refused_notes(paths: Collection[str]) -> list[Note]:
+    fact = f"the endpoint refused some text in {some_of(paths)}, so only its words find that text"
+    return [Note("gap", fact, "`semchan index` tries again", "")] if paths else []
 
 
 def nothing_to_search_note(what: str, skipped: Mapping[str, Skip], filtered: bool = False) -> Note:

@@ -1,7 +1,7 @@
 """Cut a file's text into overlapping runs of lines, at the seams that its layout suggests."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -86,6 +86,12 @@ def _best_seam(lines: list[str], first: int, last: int) -> int:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
+
+
+def is_part_of(lines: Sequence[str], start_line: int, column: int, text: str) -> bool:
+    """Whether a chunk's text stands in the lines where it says that it does."""
+    own = "\n".join(lines[max(0, start_line - 1) : start_line + text.count("\n")])
+    return own == text if column < 0 else own.startswith(text, column)
 
 
 def join_chunks(chunks: Iterable[Chunk]) -> str:

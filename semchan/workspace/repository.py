@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from semchan.errors import DamagedIndexError, StorageError
+from semchan.errors import DamagedIndexError, SemchanError, StorageError, TableError
 from semchan.index import folders
 from semchan.index.meta import FileRecord, Meta, read_meta
 from semchan.index.plan import choose_chunking
@@ -85,6 +85,12 @@ class Repository:
             yield
         except DamagedIndexError as error:
             raise _DamageError(self, str(error)) from error
+        except TableError as error:
+            if not self.index.is_sound():
+                raise _DamageError(self, str(error)) from error
+            raise StorageError(
+                f"{error}; the index is not damaged, so run again, or try `semchan doctor`"
+            ) from error
         except OSError as error:
             if error.filename == self.tree.root:
                 raise
@@ -123,7 +129,17 @@ def with_snapshots(
     while True:
         try:
             with ExitStack() as stack:
-                return use({r: stack.enter_context(closing(snapshot_of(r))) for r in repositories})
+                snapshots = {r: stack.enter_context(closing(snapshot_of(r))) for r in repositories}
+                try:
+                    return use(snapshots)
+                except (SemchanError, _DamageError):
+                    raise
+                except Exception:
+                    # A damaged row can break any later stage.
+                    for repository, snapshot in snapshots.items():
+                        with repository.using_index():
+                            snapshot.check()
+                    raise
         except _DamageError as damage:
             if not update:
                 raise StorageError(f"{damage}; run `semchan index` to rebuild it") from damage

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
-from semchan.embed.base import Vectors
-from semchan.errors import ModelChangedError
+import numpy as np
+
+from semchan.embed.base import Embedder, Vectors
+from semchan.errors import EmbedError, ModelChangedError
 from semchan.index import predicates
 from semchan.index.index import Snapshot
 from semchan.index.store import StoreQuery, StoreResult
@@ -38,7 +40,7 @@ class _IndexSearcher:
             results = self.snapshot.store.search(self._checked(queries), where, limit)
             for query, result in zip(queries, results, strict=True):
                 if query.by_vector:
-                    self._check_model(result)
+                    self._check_model(query, result)
         return list(map(self._candidates, results))
 
     def search_matched(
@@ -48,7 +50,7 @@ class _IndexSearcher:
         with self.repository.using_index():
             where = self._rows_with(lambda path: matches.get(path, NO_MATCHES).lines)
             [result] = self.snapshot.store.search(self._checked([query]), where, limit)
-            self._check_model(result)
+            self._check_model(query, result)
         return self._candidates(result)
 
     def _rows_with(self, lines_of: Callable[[str], Sequence[int]]) -> str | None:
@@ -72,10 +74,11 @@ class _IndexSearcher:
             raise ModelChangedError
         return queries
 
-    def _check_model(self, result: StoreResult) -> None:
+    def _check_model(self, query: StoreQuery, result: StoreResult) -> None:
         """Another model's query lands near nothing. Only then is it worth a request to ask."""
         model = self.snapshot.meta.model
-        if not self._model_was_checked and all(row.distance > model.cutoff for row in result.rows):
+        is_far = query.vector.any() and all(row.distance > model.cutoff for row in result.rows)
+        if is_far and not self._model_was_checked:
             self._model_was_checked = True
             if self.repository.index.embedder.identify(model) is not model:
                 raise ModelChangedError
@@ -96,17 +99,24 @@ class Retriever:
     def __init__(self, snapshots: Mapping[Repository, Snapshot], scope: Scope) -> None:
         searchers = [_IndexSearcher(*pair, scope) for pair in snapshots.items()]
         self._searchers = [searcher for searcher in searchers if searcher.paths]
-        self._embedder = searchers[0].repository.index.embedder
+        self._index = searchers[0].repository.index
+        self._embedder = self._index.embedder
         self.knows = self._embedder.knows
         self.model = searchers[0].snapshot.meta.model
         self.chunking = searchers[0].snapshot.meta.chunking
 
-    def embed(self, queries: Sequence[Query]) -> list[Vectors]:
+    def embed(self, queries: Sequence[Query], is_optional: bool) -> list[Vectors]:
+        """If they are optional and the endpoint fails, the vectors are zero."""
+        if not is_optional:
+            return self._embed(queries, self._embedder)
+        try:
+            return self._embed(queries, self._index.hasty_embedder)
+        except EmbedError:
+            return list(np.zeros((len(queries), self.model.dimensions), np.float32))
+
+    def _embed(self, queries: Sequence[Query], embedder: Embedder) -> list[Vectors]:
         vectors: dict[Query, Vectors] = {}
-        for is_code, embed in (
-            (False, self._embedder.embed_queries),
-            (True, self._embedder.embed_code),
-        ):
+        for is_code, embed in ((False, embedder.embed_queries), (True, embedder.embed_code)):
             if some := [query for query in queries if isinstance(query, Example) == is_code]:
                 vectors |= zip(some, embed([query.text for query in some]), strict=True)
         return [vectors[query] for query in queries]

@@ -15,6 +15,7 @@ from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.revision import RevisionTree
 from semchan.source.survey import Skip, Survey
+from semchan.text.chunks import is_part_of
 from semchan.text.decoding import decode
 from semchan.text.document import Document
 from semchan.text.phrases import plural, some_of
@@ -24,6 +25,7 @@ from semchan.workspace.status import all_skipped, stale_paths
 
 if TYPE_CHECKING:
     from semchan.index.index import Snapshot
+    from semchan.index.rows import Row
 
 # Hits cluster in files, and an outline is the costly part of a document.
 _DOCUMENTS_KEPT = 1024
@@ -63,6 +65,7 @@ class Scope:
         self._skipped: dict[str, Skip] = {}
         self._with_bad_bytes: set[str] = set()
         self._with_joined_lines: set[str] = set()
+        self._refused: list[str] = []
         self._notes: list[Note] = []
         self._histories: dict[Repository, History] = {}
         self._readers = ExitStack()
@@ -130,6 +133,7 @@ class Scope:
         self._with_bad_bytes |= {
             folder + p for p, r in records.items() if r.has_bad_bytes and p in part.types
         }
+        self._refused += [folder + p for p, r in records.items() if r.refused and p in part.types]
         if part.types or len(self._repositories) == 1:
             self._notes += coverage.walk_notes(survey)
 
@@ -193,6 +197,17 @@ class Scope:
                 paths.setdefault(records[path].sha1, []).append(folder + path)
         return paths
 
+    def check_row(self, path: str, row: "Row") -> None:
+        """A large index is not checked whole unless a chunk differs from its file."""
+        part, lines = self._owners[path], self.document(path).lines
+        if (
+            part.snapshot
+            and row.text
+            and not is_part_of(lines, row.start_line, row.column, row.text)
+        ):
+            with part.repository.using_index():
+                part.snapshot.check()
+
     def has(self, path: str) -> bool:
         return path in self._owners
 
@@ -235,6 +250,7 @@ class Scope:
         assert part.snapshot and record
         self.stale.add(path)
         with part.repository.using_index():
+            part.snapshot.check()
             return Document(part.snapshot.store.text_of(record.id), type_name)
 
     def coverage(self) -> Coverage:
@@ -245,6 +261,7 @@ class Scope:
         notes += coverage.gap_notes(skipped)
         if self._with_bad_bytes:
             notes.append(coverage.bad_bytes_note(self._with_bad_bytes, self._settings.encoding))
+        notes += coverage.refused_notes(self._refused)
         if joined := self._with_joined_lines:
             fact = f"a cell's lines are read as one in {some_of(joined)}, as the file has them"
             notes.append(Note("gap", fact, "save it from Jupyter to have them apart"))

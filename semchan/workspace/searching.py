@@ -72,7 +72,10 @@ class Search:
         step = max(1, _ROWS_AT_ONCE // limit)
         for start in range(0, len(self._request.queries), step):
             queries = self._request.queries[start : start + step]
-            asked = list(map(self._store_query, queries, self._retriever.embed(queries)))
+            # A search by words shows distances, but does not rank by them.
+            is_optional = self._request.mode == "keyword" and self._request.max_distance is None
+            vectors = self._retriever.embed(queries, is_optional)
+            asked = list(map(self._store_query, queries, vectors))
             # Queries without patterns have the same filter, so they share one scan of the vectors.
             plain = [each for query, each in zip(queries, asked, strict=True) if not query.patterns]
             fetched = iter(self._retriever.fetch(plain, limit))
@@ -165,6 +168,8 @@ class Search:
             candidates = self._fetch(query, asked, limit)
         if depth and len(choices) > 1:
             choices = self._rescored(query, choices, depth)
+        for chunk in ranked[: min(self._top, POOL)]:
+            self._scope.check_row(chunk.path, chunk.row)
         hits = chooser.hits(choices[: self._top])
         more, relaxed = len(choices) > self._top or not is_exhausted, relaxed if hits else None
         notes = list(self._notes(query, chooser, relaxed, more))

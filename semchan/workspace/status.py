@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from semchan.embed.identity import model_name
 from semchan.errors import DamagedIndexError
-from semchan.index import folders
+from semchan.index import checksums, folders
 from semchan.index.meta import FileRecord, Meta, read_meta
 from semchan.index.migrations import FORMAT_VERSION
 from semchan.index.plan import plan_update
@@ -87,6 +87,16 @@ def all_skipped(
     return skipped
 
 
+def _is_damaged(meta: Meta, folder: str) -> bool:
+    if (pin := folders.pin_table(folder, meta.table.name)) is None:
+        return True
+    try:
+        table = checksums.table_path(folder, meta.table.name)
+        return bool(checksums.damaged_file(meta.checksums, table, checksums.QUICK_BYTES))
+    finally:
+        os.close(pin)
+
+
 def read_status(
     repository: Repository, others: Sequence[Repository], prefixes: Sequence[str]
 ) -> Status:
@@ -106,7 +116,7 @@ def read_status(
         meta, state = read_meta(folder), "missing"
     except DamagedIndexError:
         meta, state = None, "damaged"
-    if meta and not os.path.isdir(os.path.join(folder, meta.table.name + folders.TABLE_SUFFIX)):
+    if meta and _is_damaged(meta, folder):
         meta, state = None, "damaged"
     records = narrowed(meta.files if meta else {})
     survey = Survey(narrowed(survey.files), narrowed(survey.skipped), survey.listing)
@@ -122,6 +132,9 @@ def read_status(
         repository.folder + p for p, r in records.items() if r.has_bad_bytes and p in survey.files
     ]:
         notes.append(coverage.bad_bytes_note(garbled, tree.settings.encoding))
+    notes += coverage.refused_notes(
+        [repository.folder + p for p, r in records.items() if r.refused]
+    )
     return Status(
         tree.root,
         folder,

@@ -6,9 +6,11 @@ The modules that need numpy and LanceDB are imported where they are used, so tha
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from copy import copy
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from semchan.errors import UnlistedError, UsageError
+from semchan.errors import EmbedError, UnlistedError, UsageError
 from semchan.index.progress import Changes, Observer, Progress
 from semchan.notes import Note
 from semchan.search.filters import Selector
@@ -75,16 +77,39 @@ class Workspace:
         def verify(snapshots: dict[Repository, "Snapshot"]) -> Changes:
             for repository, snapshot in snapshots.items():
                 with repository.using_index():
+                    snapshot.check()
                     snapshot.store.verify(snapshot.meta.model.dimensions)
             return Changes(
                 *map(sum, zip(*(each.changes for each in snapshots.values()), strict=True))
             )
 
         return with_snapshots(
-            self.repositories, verify, rebuild="everything" if rebuild else "nothing"
+            self.repositories, verify, rebuild="everything" if rebuild else "refused"
         )
 
+    def verify(self) -> list[str]:
+        """Compare each stored index with its checksums and its tree. Nothing is changed."""
+        from semchan.workspace.verification import disagreements
+
+        return [each for repository in self.repositories for each in disagreements(repository)]
+
     def search(self, request: SearchRequest) -> Results:
+        try:
+            return self._search(request)
+        except EmbedError as error:
+            if request.mode != "keyword" or self.settings.endpoint is None:
+                raise
+            self._observer.notify(f"{error}; meanwhile, words are found in an index of their own")
+            return self._without_endpoint._search(request)
+
+    @cached_property
+    def _without_endpoint(self) -> "Workspace":
+        trees = [copy(repository.tree) for repository in self.repositories]
+        for tree in trees:
+            tree.settings = self.settings._replace(endpoint=None)
+        return Workspace(self.root, trees, self._observer)
+
+    def _search(self, request: SearchRequest) -> Results:
         from semchan.workspace.searching import Search, check_patterns
 
         repositories = self._touched_by(request.filters)
@@ -197,7 +222,7 @@ class Workspace:
         return tuple(commit_id(tree.root, revision, "a range") for tree in trees)
 
     def repository_of(self, path: str) -> Repository:
-        holding = [each for each in self.repositories if path.startswith(each.folder)]
+        holding = [each for each in self.repositories if f"{path}/".startswith(each.folder)]
         if not holding:
             raise UnlistedError(
                 f"{path} is in none of the repositories; give a path as search results do"

@@ -97,11 +97,7 @@ def test_a_silent_server_times_out_and_retries_end(endpoint):
     ],
 )
 def test_retry_after_is_obeyed(endpoint, headers, wait):
-    endpoint.fail_once_with((429, "", headers))
-    waits, stop = [], threading.Event()
-    stop.wait = waits.append
-    Client(Endpoint(endpoint.url)).embed(TEXTS, stop)
-    assert waits == [wait]
+    assert waits_for(endpoint, (429, "", headers)) == [wait]
 
 
 def rows(*vectors, **fields):
@@ -137,24 +133,33 @@ def test_lasting_failures_stop_at_once_without_the_key(endpoint, fault, said):
     assert KEY[:8] not in str(error.value)
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        (400, {"error": {"message": "This model's maximum context length is 8192"}}),
-        (400, {"error": {"code": "max_tokens_per_request"}}),
-        (500, {"error": {"message": "input is too large to process"}}),
-        (400, {"error": {"message": "larger than the max context size"}}),
-        (400, {"error": {"message": "the input exceeds the context length"}}),
-        (422, {"message": "inputs must have less than 512 tokens"}),
-        (422, {"message": "batch size > maximum allowed batch size"}),
-        (413, ""),
-    ],
-)
-def test_size_errors_halve_the_batch_then_the_text(endpoint, fault):
-    endpoint.fault = lambda inputs: fault if sum(map(len, inputs)) > 100 else None
-    assert len(embed(endpoint, ["short", "long " * 80])) == 2
-    assert endpoint.embedded == ["short", "long " * 20]
-    assert len(endpoint.requests) == 5
+def waits_for(endpoint, *faults):
+    endpoint.fail_once_with(*faults)
+    waits, stop = [], threading.Event()
+    stop.wait = waits.append
+    Client(Endpoint(endpoint.url)).embed(TEXTS, stop)
+    return waits
+
+
+def test_a_delay_in_the_body_is_obeyed(endpoint):
+    assert waits_for(endpoint, (429, [{"error": {"details": [{"retryDelay": "30s"}]}}])) == [30]
+
+
+def test_a_429_without_a_hint_outlasts_a_minute(endpoint):
+    assert 60 < sum(waits_for(endpoint, *[(429, "slow down")] * 5)) < 120
+
+
+@pytest.mark.parametrize("echo", ["s3cr%2Bt/x", "s3cr+t/x", "s3cr%2bt%2Fx", r"s3cr\u002Bt\/x"])
+def test_a_key_in_the_url_is_removed_in_any_spelling(endpoint, echo):
+    endpoint.fault = lambda _: (401, f"bad request to /v1?api-version=1&key={echo}")
+    with pytest.raises(EmbedError, match=r"api-version=1&key=\*\*\*;"):
+        Client(Endpoint(endpoint.url + "?api-version=1&key=s3cr%2Bt/x")).embed(TEXTS)
+
+
+def test_refused_dimensions_name_the_flag(endpoint):
+    endpoint.fault = lambda _: (400, {"detail": "Argument 'dimensions' is not supported"})
+    with pytest.raises(EmbedError, match="--embed-dimensions"):
+        embed(endpoint, dimensions=64)
 
 
 def test_ignored_dimensions_are_noticed(endpoint):

@@ -1,31 +1,14 @@
 """Indexing through an endpoint: what is paid for, and which vectors may meet."""
 
 import glob
-import random
 import threading
 
 import pytest
 
 from semchan.errors import EmbedError
-from semchan.index.progress import Observer
-from semchan.settings import Endpoint
-from tests.support.indexes import ask, folder_of, found_paths, random_code, workspace_of
+from tests.support.fake_endpoint import add_many, paid_code, through
+from tests.support.indexes import ask, folder_of, found_paths, workspace_of
 from tests.support.repos import assert_refused
-
-
-def through(repo, endpoint, notes=None, **settings):
-    observer = Observer(notes.append) if notes is not None else None
-    settings = {"model": "fake", "retries": 0} | settings
-    return workspace_of(repo, observer, endpoint=Endpoint(endpoint.url, **settings))
-
-
-def paid_code(endpoint, marker):
-    return [text for text in endpoint.embedded if marker in text]
-
-
-def add_many(repo):
-    rng = random.Random(1)
-    repo.commit({f"many/{n}.py": f"marker_{n} = 1\n" + random_code(rng, 1) for n in range(40)})
 
 
 def test_a_second_run_embeds_only_the_query(repo, endpoint):
@@ -113,7 +96,7 @@ def test_cutting_an_over_long_input_is_reported(repo, endpoint):
     assert (
         found_paths(through(repo, endpoint, notes), "AuthenticationError")[0] == "app/accounts.py"
     )
-    assert "too long" in notes[0]
+    assert "in app/accounts.py was too long" in notes[0]
 
 
 def test_no_code_leaves_without_the_url(repo, endpoint):

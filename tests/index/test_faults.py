@@ -10,11 +10,14 @@ from pathlib import Path
 import pytest
 
 from semchan.embed.builtin import BuiltinEmbedder, builtin_embedder
-from semchan.index import folders, update
+from semchan.errors import StorageError
+from semchan.index import checksums, folders, lance, update
+from semchan.index.meta import read_meta, write_meta
 from semchan.index.progress import Observer
-from semchan.index.store import StoreQuery
-from tests.support import stress
+from semchan.index.store import Store, StoreQuery
+from tests.support import bit_flips, stress
 from tests.support.indexes import (
+    ask,
     contents,
     folder_of,
     found_paths,
@@ -73,6 +76,52 @@ def test_the_index_command_repairs_too(repo, damage):
     DAMAGE[damage](Path(repo.status()["index_dir"]))
     assert damage != "no table" or repo.status()["state"] == "damaged"
     assert "6 indexed" in repo.run("index").stdout
+
+
+def test_a_few_flipped_bits(repo, tmp_path):
+    assert bit_flips.flip_bits(repo, tmp_path / "saved", flips=10, seed=0)["repaired"] > 3
+
+
+@pytest.mark.parametrize("fault", [{"text": "invented()"}, {"start_line": 900}, {"file_id": 77}])
+def test_a_wrong_row_in_a_large_index_is_repaired(repo, monkeypatch, fault):
+    add = Store.add
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Store, "add", lambda s, rows, *rest: add(s, [r._replace(**fault) for r in rows], *rest)
+        )
+        workspace_of(repo).refresh()
+    assert repo.run("doctor", "--verify").returncode == 2
+    # As if the rows had changed after they were written, in a file too large to check each time.
+    folder, notes = folder_of(workspace_of(repo)), []
+    meta = read_meta(folder)
+    wrong = {name: (size, 0) for name, (size, _) in meta.checksums.items()}
+    write_meta(folder, meta._replace(checksums=wrong))
+    monkeypatch.setattr(checksums, "QUICK_BYTES", 0)
+    hit = ask(workspace_of(repo, Observer(notes.append)), "thumbnail").hits[0]
+    assert hit.lines[0] == "def thumbnail(image, width):"
+    assert "rebuilding" in notes[0]
+    assert "6 chunks agree" in repo.run("doctor", ".").stdout
+
+
+def test_status_and_doctor_see_a_flipped_bit(repo):
+    repo.run("index")
+    overwrite("*.lance/data/*", lambda data: data[:99] + bytes([data[99] ^ 1]) + data[100:])(
+        Path(repo.status()["index_dir"])
+    )
+    assert repo.status()["state"] == "damaged"
+    assert "`semchan index` repairs it" in repo.run("doctor", "--verify").stdout
+
+
+def test_an_error_that_is_not_damage_rebuilds_nothing(repo, monkeypatch):
+    async def fail(*_):
+        raise RuntimeError("something that no release has seen")
+
+    workspace_of(repo).refresh()
+    table = read_meta(folder_of(workspace_of(repo))).table
+    monkeypatch.setattr(lance, "read_batches", fail)
+    with pytest.raises(StorageError, match="is not damaged"):
+        ask(workspace_of(repo), "thumbnail")
+    assert read_meta(folder_of(workspace_of(repo))).table == table
 
 
 def test_a_killed_writers_table_is_removed_but_not_a_live_ones(repo):

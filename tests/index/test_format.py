@@ -21,7 +21,7 @@ def test_format_2(tmp_path):
         "a/b/c/gate.py",
     ]
     meta = json.loads(Path(folder_of(workspace), "meta.json").read_text())
-    assert list(meta) == "format_version root model chunking table files checksum".split()
+    assert list(meta) == "format_version root model chunking table checksums files checksum".split()
     assert (meta["format_version"], meta["chunking"]) == (2, {"lines": 32, "overlap": 2})
     assert (meta["model"]["fingerprint"], len(vector)) == ("983e9379fd53b4a7", 256)
 

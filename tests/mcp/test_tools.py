@@ -115,6 +115,8 @@ def test_the_compact_form_is_short(compact):
         {"path": "file://{root}/app/api.py", "start_line": "2", "end_line": 6.0},
         {"path": "semchan://snippet/app/api.py?start=2&end=6", "wait_for_previous": True},
         {"places": "Api.erase"},
+        {"places": ["app.api.Api.erase", "Api@erase", "app/api.py:L2-L6"]},
+        {"places": ["app/api.py"], "start_line": 2, "end_line": 6},
         {"places": '["app/api.py:2-6"]', "path": "", "symbol": None},
     ],
     ids=str,
@@ -167,7 +169,7 @@ def test_references_climb_to_callers(full, compact):
 def test_an_audit_lists_topics_and_then_places(full, compact):
     totals = {topic["id"]: topic["total"] for topic in full.fields("audit")["topics"]}
     assert (totals["entry-points"], totals["xml"]) == (1, 0)
-    assert "16: POST /reset -> reset" in compact.text("audit", topics="entry-points")
+    assert "16: POST /reset -> reset" in compact.text("audit", topics="entry-points,sql")
     [topic] = full.fields("audit", topics=["commands"], offset=1, top_k=1)["topics"]
     assert [(place["line"], place["via"]) for place in topic["results"]] == [(6, "wipe")]
 
@@ -175,10 +177,17 @@ def test_an_audit_lists_topics_and_then_places(full, compact):
 @pytest.mark.parametrize(
     ("tool", "arguments", "remedy"),
     [
-        ("search", {"query": "x", "paths": ["ap"]}, "no such path: ap; did you mean app?"),
+        (
+            "search",
+            {"query": "x", "paths": ["ap"]},
+            "no such path: ap (or git ignores it); did you mean app?",
+        ),
         ("search", {"regex": "x", "paths": "billing"}, "did you mean src/services/billing?"),
         ("search", {"query": "x", "types": ["tsx"]}, "of type ts; valid: abap"),
         ("search", {"query": "x", "glob": ["*"]}, "did you mean globs?"),
+        ("search", {"regex": "x", "paths": "app/*.py"}, "belongs in globs"),
+        ("read_file", {"places": ["a.py", "b.py"], "end_line": 2}, "end_line goes with path"),
+        ("read_file", {"symbol": "other.wipe"}, "nothing is defined"),
         ("search", {"regex": r"a\nb"}, "add a query"),
         ("search", {"query": "x", "diff": "nowhere"}, "give a branch, tag or id"),
         ("search", {}, "query or queries or regex is required"),
@@ -214,3 +223,11 @@ def test_changes_only_and_reading_the_version_that_was_searched(repo):
         topics = server.fields("audit", **past)["topics"]
         removed = next(p for t in topics for p in t.get("results", ()) if p.get("removed"))
         assert "@login_required" in server.fields("read_file", path=removed["uri"])["text"]
+
+
+def test_clones_beside_a_loose_file_are_outlined(tmp_path):
+    folder = Repo(tmp_path / "work", {"loose.py": "x = 1\n"}, git=False)
+    Repo(folder.root / "one", SAMPLE)
+    with stdio_server(folder) as server:
+        assert "nested" not in server.text("outline")
+        assert "app/ (3)" in server.text("outline", path="one")

@@ -146,16 +146,19 @@ def test_a_killed_first_run_then_eight_at_once_then_a_rename_then_damage(box, tm
     assert box(sys.executable, PYZ, *SEARCH).stdout == FOUND
 
 
-def test_old_runtimes_go_unless_a_server_uses_them(box, repo):
+def test_old_runtimes_go_but_for_the_last_and_one_that_a_server_uses(box, repo):
     with stdio_server(repo, env={"SEMCHAN_HOME": str(box.cache)}) as server:
         server.search("thumbnail")
         [current] = box.cache.glob("runtimes/[!.]*")
         in_use = current.rename(current.with_name("older-cp311"))
         (unused := current.with_name("oldest-cp311")).mkdir()
+        (last := current.with_name("last-cp311")).mkdir()
+        for seconds, runtime in enumerate((unused, in_use, last)):
+            os.utime(runtime, (seconds, seconds))
         box(sys.executable, PYZ, "--version")
-        assert (in_use.exists(), unused.exists()) == (True, False)
+        assert (last.exists(), in_use.exists(), unused.exists()) == (True, True, False)
     box(sys.executable, PYZ, "--version")
-    assert not in_use.exists()
+    assert (last.exists(), in_use.exists()) == (True, False)
 
 
 def test_the_hosts_packages_change_nothing(box, tmp_path):

@@ -1,12 +1,16 @@
 """An embeddings server on loopback that can misbehave in each way that real ones do."""
 
 import json
+import random
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
 from semchan.embed.builtin import builtin_embedder
+from semchan.index.progress import Observer
+from semchan.settings import Endpoint
+from tests.support.indexes import random_code, workspace_of
 
 
 class FakeEndpoint(ThreadingHTTPServer):
@@ -62,3 +66,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def through(repo, endpoint, notes=None, home=None, **settings):
+    observer = Observer(notes.append) if notes is not None else None
+    settings = {"model": "fake", "retries": 0} | settings
+    return workspace_of(repo, observer, home, endpoint=Endpoint(endpoint.url, **settings))
+
+
+def paid_code(endpoint, marker):
+    return [text for text in endpoint.embedded if marker in text]
+
+
+def add_many(repo):
+    rng = random.Random(1)
+    repo.commit({f"many/{n}.py": f"marker_{n} = 1\n" + random_code(rng, 1) for n in range(40)})

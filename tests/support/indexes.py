@@ -2,7 +2,7 @@
 
 import os
 
-from semchan.index import folders, lance
+from semchan.index import lance
 from semchan.index.meta import read_meta
 from semchan.index.store import Store
 from semchan.search.request import Filters, Question, SearchRequest
@@ -32,7 +32,7 @@ def found_paths(workspace, text, **options):
 
 
 def folder_of(workspace):
-    return folders.index_folder(workspace.settings, workspace.root)
+    return workspace.repositories[0].index_folder
 
 
 def contents(workspace):

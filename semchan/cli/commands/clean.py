@@ -3,10 +3,11 @@
 import glob
 import os
 import shutil
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Clean
+from semchan.embed.identity import BUILT_IN
 from semchan.embed.transformer.location import MODELS, SUGGESTED, WEIGHTS_NAME, cache_path
 from semchan.errors import StorageError, UsageError
 from semchan.home import RUNTIMES, candidate_homes, remove_runtimes, trust_problem
@@ -20,6 +21,13 @@ from semchan.text.phrases import plural
 def run(arguments: Clean, home: str) -> bool:
     if arguments.operands and (arguments.all or arguments.orphans):
         raise UsageError("--all and --orphans take no PATH; leave out one or the other")
+    if arguments.unused:
+        if arguments.orphans:
+            raise UsageError("--unused and --orphans remove different things; give one of them")
+        roots = [] if arguments.all else _roots(arguments.operands)
+        own = [each for root in roots for each in _indexes_of(home, root)]
+        _trim(_indexes_in(home) if arguments.all else own)
+        return True
     if arguments.all:
         # An earlier run may have fallen back to another home.
         for candidate in dict.fromkeys([home, *candidate_homes()]):
@@ -31,7 +39,7 @@ def run(arguments: Clean, home: str) -> bool:
         )
     else:
         for root in _roots(arguments.operands):
-            _remove_indexes(_subfolders(folders.repository_folder(home, root), "*"), f"of {root}")
+            _remove_indexes(_indexes_of(home, root), f"of {root}")
     # It holds vectors of every repository's code, and is quick to fill again.
     with suppress(FileNotFoundError):
         os.remove(cache_path(home))
@@ -55,6 +63,29 @@ def _indexes_in(home: str) -> list[str]:
     return _subfolders(folders.indexes_folder(home), "*-" + "[0-9a-f]" * 16 + "/*")
 
 
+def _indexes_of(home: str, root: str) -> list[str]:
+    return _subfolders(folders.repository_folder(home, root), "*")
+
+
+def _lock(index: str) -> AbstractContextManager[None]:
+    return folders.writer_lock(index, lambda: console.note("waiting for an update to finish"))
+
+
+def _trim(indexes: list[str]) -> None:
+    from semchan.embed.vector_cache import remove_unused  # numpy and pyarrow are slow to import
+    from semchan.index.index import vectors_in_use
+
+    before = sum(map(folders.folder_bytes, indexes))
+    for index in indexes:
+        with _lock(index):
+            meta = read_meta(index)
+            # An unfinished index has yet to take in some of its vectors.
+            if meta and meta.table.has_text_index and meta.model.name != BUILT_IN:
+                remove_unused(index, meta.model, vectors_in_use(index, meta))
+    freed = before - sum(map(folders.folder_bytes, indexes))
+    print(f"removed unused vectors ({freed / 1e6:.1f} MB)")
+
+
 def _is_orphan(index: str) -> bool:
     try:
         meta = read_meta(index)
@@ -66,7 +97,7 @@ def _is_orphan(index: str) -> bool:
 def _remove_indexes(indexes: list[str], whose: str) -> None:
     freed = sum(map(folders.folder_bytes, indexes))
     for index in indexes:
-        with folders.writer_lock(index, lambda: console.note("waiting for an update to finish")):
+        with _lock(index):
             shutil.rmtree(index)
         with suppress(OSError):
             os.rmdir(os.path.dirname(index))

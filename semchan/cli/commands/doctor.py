@@ -11,12 +11,14 @@ import time
 from collections.abc import Callable
 
 from semchan.cli.flags.commands import Doctor
+from semchan.cli.opening import locate_whole, open_workspace
 from semchan.cli.requests import settings_from
 from semchan.embed.transformer.location import weights_path
-from semchan.errors import SemchanError, SourceError, StorageError, UsageError
+from semchan.errors import SemchanError, SourceError, StorageError
 from semchan.settings import Settings
 from semchan.source.git import find_git
 from semchan.text.display import visible
+from semchan.text.phrases import plural
 
 _LITTLE_ROOM_BYTES = 200_000_000
 _OLDEST_GIT = (2, 30)
@@ -93,11 +95,21 @@ _CHECKS: dict[str, Callable[[Settings], str]] = {
 }
 
 
+def _index(arguments: Doctor, home: str) -> str:
+    with open_workspace(arguments, home, locate_whole(arguments)) as (workspace, _):
+        if problems := workspace.verify():
+            raise StorageError("; ".join(problems))
+        now = workspace.status()
+    edited = f"; {plural(now.stale, 'file')} changed since" * bool(now.stale)
+    return f"{plural(now.chunks, 'chunk')} agree with their checksums and files{edited}"
+
+
 def run(arguments: Doctor, home: str) -> bool:
-    if arguments.operands:
-        raise UsageError("doctor takes no PATH")
+    checks = dict(_CHECKS)
+    if arguments.verify or arguments.operands:
+        checks["index"] = lambda _: _index(arguments, home)
     failed = []
-    for name, check in _CHECKS.items():
+    for name, check in checks.items():
         try:
             verdict, detail = "ok", check(settings_from(arguments, home))
         except (SemchanError, OSError, ImportError) as error:

@@ -95,8 +95,9 @@ def _stdio_entry(host: str, argv: list[str], settings: Settings) -> str:
 def _serve_http(dispatcher: Dispatcher, arguments: Mcp) -> None:
     import secrets
 
-    from semchan.mcp.access import Access, is_loopback
+    from semchan.mcp.access import Access
     from semchan.mcp.http import Server
+    from semchan.text.hosts import is_loopback
 
     host, port = arguments.host, arguments.port
     generated = secrets.token_urlsafe(32)

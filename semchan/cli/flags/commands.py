@@ -131,7 +131,7 @@ class Index(Command, Indexing):
     examples = ("index --also config,docs", "index --rebuild")
 
     title = "index"
-    rebuild = switch("--rebuild", "start from nothing, embedding every file again")
+    rebuild = switch("--rebuild", "embed every file again; the old index stays until that is done")
 
 
 class Status(Command, Json, WhichFiles, Embedding):
@@ -151,6 +151,9 @@ class Clean(Command):
     title = "what"
     all = switch("--all", "remove every index, the unpacked runtime and a downloaded model")
     orphans = switch("--orphans", "remove the indexes of repositories that are gone")
+    unused = switch(
+        "--unused", "only remove an endpoint's vectors for text that is not indexed now"
+    )
 
 
 class Mcp(Command, Indexing):
@@ -185,10 +188,13 @@ class Download(Command, ModelFolder):
     examples = ("download", "download --model-dir /srv/models")
 
 
-class Doctor(Command, Embedding, ModelFolder):
-    name, usage = "doctor", ""
-    summary = "check Python, git, the cache and the endpoint"
-    examples = ("doctor",)
+class Doctor(Command, WhichFiles, Embedding, ModelFolder):
+    name, usage = "doctor", "[PATH...]"
+    summary = "check Python, git, the cache and the endpoint; or verify an index"
+    examples = ("doctor", "doctor --verify")
+
+    title = "index"
+    verify = switch("--verify", "also compare the index with its files; a PATH implies this")
 
 
 COMMANDS: dict[str, type[Command]] = {

@@ -52,10 +52,14 @@ class Audit(FilteredByDiff, Tool):
 
     topics = texts("Without any: the topics and their totals.")
 
+    @property
+    def _topic_ids(self) -> tuple[str, ...]:
+        return tuple(" ".join(self.topics).replace(",", " ").split())
+
     def run(self, context: Context) -> Outcome:
         filters = self.filters(context.backend)
         try:
-            report = context.backend.audit(self.topics, filters, self.guards, context.call)
+            report = context.backend.audit(self._topic_ids, filters, self.guards, context.call)
         except UnfinishedError as how_far:
             ending, fields = paged(0, 0, False, [str(unfinished_note(how_far))])
             return Outcome("\n".join(ending), {"state": "indexing", "topics": [], **fields})
@@ -64,7 +68,7 @@ class Audit(FilteredByDiff, Tool):
     def _present(self, report: "Report", revisions: Revisions, compact: bool) -> Outcome:
         total = sum(len(section.places) for section in report.sections)
         lists_places = bool(self.topics) or total <= _FEW_PLACES
-        share = _MOST_PLACES // len(self.topics) if self.topics else _FEW_PLACES
+        share = _MOST_PLACES // len(report.sections) if self.topics else _FEW_PLACES
         size = min(self.top_k or MAX_TOP_K, max(1, share)) * lists_places
         only_counted = []
         lines, topics = [], []
@@ -78,10 +82,12 @@ class Audit(FilteredByDiff, Tool):
                 lines += listed(_row(each, revisions) for each in results)
             else:
                 topics.append(fields)
-                only_counted.append(f"{topic.id} {len(section.places):,}")
+                is_telling = section.places or not report.changes
+                only_counted += [f"{topic.id} {len(section.places):,}"] * bool(is_telling)
         lines += [f"Topics and their places: {', '.join(only_counted)}"] * bool(only_counted)
         notes = worded(report.notes, compact)
-        notes += [report.facts()["Changes"]] if report.changes else []
+        if report.changes and (report.changes.unmatched or not total):
+            notes.append(report.facts()["Changes"])
         more = bool(size) and any(len(each.places) > self.offset + size for each in report.sections)
         ending, paging = paged(self.offset, size, more, notes)
         return Outcome("\n".join([*lines, *ending]), {"state": "ready", "topics": topics, **paging})

@@ -30,6 +30,9 @@ from semchan.text.phrases import plural, some_of
 # In compact form the longest previews are cropped until the answer has this much for each hit.
 _CHARS_FOR_A_HIT = 170
 _WIDTHS = range(PREVIEW_CHARS, 23, -4)
+_REMOVED_LINES = (
+    "removed lines are not searched; semchan_audit with this diff shows those of a topic"
+)
 _HIT = record(
     RANGE | {"line": "integer", "score": "number", "preview": "string", "uri": "string"},
     symbol="string",
@@ -88,7 +91,8 @@ class FindsHits(FilteredByDiff, Tool):
         del results[fitting(map(_in_full, results)) :]
         hits = answer.hits[: len(results)]
         more = answer.more or len(hits) < len(answer.hits)
-        ending, fields = paged(self.offset, len(hits), more, worded(answer.notes, context.compact))
+        notes = worded(answer.notes, context.compact) + [_REMOVED_LINES] * bool(self.diff)
+        ending, fields = paged(self.offset, len(hits), more, notes)
         if answer.total is not None:
             fields["total"] = answer.total
             ending.insert(0, f"{plural(answer.total, 'matching line')} in all.")

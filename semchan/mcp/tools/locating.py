@@ -1,5 +1,6 @@
 """Find the lines that an agent means by a path, a URI, a line or a name."""
 
+import re
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from semchan.text.outline import Definition
 
 # With more definitions of one name, the agent had better choose.
 _MOST_NAMESAKES, _NAMESAKES_LISTED = 4, 30
+_MOST_PARTS = 6
 # A line stands for its definition if that is no longer, and otherwise for the lines around it.
 _LONGEST_DEFINITION, _AROUND = 80, 10
 
@@ -35,7 +37,7 @@ def opened(context: Context, given: str) -> Located:
         place = place._replace(path=context.backend.relative(place.path))
         return Located(place, context.backend.document(place.path, place.revision))
     except UnlistedError:
-        if place.revision:
+        if place.revision or not context.backend.covers(place.path):
             raise
         raise UnlistedError(_no_such_file(context, place.path)) from None
 
@@ -69,6 +71,17 @@ def located(context: Context, given: str, symbol: str = "") -> list[Located]:
 
 def by_name(context: Context, name: str) -> list[Located]:
     found = context.backend.definitions(name, context.call)
+    # Callers put a package or module in front, which no outline has.
+    parts = re.split(r"\.|::|->|[#@\\]", name)
+    for skipped in range(len(parts)) if not found and 1 < len(parts) <= _MOST_PARTS else ():
+        qualifiers, rest = parts[:skipped], ".".join(parts[skipped:])
+        found = [
+            each
+            for each in context.backend.definitions(rest, context.call)
+            if {*qualifiers[-1:]} <= {*re.split(r"[/.]", each.path)}
+        ]
+        if found:
+            break
     found = [each for each in found if not is_test(each.path)] or found
     if not found:
         raise UsageError(f"nothing is defined as {name}; semchan_references finds its uses")

@@ -47,13 +47,24 @@ class ReadFile(Tool):
         f"For all places. Default {DEFAULT_BYTES}, at most {MAX_BYTES}.", DEFAULT_BYTES
     )
 
+    def __init__(self, given: Json) -> None:
+        super().__init__(given)
+        narrowing = {"symbol", "start_line", "end_line", "start_column"} & self.given.keys()
+        if narrowing and len(self.places) == 1 and not self.path:
+            [self.given["path"]] = self.given.pop("places")
+        elif narrowing and not (self.path or self.symbol):
+            raise UsageError(f"{min(narrowing)} goes with path; write a place as a.py:10-30")
+
     def run(self, context: Context) -> Outcome:
         failures: list[UsageError] = []
         budget = min(self.max_bytes, MAX_BYTES)
         parts: list[Json] = []
         lines: list[str] = []
         unread: list[str] = []
-        for place, document in self._wanted(context, failures):
+        wanted: dict[str, Located] = {}
+        for found in self._wanted(context, failures):
+            wanted.setdefault(found.place.uri, found)
+        for place, document in wanted.values():
             first_line = "".join(document.lines[(place.start or 1) - 1 :][:1])
             if parts and (unread or len(first_line.encode()) + _LINE_NUMBER_BYTES > budget):
                 unread.append(place.uri)

@@ -93,6 +93,7 @@ def _by_level(uses: Sequence[Use], name: str) -> Iterator[_Listed]:
             _Listed(depth + 1, called_as(use.enclosing) or "", caller)
             for depth, _, use in level
             for caller in use.callers
+            if not is_test(use.path)  # a test's callers only share its name
         ]
 
 

@@ -5,7 +5,7 @@ from semchan.mcp.tools.arguments import integer, text
 from semchan.mcp.tools.base import Context, Outcome
 from semchan.mcp.tools.filters import SHARED
 from semchan.mcp.tools.hits import FindsHits
-from semchan.mcp.tools.locating import located
+from semchan.mcp.tools.locating import place_or_name
 
 
 class Similar(FindsHits):
@@ -22,7 +22,7 @@ class Similar(FindsHits):
     end_line = integer("The place's last line.", None)
 
     def run(self, context: Context) -> Outcome:
-        place, _ = located(context, self.path)[0]
+        place, _ = place_or_name(context, self.path)[0]
         if place.revision:
             raise UsageError("the place must be in the files as they are now; leave out rev")
         first, last = (self.line, self.end_line) if self.line else (place.start, place.end)

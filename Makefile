@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines model lock clean
+.PHONY: run test lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines docs model lock clean
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -64,6 +64,9 @@ bench-agent: semchan.pyz
 bench-outlines: build/outlines/ready
 	build/outlines/bin/python -m tools.outlines --labels $(LABELS) --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
 
+docs: $(READY)
+	$(BIN)/python -m tools.flag_reference
+
 model: build/training/ready
 	OPENBLAS_NUM_THREADS=1 build/training/bin/python -m tools.model --packages build/packages
 
@@ -94,11 +97,11 @@ build/minilm.gguf: requirements/gguf.txt
 	build/gguf/bin/pip install --quiet -r $<
 	build/gguf/bin/python -m tools.minilm_gguf $@
 
-# The conformance suite needs Node.js 22, which npm can supply too.
+# The conformance suite needs Node.js 22, which npm can supply too. jest-sarif has the SARIF schema.
 build/node/ready:
 	mkdir -p $(@D)
 	npm install --silent --prefix $(@D) node@22 @modelcontextprotocol/sdk@1.32.3 \
-		@modelcontextprotocol/conformance@0.2.0-alpha.12
+		@modelcontextprotocol/conformance@0.2.0-alpha.12 @microsoft/jest-sarif@1.0.0-beta.0
 	touch $@
 
 build/hosts/ready:

@@ -53,3 +53,12 @@ def endpoint():
     with FakeEndpoint() as server:
         yield server
         server.shutdown()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Only `make test-dist` may skip, for a Python or a privilege that the machine lacks."""
+    report = yield
+    if report.skipped and not item.get_closest_marker("dist"):
+        report.outcome = "failed"
+    return report

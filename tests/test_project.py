@@ -1,15 +1,13 @@
-"""The layout and the manual stay true."""
+"""Imports point one way."""
 
 import ast
 import re
 import subprocess
 import sys
+from importlib.util import resolve_name
 
 import pytest
 
-from semchan.cli.flags.parsing import every_flag
-from semchan.search.ranking import DISCOUNTS, WEIGHTS
-from semchan.source.coverage import REMEDIES
 from tests.support.repos import PROJECT
 
 LAYERS = (
@@ -18,40 +16,60 @@ LAYERS = (
 ).split()
 
 
-def imported_layers(file):
-    for node in ast.walk(ast.parse(file.read_text())):
+def imported_layers(source, package):
+    """By a statement, relative or not, or by a name in a string, as importlib and -c take it."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
         if isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{file} has a relative import"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("semchan."))
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            names = re.findall(rf"\bsemchan\.(?:{'|'.join(LAYERS)})\b", node.value)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(
+            ("import_module", "__import__")
+        ):
+            name = node.args[0]
+            assert isinstance(name, ast.Constant) and not name.value.startswith("."), (
+                "name it in full"
+            )
+        for name in names:
+            assert name != "semchan", "through the bare package, any layer could be reached"
+            yield from name.split(".")[1:2] * name.startswith("semchan.")
+
+
+def check_imports(source, path):
+    layer = path.split("/")[1].removesuffix(".py")
+    for imported in imported_layers(source, path.rpartition("/")[0].replace("/", ".")):
+        assert imported in LAYERS[LAYERS.index(layer) :], f"{path} imports {imported}"
 
 
 def test_imports_point_one_way():
-    for file in (PROJECT / "semchan").rglob("*.py"):
-        layer = file.relative_to(PROJECT / "semchan").parts[0].removesuffix(".py")
-        for imported in imported_layers(file):
-            assert LAYERS.index(imported) >= LAYERS.index(layer), f"{file} imports {imported}"
+    for file in (PROJECT / "semchan").glob("**/*.py"):
+        if file != PROJECT / "semchan/__init__.py":
+            check_imports(file.read_text(), str(file.relative_to(PROJECT)))
 
 
 @pytest.mark.parametrize(
-    ("page", "names"),
+    "source",
     [
-        ("commands.md", [flag.names[-1] for flag in every_flag()]),
-        ("coverage.md", REMEDIES),
-        ("quality.md", WEIGHTS | DISCOUNTS),
+        "import semchan.cli.main as main",
+        "from semchan import cli",
+        "from semchan import *",
+        "from ..cli import main",
+        "from .. import cli",
+        "import semchan",
+        "def late():\n    from semchan.cli import main",
+        "importlib.import_module('semchan.cli.main')",
+        "importlib.import_module('..cli', __package__)",
+        "__import__(name)",
+        "run(['python', '-c', 'from semchan.cli import main'])",
     ],
 )
-def test_the_manual_names_everything(page, names):
-    text = (PROJECT / "docs" / page).read_text()
-    assert [name for name in names if not re.search(rf"(?<![\w-]){name}(?![\w-])", text)] == []
-
-
-def test_links_in_the_manual_lead_somewhere():
-    for page in [PROJECT / "README.md", *(PROJECT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page}: {target}"
+def test_each_form_of_import_is_caught(source):
+    with pytest.raises(AssertionError):
+        check_imports(source, "semchan/text/words.py")
 
 
 def test_it_runs_as_a_module_too(repo):

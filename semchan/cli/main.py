@@ -111,6 +111,10 @@ def _run_command(arguments: commands.Command, home: str, archive: str | None) ->
             from semchan.cli.commands import doctor
 
             return doctor.run(arguments, home)
+        case commands.Completions():
+            from semchan.cli.commands import completions
+
+            return completions.run(arguments)
     raise NotImplementedError(arguments.name)
 
 

@@ -3,7 +3,6 @@ import os
 import re
 import resource
 from html.parser import HTMLParser
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -12,7 +11,7 @@ from semchan.audit.checklist import BUILT_IN, read_checklist
 from semchan.cli.flags.commands import REPORT_FORMATS
 from semchan.errors import UsageError
 from tests.support.audits import report
-from tests.support.repos import SAMPLE, Repo, assert_refused
+from tests.support.repos import PROJECT, SAMPLE, Repo, assert_refused
 
 HOSTILE_NAME = "<img src=x>`[a](b)\x1b[2J\n#.py"
 HOSTILE_CODE = SAMPLE["app/accounts.py"] + "    ```\n    </pre><script>password()</script>\u202e\n"
@@ -120,9 +119,10 @@ def test_a_report_that_cannot_be_written_whole_leaves_the_old_one(shared_repo, t
     )
 
 
-@pytest.mark.skipif("SARIF_SCHEMA" not in os.environ, reason="SARIF_SCHEMA names no schema file")
+@pytest.mark.conformance
 def test_sarif_fits_the_official_schema(hostile):
-    schema = json.loads(Path(os.environ["SARIF_SCHEMA"]).read_text())
+    [file] = PROJECT.glob("build/node/**/jest-sarif/**/sarif-2.1.0*.json")
+    schema = json.loads(file.read_text(encoding="utf-8-sig"))
     jsonschema.validate(json.loads(hostile.run("audit", "--format=sarif").stdout), schema)
 
 

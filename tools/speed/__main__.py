@@ -6,8 +6,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import partial
-from itertools import cycle
+from itertools import cycle, tee
 from pathlib import Path
 
 from semchan.embed.transformer.location import cache_path
@@ -34,7 +35,18 @@ SHORT_QUERIES = (
     "verify a signature",
     "read lines",
 )
-RIPGREP = ["rg", "--no-config", "-i", "password", "."]
+# Both corpora have each of these, from a few times to a few thousand.
+NAMES = ("encrypt", "verify", "sanitize", "decode", "flush", "resolve", "getHost")
+PATTERNS = (
+    r"exec\(",
+    "(?i)password",
+    r"md5|sha1",
+    r"catch \(\w+Error",
+    "TODO",
+    r"https?://\w+",
+    r"\bsleep\(",
+)
+RIPGREP = ["rg", "--no-config", "-n"]
 
 
 def row(name: str, ours: float, theirs: float, unit: str, against: str) -> None:
@@ -111,34 +123,73 @@ class Bench:
         row("a new sentence, rescored", ours.seconds, theirs.seconds, "s", "semble")
         row("peak memory, rescoring", ours.megabytes, theirs.megabytes, "MB", "semble")
 
-        server, queries = Server(self.semchan, folder), cycle(SHORT_QUERIES)
-        server.search("warm the cache")
-        ours, theirs = medians(
-            len(SHORT_QUERIES), lambda: server.search(next(queries)), partial(run, RIPGREP, folder)
-        )
-        server.close()
-        row("search in a running server", ours.seconds, theirs.seconds, "s", "ripgrep")
+        audit = partial(run, [*self.semchan, "audit"], folder)
+        ours, theirs = medians(3, audit, partial(search, 1, False))
+        row("a whole audit", ours.seconds, theirs.seconds, "s", "a later semble search")
 
-    def against(self, previous: Path, folder: Path) -> None:
-        """Each build needs its own home, or they would remove each other's runtime."""
-        home = f"SEMCHAN_HOME={os.environ['SEMCHAN_HOME']}-previous"
-        trials = self.commands[0], ["env", home, sys.executable, str(previous), "grep"]
-        searches = [partial(run, [*command, QUERIES[1]], folder) for command in trials]
-        medians(1, *searches)
+    def in_server(self, folder: Path) -> None:
+        server = Server(self.semchan, folder)
+        queries, names, patterns = cycle(SHORT_QUERIES), cycle(NAMES), cycle(PATTERNS)
+        server.call("search", query="warm the cache")
+
+        def pair(tool: str, argument: str, values: Iterator[str], *flags: str) -> list[Cost]:
+            """Each value is new to the server, and ripgrep then gets the same one."""
+            ours, theirs = tee(values)
+            return medians(
+                len(SHORT_QUERIES),
+                lambda: server.call(tool, **{argument: next(ours)}),
+                lambda: run([*RIPGREP, *flags, next(theirs)], folder),
+            )
+
+        trials = {
+            "search": medians(
+                len(SHORT_QUERIES),
+                lambda: server.call("search", query=next(queries)),
+                partial(run, [*RIPGREP, "-i", "password"], folder),
+            ),
+            "refs": pair("references", "name", names, "-w"),
+            "-e": pair("search", "regex", patterns),
+        }
+        server.close()
+        for name, (ours, theirs) in trials.items():
+            row(f"{name} in a running server", ours.seconds, theirs.seconds, "s", "ripgrep")
+
+    def against(self, previous: Path, folder: Path, builds: int) -> None:
+        """It gets a home of its own, since it cannot read this build's indexes."""
+        home = Path(f"{os.environ['SEMCHAN_HOME']}-previous")
+        command = ["env", f"SEMCHAN_HOME={home}", sys.executable, str(previous), "grep"]
+        run([*command, "--help"], folder)
+
+        def first_search() -> Cost:
+            shutil.rmtree(home / "indexes", ignore_errors=True)
+            return run([*command, QUERIES[0]], folder)
+
+        ours, theirs = medians(builds, partial(self.first_search, 0, folder), first_search)
+        row("first search", ours.seconds, theirs.seconds, "s", "the previous release")
+        searches = (partial(run, [*c, QUERIES[1]], folder) for c in (self.commands[0], command))
         ours, theirs = medians(15, *searches)
         row("later search", ours.seconds, theirs.seconds, "s", "the previous release")
 
-    def audit(self, folder: Path) -> None:
-        trials = [*self.semchan, "audit"], [*self.commands[0], QUERIES[0]]
-        run([*self.semchan, "index"], folder)
-        audit, search = medians(7, *(partial(run, command, folder) for command in trials))
-        row(f"audit of {folder.name}", audit.seconds, search.seconds, "s", "a search")
-
     def scaling(self, tenth: Path, whole: Path) -> None:
-        small, large = medians(1, *(partial(self.first_search, 0, f) for f in (tenth, whole)))
-        print("ten times the code")
-        row("first search", large.seconds, small.seconds, "s", "a tenth")
-        row("peak memory, indexing", large.megabytes, small.megabytes, "MB", "a tenth")
+        costs = []
+        for folder in (tenth, whole):
+            first = self.first_search(0, folder)
+            costs.append(
+                [first, *medians(3, partial(run, [*self.commands[0], QUERIES[1]], folder))]
+            )
+        print(f"{whole.name}: ten times the code")
+        for name, small, large in zip(("first search", "later search"), *costs, strict=True):
+            row(name, large.seconds, small.seconds, "s", "a tenth")
+            row("its peak memory", large.megabytes, small.megabytes, "MB", "a tenth")
+
+    def hostile(self, scratch: Path) -> None:
+        print("one hostile file")
+        for name, (content, command) in corpora.hostile_files().items():
+            (folder := scratch / "hostile").mkdir()
+            (folder / "hostile.js").write_text(content)
+            cost = run([*self.semchan, *command], folder)
+            print(f"  {name:26}{cost.seconds:9.3f} s  {cost.megabytes:9.0f} MB", flush=True)
+            shutil.rmtree(folder)
 
 
 def main() -> None:
@@ -150,6 +201,7 @@ def main() -> None:
     parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))
     parser.add_argument("--previous", type=Path, help="the previous release's semchan.pyz")
     parser.add_argument("--small-only", action="store_true")
+    parser.add_argument("--huge", action="store_true", help="also 50 M lines, in 10 GB of disk")
     parser.add_argument("--large-builds", type=int, default=1, help="each takes semble minutes")
     given = parser.parse_args()
     semble, checkouts = given.semble.resolve(), given.checkouts.resolve()
@@ -158,16 +210,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(given.pyz.resolve(), semble, Path(scratch))
         bench.start_up(small)
-        bench.compare(small, builds=3, searches=7)
-        if given.previous:
-            bench.against(given.previous.resolve(), small)
-        bench.audit(small)
-        for application in corpora.applications(given.clones, checkouts):
-            bench.audit(application)
-        if not given.small_only:
-            bench.compare(corpora.jdk(checkouts), builds=given.large_builds, searches=3)
-            bench.audit(corpora.jdk(checkouts))
-            bench.scaling(corpora.jdk(checkouts, every=10), corpora.jdk(checkouts))
+        sizes = [(small, 3, 7)]
+        sizes += [] if given.small_only else [(corpora.jdk(checkouts), given.large_builds, 5)]
+        for folder, builds, searches in sizes:
+            bench.compare(folder, builds, searches)
+            bench.in_server(folder)
+            if given.previous:
+                bench.against(given.previous.resolve(), folder, builds)
+        bench.hostile(Path(scratch))
+        if given.huge:
+            bench.scaling(corpora.jdk(checkouts), corpora.jdk(checkouts, copies=10))
 
 
 if __name__ == "__main__":

@@ -58,7 +58,9 @@ class Server:
     def __init__(self, semchan: list[str], folder: Path) -> None:
         started = time.perf_counter()
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
-        self._process = subprocess.Popen([*semchan, "mcp"], cwd=folder, text=True, **pipes)
+        self._process = subprocess.Popen(
+            [*semchan, "mcp", "--wait=600"], cwd=folder, text=True, **pipes
+        )
         self._ask("initialize", protocolVersion="2025-11-25")
         self.handshake = Cost(time.perf_counter() - started, 0)
 
@@ -67,11 +69,11 @@ class Server:
         print(json.dumps(message), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())["result"]
 
-    def search(self, query: str) -> Cost:
+    def call(self, tool: str, **arguments: str) -> Cost:
         started = time.perf_counter()
-        result = self._ask("tools/call", name="semchan_search", arguments={"query": query})
-        if not result["structuredContent"]["results"]:
-            raise SystemExit(f"the server found nothing for {query}")
+        result = self._ask("tools/call", name=f"semchan_{tool}", arguments=arguments)
+        if "semchan://" not in result["content"][0]["text"]:
+            raise SystemExit(f"the server found nothing for {arguments}")
         return Cost(time.perf_counter() - started, 0)
 
     def close(self) -> "Server":

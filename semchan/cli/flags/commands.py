@@ -22,6 +22,7 @@ from semchan.cli.flags.values import number, whole_number
 from semchan.settings import MAX_RESULTS
 
 HOSTS = ("claude-code", "codex", "cursor", "vscode", "gemini")
+SHELLS = ("bash", "zsh", "fish")
 REPORT_FORMATS = ("text", "json", "markdown", "sarif", "html")
 # Hosts allow a call 60 seconds or more.
 DEFAULT_WAIT_SECONDS = 25.0
@@ -197,6 +198,12 @@ class Doctor(Command, WhichFiles, Embedding, ModelFolder):
     verify = switch("--verify", "also compare the index with its files; a PATH implies this")
 
 
+class Completions(Command):
+    name, usage = "completions", "|".join(SHELLS)
+    summary = "print a shell's completion script"
+    examples = ("completions bash",)
+
+
 COMMANDS: dict[str, type[Command]] = {
     command.name: command
     for command in (
@@ -211,5 +218,6 @@ COMMANDS: dict[str, type[Command]] = {
         Mcp,
         Download,
         Doctor,
+        Completions,
     )
 }

@@ -118,7 +118,9 @@ class Output(Json, Colour):
 class WhichFiles(Flags):
     title = "which files"
     also = comma_list(
-        "--also KINDS", f"besides tracked code: {','.join(ALSO_KINDS)}, or all", values.kinds
+        "--also KINDS",
+        f"besides tracked code: {', '.join(ALSO_KINDS)}, untracked-code, or all",
+        values.kinds,
     )
     no_ignore = switch("--no-ignore", "also files that git does not track, ignored or not")
     added_types = repeated(

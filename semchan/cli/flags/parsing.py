@@ -33,7 +33,7 @@ class _Habit(argparse.Action):
 
 
 def overview() -> str:
-    commands = "".join(f"  {name:9}{command.summary}\n" for name, command in COMMANDS.items())
+    commands = "".join(f"  {name:13}{command.summary}\n" for name, command in COMMANDS.items())
     examples = "".join(f"  semchan {c.examples[0]}\n" for c in list(COMMANDS.values())[:5])
     return (
         "usage: semchan COMMAND [flags]\n\n"

@@ -62,6 +62,7 @@ class Index:
         self._settings = tree.settings
         self._observer = observer
         self._cached_meta: tuple[object, Meta | None] = (None, None)
+        self._current: tuple[Meta | None, Survey | None] = (None, None)
         self._cached_store: tuple[object, Store] | None = None
 
     @cached_property
@@ -105,10 +106,14 @@ class Index:
 
     def refreshed(self, survey: Survey, rebuild: RebuildScope = "nothing") -> Snapshot:
         meta = self._usable_meta(rebuild)
-        is_current = (
+        was_current = (
+            self._current[0] is meta and self._current[1] is survey and rebuild == "nothing"
+        )
+        is_current = was_current or (
             meta and meta.table.has_text_index and self._plan(meta, survey, rebuild).is_empty()
         )
         if meta and is_current and (snapshot := self._snapshot(meta, survey)):
+            self._current = meta, survey
             self._remove_leftovers()
             return snapshot
         waits: list[None] = []

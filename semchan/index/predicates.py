@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 from itertools import groupby
+from typing import NamedTuple
 
-NOTHING = "false"
 _MOST_RANGES = 40
 
 
@@ -11,12 +11,22 @@ def among(column: str, ids: Iterable[int]) -> str:
     return f"{column} IN ({','.join(map(str, sorted(ids)))})"
 
 
-def subset(column: str, wanted: Collection[int], stored: Collection[int]) -> str | None:
-    """The cheapest filter that keeps `wanted`, a subset of the column's values."""
-    if not wanted:
-        return NOTHING
-    if len(wanted) == len(stored):
+class Subset(NamedTuple):
+    """The rows that have one of these values in a column."""
+
+    column: str
+    wanted: Collection[int]
+    sql: str
+
+
+def subset(column: str, wanted: Collection[int], stored: Collection[int]) -> Subset | None:
+    """`stored` are all the column's values. None stands for every row."""
+    if wanted and len(wanted) == len(stored):
         return None
+    return Subset(column, wanted, _cheapest(column, wanted, stored) if wanted else "false")
+
+
+def _cheapest(column: str, wanted: Collection[int], stored: Collection[int]) -> str:
     chosen = set(wanted)
     # Ids are given in path order, so a folder is one range.
     runs = [list(run) for kept, run in groupby(sorted(stored), chosen.__contains__) if kept]

@@ -6,7 +6,7 @@ It runs in linear time. The texts go into a table in memory, so no index is need
 import asyncio
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress
 from typing import Any, Self
 
@@ -27,6 +27,8 @@ NEIGHBOURING_LINES = 32
 _MAY_MATCH_LINE_FEED = re.compile(
     r"\\[nsWDxuUPta]|\\p(?!\{[LMNPS][a-z]?\})|\[[\^:]|\(\?[a-zA-Z]*s|[\x00-\n]"
 )
+# These mean a line's ends when lines are matched one by one, but not in a whole text.
+_SEES_THE_TEXTS_ENDS = re.compile(r"\\[Az]|\(\?[a-zA-Z]*(?:R|-[a-zA-Z]*m)")
 # The engine compiles a pattern again for each batch of rows.
 _BATCH_ROWS = 131_072
 _MANY_PATTERNS = 8
@@ -35,6 +37,8 @@ _CANNOT_BE_JOINED = re.compile(r"\(\?[a-zA-Z]*x|\(\?P?<|(?<!\\)\{\d")
 # Each compiles to some 50 KB, and the engine refuses a pattern of more than 10 MB.
 _UNICODE_CLASS = re.compile(r"\\[wWpP]")
 _MOST_UNICODE_CLASSES = 50
+# A longer alternation outgrows the engine's cache of states, and runs twenty times slower.
+_MOST_JOINED_CHARS = 2400
 _UNCOMPRESSED = {"lance-encoding:compression": "none"}
 _REASON = re.compile(r"^error: (.*)|(CompiledTooBig)", re.MULTILINE)
 
@@ -97,6 +101,11 @@ class _Table:
     def _select(
         self, patterns: Sequence[str], mark: str | None
     ) -> list[tuple[list[int], list[str]]]:
+        return lance.run(lambda: self.select(patterns, mark))
+
+    async def select(
+        self, patterns: Sequence[str], mark: str | None
+    ) -> list[tuple[list[int], list[str]]]:
         async def select(pattern: str) -> tuple[list[int], list[str]]:
             query, columns = self._table.query(), [("number", "number")]
             # With two arguments, regexp_like takes some patterns with a backslash for plain text.
@@ -114,7 +123,23 @@ class _Table:
             numbers = [number for batch in batches for number in batch["number"].to_pylist()]
             return numbers, [t for batch in batches if mark for t in batch["marked"].to_pylist()]
 
-        return lance.run(lambda: asyncio.gather(*map(select, patterns)))
+        return await asyncio.gather(*map(select, patterns))
+
+
+class Texts(_Table):
+    """Whole texts. Picking out those that match is many times quicker than matching their lines."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        super().__init__(pa.array(texts, pa.string()))
+        self.count = len(texts)
+
+
+def may_match(tables: Sequence[Texts], patterns: Sequence[str]) -> list[Iterable[int]]:
+    """In each table, the texts that can hold a matching line, or a match across lines."""
+    if not tables or any(map(_SEES_THE_TEXTS_ENDS.search, patterns)):
+        return [range(table.count) for table in tables]
+    found = lance.run(lambda: asyncio.gather(*(each.select(patterns, None) for each in tables)))
+    return [set().union(*(numbers for numbers, _ in own)) for own in found]
 
 
 def _invalid(pattern: str, reason: str) -> UsageError:
@@ -158,14 +183,14 @@ def _joined(patterns: Sequence[str]) -> list[str]:
     """Fewer patterns that match the same lines."""
     alone = list(filter(_CANNOT_BE_JOINED.search, patterns))
     groups: list[list[str]] = []
-    classes = _MOST_UNICODE_CLASSES + 1
+    classes, chars = _MOST_UNICODE_CLASSES + 1, 0
     for pattern in (each for each in patterns if each not in alone):
         own = len(_UNICODE_CLASS.findall(pattern))
-        if classes + own > _MOST_UNICODE_CLASSES:
+        if classes + own > _MOST_UNICODE_CLASSES or chars + len(pattern) > _MOST_JOINED_CHARS:
             groups.append([])
-            classes = 0
+            classes = chars = 0
         groups[-1].append(f"(?:{pattern})")
-        classes += own
+        classes, chars = classes + own, chars + len(pattern)
     return [*alone, *map("|".join, groups)]
 
 
@@ -174,7 +199,7 @@ def matching_lines(
 ) -> list[dict[int, list[int]]]:
     """For each search: by a text's position, the numbers of its lines that match."""
     column, first_rows = _line_column(texts)
-    patterns = list({pattern for search in searches for pattern in search})
+    patterns = sorted({pattern for search in searches for pattern in search})
     rows = dict(zip(patterns, _matching_rows(column, patterns), strict=True))
     results = []
     for search in searches:

@@ -16,6 +16,8 @@ import pyarrow as pa
 from semchan.embed.base import Vectors
 from semchan.errors import DamagedIndexError
 from semchan.index import lance, predicates
+from semchan.index.predicates import Subset
+from semchan.index.resident import ResidentVectors
 from semchan.index.rows import Row, ScoredRow
 from semchan.text.chunks import Chunk, join_chunks
 
@@ -27,6 +29,11 @@ _COMPRESSED = _IN_BLOCKS | {"lance-encoding:compression": "zstd"}
 _MOST_BLOCKED_DIMENSIONS = 1024
 # Queries that share a scan decode the vectors once, but one scan uses one core.
 _VECTORS_IN_A_SCAN = 16
+# Loading the vectors into memory costs about as much as this many scans.
+_SEARCHES_BEFORE_LOADING = 4
+_MOST_RESIDENT_BYTES = 256 * 1024 * 1024
+# Either scan rounds. With a few more rows, both have the same nearest ones by exact distance.
+_SPARE_ROWS = 16
 
 Scores = dict[int, float]
 """By row id."""
@@ -69,6 +76,8 @@ class Store:
         self.name = name
         self._folder = folder
         self._table = table
+        self._resident: ResidentVectors | None = None
+        self._vectors_searched = 0
 
     @classmethod
     def _create(cls, folder: str, reader: pa.RecordBatchReader) -> Self:
@@ -155,6 +164,7 @@ class Store:
         """Every one, with its file's id."""
         for batch in self._streamed(["file_id", "start_line", "end_line", "text", "column"]):
             for row in batch.to_pylist():
+                del row["_rowid"]
                 yield row.pop("file_id"), Chunk(**row)
 
     def vectors(self) -> Iterator[np.ndarray]:
@@ -164,6 +174,7 @@ class Store:
     def _streamed(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         query = self._table.query()
         query.select_columns(columns)
+        query.with_row_id()
         with lance.translated_errors():
             yield from lance.run(lambda: query.execute_to_reader(_COPY_ROWS, None))
 
@@ -172,47 +183,68 @@ class Store:
         self.search([StoreQuery(np.ones(dimensions, np.float32), True, "return")], None, 1)
 
     def search(
-        self, queries: Sequence[StoreQuery], where: str | None, limit: int
+        self, queries: Sequence[StoreQuery], among: Subset | None, limit: int
     ) -> list[StoreResult]:
-        if where == predicates.NOTHING:
+        if among and not among.wanted:
             return [StoreResult([], True, 2.0) for _ in queries]
-        return lance.run(lambda: self._search(queries, where, limit))
+        self._vectors_searched += sum(each.by_vector for each in queries)
+        if self._resident is None and self._vectors_searched >= _SEARCHES_BEFORE_LOADING:
+            self._resident = self._load_vectors(len(queries[0].vector))
+        return lance.run(lambda: self._search(queries, among, limit))
+
+    def _load_vectors(self, dimensions: int) -> ResidentVectors | None:
+        rows = lance.run(lambda: self._table.count_rows(None))
+        if rows * dimensions > _MOST_RESIDENT_BYTES:
+            return None
+        batches = (
+            (batch["_rowid"].to_numpy(), batch["file_id"].to_numpy(), _matrix(batch["vector"]))
+            for batch in self._streamed(["file_id", "vector"])
+        )
+        return ResidentVectors(rows, dimensions, batches)
 
     async def _search(
-        self, queries: Sequence[StoreQuery], where: str | None, limit: int
+        self, queries: Sequence[StoreQuery], among: Subset | None, limit: int
     ) -> list[StoreResult]:
-        nearest, matching = await asyncio.gather(
-            self._nearest(queries, where, limit),
+        where = among.sql if among else None
+        matching, nearest = await asyncio.gather(
             asyncio.gather(*(self._matching(each, where, limit) for each in queries)),
+            self._nearest(queries, among, limit + _SPARE_ROWS),
         )
         # Queries share many rows, so the rows are fetched once, after all the searches.
         positions, rows, vectors = await self._take(set().union(*nearest, *matching))
         results = []
-        for each, distances, scores in zip(queries, nearest, matching, strict=True):
-            ids = list(distances.keys() | scores.keys())
+        for each, near, scores in zip(queries, nearest, matching, strict=True):
+            ids = list({*near, *scores})
             picked = [positions[row_id] for row_id in ids]
             exact = np.clip(1 - vectors[picked] @ each.vector, 0, 2).tolist() if ids else []
+            distances = dict(zip(ids, exact, strict=True))
+            near = sorted(sorted(near), key=distances.__getitem__)[:limit]
             found = [
-                ScoredRow(rows[position], distance, scores.get(row_id, 0.0))
-                for row_id, position, distance in zip(ids, picked, exact, strict=True)
+                ScoredRow(rows[positions[row_id]], distances[row_id], scores.get(row_id, 0.0))
+                for row_id in sorted({*near, *scores})
             ]
-            is_complete = max(len(distances), len(scores)) < limit
-            results.append(StoreResult(found, is_complete, max(distances.values(), default=2.0)))
+            is_complete = max(len(near), len(scores)) < limit
+            results.append(StoreResult(found, is_complete, distances[near[-1]] if near else 2.0))
         return results
 
     async def _nearest(
-        self, queries: Sequence[StoreQuery], where: str | None, limit: int
-    ) -> list[Scores]:
-        vectors = [pa.array(each.vector) for each in queries if each.by_vector]
-        starts = range(0, len(vectors), _VECTORS_IN_A_SCAN)
-        scans = (self._scan(vectors[at : at + _VECTORS_IN_A_SCAN], where, limit) for at in starts)
-        scores = chain.from_iterable(await asyncio.gather(*scans))
-        return [next(scores) if each.by_vector else {} for each in queries]
+        self, queries: Sequence[StoreQuery], among: Subset | None, limit: int
+    ) -> list[list[int]]:
+        vectors = [each.vector for each in queries if each.by_vector]
+        if self._resident and vectors:
+            found = iter(self._resident.nearest(np.array(vectors), among, limit))
+        else:
+            where, starts = among.sql if among else None, range(0, len(vectors), _VECTORS_IN_A_SCAN)
+            scans = (
+                self._scan(vectors[at : at + _VECTORS_IN_A_SCAN], where, limit) for at in starts
+            )
+            found = map(list, chain.from_iterable(await asyncio.gather(*scans)))
+        return [next(found) if each.by_vector else [] for each in queries]
 
-    async def _scan(self, vectors: list[pa.Array], where: str | None, limit: int) -> list[Scores]:
-        query = self._table.query().nearest_to(vectors[0])
+    async def _scan(self, vectors: list[Vectors], where: str | None, limit: int) -> list[Scores]:
+        query = self._table.query().nearest_to(pa.array(vectors[0]))
         for vector in vectors[1:]:
-            query.add_query_vector(vector)
+            query.add_query_vector(pa.array(vector))
         query.column("vector")
         query.distance_type("dot")  # under "cosine", a zero vector would never be returned
         return await _scores(query, "_distance", where, limit, len(vectors))

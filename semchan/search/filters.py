@@ -56,6 +56,7 @@ class Selector:
         self._types = _Types(filters.types, added_types)
         self._types_not = _Types(filters.types_not, added_types)
         self._narrows = bool(has_globs or filters.types or filters.types_not)
+        self.keeps_all = not (self._prefixes or self._narrows)
         self._is_filtered = self._narrows or filters.changed_since is not None or bool(filters.diff)
 
     def keeps(self, folder: str, own_path: str, type_name: str, is_generated: IsGenerated) -> bool:
@@ -90,7 +91,7 @@ class Selector:
                 notes.append(
                     coverage.nothing_to_search_note(f"in {prefix}", beneath, self._is_filtered)
                 )
-        for name in sorted(self._types.names - set(searched.values())):
+        for name in sorted(self._types.names and self._types.names - set(searched.values())):
             if of_type := {path: skip for path, skip in skipped.items() if skip.type == name}:
                 notes.append(coverage.nothing_to_search_note(f"of type {name}", of_type))
         return notes

@@ -25,6 +25,10 @@ _SEPARATOR = re.compile(r"::|->|(?<=\w)#|\\")
 _INTERPOLATED = re.compile(r"(?:[#$]\{[^{}]*|\$\([^()]*)$")
 _IN_BRACES = re.compile(r"\{[^{}]*$")
 _CALLABLE = ("function", "macro", "handler", "property")
+# In these, a definition's own name never follows a dot.
+_NEVER_QUALIFIED = ("java", "php", "go", "rust", "py")
+_BEFORE_A_USE = (".", "->", "::", "(", "=", " return", "\treturn", " new", "@")
+_COMMENT = re.compile(r"\s*(?://|\* (?!.*\*/)|import )")
 CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
 
 
@@ -92,7 +96,20 @@ def occurrences(document: Document, name: str) -> dict[int, list[int]]:
     return found
 
 
+def _may_define(document: Document, name: str) -> bool:
+    """Outlines are slow, and most files that have a name only use it."""
+    if document.language not in _NEVER_QUALIFIED:
+        return True
+    text = document.text
+    befores = (text[max(0, at - 200) : at].rpartition("\n")[2] for at in _find(document, name))
+    return not all(
+        each.rstrip().endswith(_BEFORE_A_USE) or _COMMENT.match(each) for each in befores
+    )
+
+
 def definitions_of(document: Document, name: str) -> list[Definition]:
+    if not _may_define(document, name):
+        return []
     # An impl or extension adds to a type that is defined elsewhere.
     return [d for d in document.definitions_and_variables if d.name == name and d.kind != "impl"]
 

@@ -4,7 +4,7 @@ from collections.abc import Container
 from typing import Literal, NamedTuple, get_args
 
 from semchan.errors import UsageError
-from semchan.settings import MAX_QUERY_CHARS
+from semchan.settings import MAX_QUERY_CHARS, MAX_RESULTS
 from semchan.source.changes import RevisionRange
 
 Mode = Literal["hybrid", "vector", "keyword"]
@@ -100,6 +100,9 @@ class ReferenceRequest(NamedTuple):
     filters: Filters = Filters()
     depth: int = 1
     """1 lists the uses, 2 also the uses of the functions that those lie in, and so on."""
+    top: int = MAX_RESULTS
+    """How many uses to give. The others are only counted."""
+    tests_last: bool = False
 
 
 def checked_text(text: str) -> str:

@@ -35,10 +35,10 @@ def size_in(stamp: str) -> int:
     return int(stamp.partition(":")[0])
 
 
-def _is_settled(status: os.stat_result) -> bool:
+def is_settled(changed_ns: int, now_ns: int) -> bool:
     """Whether the file system's clock has ticked since the change, so a further one would show."""
-    coarse_clock = status.st_ctime_ns % 10_000_000 == 0
-    return time.time_ns() - status.st_ctime_ns > (2_100_000_000 if coarse_clock else 50_000_000)
+    coarse_clock = changed_ns % 10_000_000 == 0
+    return now_ns - changed_ns > (2_100_000_000 if coarse_clock else 50_000_000)
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
@@ -94,7 +94,7 @@ class Files:
                 status = os.fstat(descriptor)
                 wanted = head or status.st_size
                 self._check(status, 0 if head else wanted)
-                stamp = stamp_of(status) if _is_settled(status) else ""
+                stamp = stamp_of(status) if is_settled(status.st_ctime_ns, time.time_ns()) else ""
                 data = os.read(descriptor, wanted)
                 while len(data) < wanted and (more := os.read(descriptor, wanted - len(data))):
                     data += more

@@ -33,13 +33,14 @@ class Listing(NamedTuple):
     """Paths that cannot even be listed or are not on disk, with the reason."""
     sparse: set[str]
     submodules: list[str]
+    ignored_folders: list[str]
     walked_because: str = ""
 
 
 @contextmanager
 def listing_of(root: str, no_ignore: bool) -> Iterator[Listing]:
     """Untracked files are added when the block ends: git walks the tree for them meanwhile."""
-    listing = Listing([], [], {}, set(), [])
+    listing = Listing([], [], {}, set(), [], [])
     others = _OTHERS if no_ignore else _UNTRACKED
     try:
         git = git_for(root)
@@ -54,6 +55,7 @@ def listing_of(root: str, no_ignore: bool) -> Iterator[Listing]:
         _add_untracked(git.finish(untracked), "", listing)
         for entry in _entries(git.finish(ignored)):
             if entry.endswith("/"):
+                listing.ignored_folders.append(entry[:-1])
                 listing.absent.update(
                     dict.fromkeys(_clones_in(root, entry[:-1]), "nested-repository")
                 )
@@ -121,7 +123,7 @@ def _list_submodule(
 
 def walk(root: str, because: str) -> Listing:
     """It does not go into repositories, which have their own tracked sets."""
-    listing = Listing([], [], {}, set(), [], because)
+    listing = Listing([], [], {}, set(), [], [], because)
     folders = [""]
     while folders:
         folder = folders.pop()

@@ -1,6 +1,7 @@
 """A Tree lists and reads the files of one repository or plain folder. Nothing else opens them."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -11,6 +12,7 @@ from semchan.source.files import Files, Reader
 from semchan.source.git import git_for
 from semchan.source.listing import Listing, listing_of
 from semchan.source.survey import Named, Survey, survey_files
+from semchan.source.watch import Watch
 
 
 class Tree(ABC):
@@ -47,6 +49,9 @@ class Tree(ABC):
             collect, self.prefetched = self.prefetched, None
             if survey := collect():
                 return survey
+        return self._survey(only)
+
+    def _survey(self, only: str | None) -> Survey:
         with self.open() as files:
             return survey_files(self._listing(), files, self.settings, self.named, only)
 
@@ -74,6 +79,17 @@ class Tree(ABC):
 
 class WorkTree(Tree):
     """The files on disk: those that git tracks, or all those of a plain folder."""
+
+    _watch: Watch | None = None
+
+    def _survey(self, only: str | None) -> Survey:
+        if only is not None or not self.settings.resident:
+            return super()._survey(only)
+        watch = self._watch
+        if watch is None or not watch.holds():
+            started_ns = time.time_ns()
+            self._watch = watch = Watch(self.root, super()._survey(None), started_ns)
+        return watch.survey
 
     def open(self) -> Files:
         return Files(self.root, self.settings.max_filesize)

@@ -19,7 +19,7 @@ def list_matches(scope: Scope, request: MatchRequest) -> Answer:
         raise UsageError("-e matches one line at a time, so \\n never matches; --regex allows it")
     hits: list[Hit] = []
     total = guarded = 0
-    for batch in batches(scope.documents()):
+    for batch in batches(scope.documents(matching=request.patterns)):
         [found] = scan(batch, [request.patterns], across_lines=False)
         [guards] = scan({path: batch[path] for path in found}, [request.without])
         listed: list[Hit] = []

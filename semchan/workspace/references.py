@@ -1,5 +1,6 @@
 """Gather a name's definitions, uses and callers from the files in a scope."""
 
+import re
 from functools import partial
 from itertools import islice
 
@@ -8,7 +9,9 @@ from semchan.search import references
 from semchan.search.references import Defined, References, Use
 from semchan.search.request import ReferenceRequest
 from semchan.settings import MAX_RESULTS
+from semchan.source.kinds import is_test
 from semchan.text.chunks import MAX_CHUNK_CHARS
+from semchan.text.patterns import escaped
 from semchan.text.phrases import plural, some_of
 from semchan.workspace.scope import Scope
 
@@ -19,7 +22,7 @@ _USES_CONSIDERED = 2000
 def find_definitions(scope: Scope, name: str) -> list[Defined]:
     return [
         Defined(path, definition, document.lines[definition.line - 1][:MAX_CHUNK_CHARS])
-        for path, document in scope.documents()
+        for path, document in scope.documents(matching=re.findall(r"\w+", name, re.ASCII)[-1:])
         for definition in references.definitions_named(document, name)
     ]
 
@@ -28,17 +31,20 @@ def find_references(scope: Scope, request: ReferenceRequest) -> References:
     qualified = references.qualified_name(request.name)
     name = qualified.rpartition(".")[2]
     namesakes: list[Defined] = []
-    uses: list[Use] = []
+    early: list[Use] = []
+    late: list[Use] = []
     total = 0
-    for path, document in scope.documents():
+    for path, document in scope.documents(matching=[escaped(name)]):
         if references.occurrences(document, name):
             for definition in references.definitions_of(document, name):
                 text = document.lines[definition.line - 1][:MAX_CHUNK_CHARS]
                 namesakes.append(Defined(path, definition, text))
             columns = references.use_columns(document, name)
             total += len(columns)
-            kept = islice(columns.items(), MAX_RESULTS - len(uses))
-            uses += (references.use_at(path, document, name, *each) for each in kept)
+            own = late if request.tests_last and is_test(path) else early
+            kept = islice(columns.items(), max(0, request.top - max(len(early), len(own))))
+            own += (references.use_at(path, document, name, *each) for each in kept)
+    uses = [*early, *late][: request.top]
     was_cut = references.add_callers(uses, name, request.depth, partial(_uses_in_code, scope))
     meant = [each for each in namesakes if f".{each.definition.symbol}".endswith(f".{qualified}")]
 
@@ -49,7 +55,7 @@ def find_references(scope: Scope, request: ReferenceRequest) -> References:
         notes.append(
             Note("by-name", f"nothing is defined as {qualified}, so every {name} is shown")
         )
-    if max(total, len(namesakes)) > MAX_RESULTS:
+    if max(total, len(namesakes)) > MAX_RESULTS and request.top == MAX_RESULTS:
         notes.append(
             Note("limit", f"stopped at the limit of {MAX_RESULTS:,} lines", "name a folder")
         )
@@ -74,7 +80,7 @@ def _by_name_note(name: str, namesakes: list[Defined]) -> Note:
 
 def _uses_in_code(scope: Scope, names: set[str]) -> dict[str, list[Use]]:
     found: dict[str, list[Use]] = {name: [] for name in sorted(names)}
-    for path, document in scope.documents():
+    for path, document in scope.documents(matching=["|".join(map(escaped, found))]):
         for name, uses in found.items():
             if len(uses) < _USES_CONSIDERED:
                 columns = islice(references.use_columns(document, name).items(), _USES_CONSIDERED)

@@ -15,9 +15,12 @@ from semchan.search.request import Filters
 from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 from semchan.text.chunks import Chunking
+from semchan.workspace.documents import DocumentCache
+from semchan.workspace.selection import Remembered
 
 if TYPE_CHECKING:
     from semchan.index.index import Index, RebuildScope, Snapshot
+    from semchan.workspace.corpus import Corpus
 
 _Result = TypeVar("_Result")
 
@@ -34,6 +37,8 @@ class Repository:
         self.folder = folder
         """From the workspace's root: empty, or ending in a slash."""
         self.observer = observer
+        self.last_selection: Remembered | None = None
+        self.documents = DocumentCache()
         self.index_folder = folders.folder_for(tree)
 
     @cached_property
@@ -41,6 +46,12 @@ class Repository:
         from semchan.index.index import Index  # numpy and pyarrow are slow to import
 
         return Index(self.tree, self.observer)
+
+    @cached_property
+    def corpus(self) -> "Corpus":
+        from semchan.workspace.corpus import Corpus
+
+        return Corpus(self.tree)
 
     def stored_meta(self) -> Meta | None:
         try:

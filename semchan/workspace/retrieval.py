@@ -24,10 +24,8 @@ class _IndexSearcher:
         self.repository = repository
         self.snapshot = snapshot
         self._scope = scope
-        records = self._records = snapshot.meta.files
-        self.paths = {
-            r.id: path for path in scope.own_paths(repository) if (r := records[path]).chunks
-        }
+        self._records = snapshot.meta.files
+        self.paths = scope.selection(repository).paths_by_id
         self._model_was_checked = False
 
     def search(self, queries: Sequence[StoreQuery], limit: int) -> list[Candidates]:
@@ -35,8 +33,7 @@ class _IndexSearcher:
             if self._scope.has_diff:
                 where = self._rows_with(lambda path: self._scope.change(path).touched)
             else:
-                stored = [record.id for record in self._records.values() if record.chunks]
-                where = predicates.subset("file_id", self.paths, stored)
+                where = self._scope.selection(self.repository).rows
             results = self.snapshot.store.search(self._checked(queries), where, limit)
             for query, result in zip(queries, results, strict=True):
                 if query.by_vector:
@@ -53,7 +50,7 @@ class _IndexSearcher:
             self._check_model(query, result)
         return self._candidates(result)
 
-    def _rows_with(self, lines_of: Callable[[str], Sequence[int]]) -> str | None:
+    def _rows_with(self, lines_of: Callable[[str], Sequence[int]]) -> predicates.Subset | None:
         """A filter for the chunks that hold one of each file's lines."""
         wanted = [
             row_id

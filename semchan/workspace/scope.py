@@ -1,8 +1,8 @@
 """The files that one request is about: which they are, their text, and what was left out."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from semchan.index.meta import FileRecord
@@ -14,13 +14,16 @@ from semchan.source import coverage, kinds
 from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.revision import RevisionTree
-from semchan.source.survey import Skip, Survey
+from semchan.source.survey import Skip, SourceFile, Survey
+from semchan.source.tree import Tree
 from semchan.text.chunks import is_part_of
 from semchan.text.decoding import decode
 from semchan.text.document import Document
 from semchan.text.phrases import plural, some_of
+from semchan.workspace.documents import Entry
 from semchan.workspace.history import FileChange, History
 from semchan.workspace.repository import Repository
+from semchan.workspace.selection import Remembered, Selection
 from semchan.workspace.status import all_skipped, stale_paths
 
 if TYPE_CHECKING:
@@ -29,19 +32,17 @@ if TYPE_CHECKING:
 
 # Hits cluster in files, and an outline is the costly part of a document.
 _DOCUMENTS_KEPT = 1024
+_NO_RECORDS: Mapping[str, FileRecord] = {}
 
 
 class _Part(NamedTuple):
     """One repository's share of a scope. Its paths are from that repository's root."""
 
     repository: Repository
-    types: dict[str, str]
+    selection: Selection
     files: Reader
     snapshot: "Snapshot | None"
-
-    @property
-    def records(self) -> Mapping[str, FileRecord]:
-        return self.snapshot.meta.files if self.snapshot else {}
+    surveyed: Mapping[str, SourceFile]
 
 
 def _is_generated(files: Reader, path: str) -> bool:
@@ -61,7 +62,6 @@ class Scope:
         self._settings = repositories[0].tree.settings
         self._selector = Selector(filters, self._settings.added_types)
         self._parts: dict[Repository, _Part] = {}
-        self._owners: dict[str, _Part] = {}
         self._skipped: dict[str, Skip] = {}
         self._with_bad_bytes: set[str] = set()
         self._with_joined_lines: set[str] = set()
@@ -73,7 +73,6 @@ class Scope:
         """The files that differ from what the index holds."""
         self.document = lru_cache(_DOCUMENTS_KEPT)(self._document)
         self.change = lru_cache(None)(self._change)
-        self.is_generated = lru_cache(None)(self._is_generated)
 
     def __enter__(self) -> Self:
         return self
@@ -86,67 +85,95 @@ class Scope:
     def add_files(self, repository: Repository, also: frozenset[str] = frozenset()) -> None:
         """As they are now, with no index. `also` are kinds besides those of the settings."""
         survey = repository.tree.survey()
-        types = survey.types(also)
-        skipped = {path: skip for path, skip in survey.skipped.items() if path not in types}
-        self._add(repository, survey._replace(skipped=skipped), types, None)
+        self._add(repository, survey, None, also, lambda: survey.types(also))
 
     def add_indexed(self, repository: Repository, snapshot: "Snapshot", is_fresh: bool) -> None:
         """As the index holds them."""
         survey, records = snapshot.survey, snapshot.meta.files
-        types = survey.types()
-        if not is_fresh:
-            stale = stale_paths(records, survey, repository.tree)
-            self.stale |= {repository.folder + path for path in stale}
+        stale = set() if is_fresh else stale_paths(records, survey, repository.tree)
+        self.stale |= {repository.folder + path for path in stale}
+
+        def indexed_types() -> dict[str, str]:
+            types = survey.types()
             for path in stale - types.keys():  # deleted since, but still in the index
                 if (kind := kinds.kind_of(path)).needs <= self._settings.also:
                     types[path] = kind.type
-            types = {path: types[path] for path in sorted(types) if path in records}
-        self._add(repository, survey, types, snapshot)
+            return types if is_fresh else {p: types[p] for p in sorted(types) if p in records}
+
+        self._add(repository, survey, snapshot, frozenset(), indexed_types)
 
     def _add(
         self,
         repository: Repository,
         survey: Survey,
-        types: dict[str, str],
         snapshot: "Snapshot | None",
+        also: frozenset[str],
+        all_types: Callable[[], dict[str, str]],
     ) -> None:
-        tree, folder = repository.tree, repository.folder
-        part = _Part(repository, {}, self._readers.enter_context(tree.open()), snapshot)
-        records = part.records
+        files, folder = self._readers.enter_context(repository.tree.open()), repository.folder
+        records = snapshot.meta.files if snapshot else _NO_RECORDS
+        # What a commit's name means can change while the tree does not.
+        is_lasting = self._filters.changed_since is None and not self._filters.diff
+        asked = id(records), self._filters, also
+        known = repository.last_selection
+        if is_lasting and known and known.survey is survey and known.asked == asked:
+            selection = known.selection
+        else:
+            selection = self._select(repository, survey, records, all_types(), files)
+            repository.last_selection = Remembered(survey, asked, selection)
+        self._parts[repository] = _Part(repository, selection, files, snapshot, survey.files)
+        self._skipped |= {folder + path: skip for path, skip in selection.skipped.items()}
+        self._with_bad_bytes |= {folder + path for path in selection.with_bad_bytes}
+        self._refused += (folder + path for path in selection.refused)
+        if selection.types or len(self._repositories) == 1:
+            self._notes += coverage.walk_notes(survey)
+
+    def _select(
+        self,
+        repository: Repository,
+        survey: Survey,
+        records: Mapping[str, FileRecord],
+        types: dict[str, str],
+        files: Reader,
+    ) -> Selection:
+        folder = repository.folder
+        if records is _NO_RECORDS:
+            unused = {path: skip for path, skip in survey.skipped.items() if path not in types}
+            survey = survey._replace(skipped=unused)
         skipped = all_skipped(repository, self._repositories, records, survey)
         if base := repository.base_of(self._filters):
             changed = repository.changed_paths(base, survey, records)
             if self._filters.diff:
-                self._histories[repository] = self._history(part, base, survey, types, changed)
+                history = self._history(repository.tree, files, base, survey, types, changed)
+                self._histories[repository] = history
             types = {path: type_name for path, type_name in types.items() if path in changed}
             for path in [path for path in types if folder + path in self._filters.excluded]:
                 skipped[path] = Skip("untracked", type=types.pop(path))
             unknown = (*OPAQUE, "too-large")
             skipped = {p: s for p, s in skipped.items() if p in changed or s.reason in unknown}
-        keeps, is_generated = self._selector.keeps, partial(_is_generated, part.files)
-        part.types.update({p: t for p, t in types.items() if keeps(folder, p, t, is_generated)})
-        for path, skip in skipped.items():
-            if self._selector.keeps_skipped(folder, path, skip):
-                self._skipped[folder + path] = skip
-        self._parts[repository] = part
-        self._owners |= dict.fromkeys([folder + path for path in part.types], part)
-        self._with_bad_bytes |= {
-            folder + p for p, r in records.items() if r.has_bad_bytes and p in part.types
-        }
-        self._refused += [folder + p for p, r in records.items() if r.refused and p in part.types]
-        if part.types or len(self._repositories) == 1:
-            self._notes += coverage.walk_notes(survey)
+        if not self._selector.keeps_all:
+            keeps, is_generated = self._selector.keeps, partial(_is_generated, files)
+            types = {p: t for p, t in types.items() if keeps(folder, p, t, is_generated)}
+            skipped = {
+                p: s for p, s in skipped.items() if self._selector.keeps_skipped(folder, p, s)
+            }
+        return Selection(types, skipped, records)
 
     def _history(
-        self, part: _Part, base: str, survey: Survey, types: dict[str, str], changed: set[str]
+        self,
+        tree: Tree,
+        files: Reader,
+        base: str,
+        survey: Survey,
+        types: dict[str, str],
+        changed: set[str],
     ) -> History:
         def read_new(path: str) -> str:
             try:
-                return decode(part.files.read(path)[0], self._settings.encoding).text
+                return decode(files.read(path)[0], self._settings.encoding).text
             except FileSkipped:
                 return ""
 
-        tree = part.repository.tree
         old = RevisionTree(tree.root, self._settings, base, tree.named)
         present = {*types, *(p for p, skip in survey.skipped.items() if skip.reason != "missing")}
         return History(old, self._readers.enter_context(old.open()), changed, present, read_new)
@@ -172,9 +199,8 @@ class Scope:
                 if self._selector.keeps(repository.folder, path, type_name, lambda _: False):
                     yield repository.folder + path, history.document(path, type_name)
 
-    def own_paths(self, repository: Repository) -> Mapping[str, str]:
-        """Its files in this scope, from its own root, with their types."""
-        return self._parts[repository].types
+    def selection(self, repository: Repository) -> Selection:
+        return self._parts[repository].selection
 
     def own_path(self, path: str) -> str:
         """From its repository's root."""
@@ -183,23 +209,20 @@ class Scope:
     def content_id(self, path: str) -> str:
         """The same for indexed files that have the same bytes."""
         part, own_path = self._locate(path)
-        return part.records[own_path].sha1
+        return part.selection.records[own_path].sha1
 
     def copies_of(self, path: str) -> list[str]:
-        return [other for other in self._paths_by_content[self.content_id(path)] if other != path]
-
-    @cached_property
-    def _paths_by_content(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for part in self._parts.values():
-            records, folder = part.records, part.repository.folder
-            for path in part.types:
-                paths.setdefault(records[path].sha1, []).append(folder + path)
-        return paths
+        content = self.content_id(path)
+        copies = (
+            repository.folder + own_path
+            for repository, part in self._parts.items()
+            for own_path in part.selection.paths_by_content.get(content, ())
+        )
+        return [other for other in copies if other != path]
 
     def check_row(self, path: str, row: "Row") -> None:
         """A large index is not checked whole unless a chunk differs from its file."""
-        part, lines = self._owners[path], self.document(path).lines
+        part, lines = self._locate(path)[0], self.document(path).lines
         if (
             part.snapshot
             and row.text
@@ -209,39 +232,58 @@ class Scope:
                 part.snapshot.check()
 
     def has(self, path: str) -> bool:
-        return path in self._owners
+        return self._part_with(path) is not None
 
-    def types(self) -> dict[str, str]:
-        parts = self._parts.values()
-        return {p.repository.folder + path: t for p in parts for path, t in p.types.items()}
+    def types(self) -> Mapping[str, str]:
+        if len(self._repositories) == 1 and not self._repositories[0].folder and self._parts:
+            return self.selection(self._repositories[0]).types
+        parts = self._parts.items()
+        return {r.folder + path: t for r, p in parts for path, t in p.selection.types.items()}
 
-    def documents(self, skip: Container[str] = ()) -> Iterator[tuple[str, Document]]:
-        """In order, without keeping any."""
-        for path in sorted(path for path in self._owners if path not in skip):
+    def documents(
+        self, skip: Container[str] = (), matching: Sequence[str] = ()
+    ) -> Iterator[tuple[str, Document]]:
+        """In order. It may leave out files in which none of the `matching` patterns matches."""
+        paths: list[str] = []
+        for repository, part in self._parts.items():
+            own: Iterable[str] = part.selection.types
+            if matching and self._settings.resident:
+                own = part.selection.types.keys() - repository.corpus.ruled_out(
+                    matching, part.surveyed
+                )
+            paths += (repository.folder + path for path in own)
+        for path in sorted(path for path in paths if path not in skip):
             document = self._document(path)
             if path not in self._skipped or document.text:
                 yield path, document
 
     def _locate(self, path: str) -> tuple[_Part, str]:
-        part = self._owners[path]
+        if (part := self._part_with(path)) is None:
+            raise KeyError(path)
         return part, path.removeprefix(part.repository.folder)
 
-    def _is_generated(self, path: str) -> bool:
+    def _part_with(self, path: str) -> _Part | None:
+        for repository, part in self._parts.items():
+            folder = repository.folder
+            if path.startswith(folder) and path[len(folder) :] in part.selection.types:
+                return part
+        return None
+
+    def is_generated(self, path: str) -> bool:
         part, own_path = self._locate(path)
-        return _is_generated(part.files, own_path)
+        known = part.selection.generated
+        if own_path not in known:
+            known[own_path] = _is_generated(part.files, own_path)
+        return known[own_path]
 
     def _document(self, path: str) -> Document:
         part, own_path = self._locate(path)
-        type_name, record = part.types[own_path], part.records.get(own_path)
+        type_name, record = part.selection.types[own_path], part.selection.records.get(own_path)
         try:
-            data, stamp = part.files.read(own_path)
-            if record is None or (stamp and stamp == record.stamp) or blob_id(data) == record.sha1:
-                text, has_bad_bytes, has_joined_lines = searchable_text(
-                    data, type_name, self._settings.encoding
-                )
-                self._with_bad_bytes.update([path] * has_bad_bytes)
-                self._with_joined_lines.update([path] * has_joined_lines)
-                return Document(text, type_name)
+            if entry := self._entry(part, own_path, record):
+                self._with_bad_bytes.update([path] * entry.has_bad_bytes)
+                self._with_joined_lines.update([path] * entry.has_joined_lines)
+                return entry.document
         except FileSkipped as error:
             if record is None or record.skipped:
                 self._skipped[path] = Skip(error.reason, type=type_name)
@@ -253,10 +295,33 @@ class Scope:
             part.snapshot.check()
             return Document(part.snapshot.store.text_of(record.id), type_name)
 
+    def _entry(self, part: _Part, path: str, record: FileRecord | None) -> Entry | None:
+        """None if the file is not the one that the record describes."""
+        cache, type_name = part.repository.documents, part.selection.types[path]
+        file = part.surveyed.get(path)
+        if (
+            file
+            and (record is None or record.stamp == file.stamp)
+            and (entry := cache.get(path, file.stamp))
+        ):
+            return entry
+        data, stamp = part.files.read(path)
+        if record and not (stamp and stamp == record.stamp) and blob_id(data) != record.sha1:
+            return None
+        text, has_bad_bytes, has_joined_lines = searchable_text(
+            data, type_name, self._settings.encoding
+        )
+        entry = Entry(Document(text, type_name), has_bad_bytes, has_joined_lines)
+        if stamp:
+            cache.add(path, stamp, entry)
+        return entry
+
     def coverage(self) -> Coverage:
         """Call it last, since reading a file can reveal that it is skipped."""
         skipped = self._skipped
-        searched = {path: name for path, name in self.types().items() if path not in skipped}
+        searched = dict(self.types())
+        for path in skipped:
+            searched.pop(path, None)
         notes = self._notes + self._selector.scope_notes(searched, skipped)
         notes += coverage.gap_notes(skipped)
         if self._with_bad_bytes:

@@ -85,7 +85,8 @@ class Search:
 
     def _find_matches(self) -> None:
         searches = list(self._matches)
-        for batch in batches(self._scope.documents()) if searches else ():
+        documents = self._scope.documents(matching=[*set().union(*searches)])
+        for batch in batches(documents) if searches else ():
             results = scan(batch, searches)
             matched = {path: batch[path] for found in results for path in found}
             [guards] = scan(matched, [self._request.without])

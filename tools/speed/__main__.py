@@ -36,7 +36,7 @@ SHORT_QUERIES = (
     "read lines",
 )
 # Both corpora have each of these, from a few times to a few thousand.
-NAMES = ("encrypt", "verify", "sanitize", "decode", "flush", "resolve", "getHost")
+NAMES = ("encrypt", "verify", "normalize", "decode", "flush", "resolve", "getHost")
 PATTERNS = (
     r"exec\(",
     "(?i)password",

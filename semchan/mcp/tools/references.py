@@ -14,6 +14,7 @@ from semchan.mcp.tools.outline import DEFINITION
 from semchan.search.as_json import definition_as_json
 from semchan.search.references import Defined, Use, called_as
 from semchan.search.request import ReferenceRequest
+from semchan.settings import MAX_RESULTS
 from semchan.source.kinds import is_test
 from semchan.text.display import visible
 from semchan.text.phrases import plural
@@ -59,10 +60,14 @@ class References(Filtered, Tool):
     depth = integer("2 adds the callers' callers, and so on.", 1, maximum=_DEEPEST)
 
     def run(self, context: Context) -> Outcome:
-        request = ReferenceRequest(self.name, self.filters(context.backend), self.depth)
+        end = self.offset + (self.top_k or MAX_TOP_K)
+        # One more than the page tells whether there is another.
+        top = min(end + 1, MAX_RESULTS) if self.depth == 1 else MAX_RESULTS
+        filters = self.filters(context.backend)
+        request = ReferenceRequest(self.name, filters, self.depth, top, tests_last=True)
         found = context.backend.references(request, context.call)
         every = list(_by_level(found.uses, self.name))
-        shown = every[self.offset : self.offset + (self.top_k or MAX_TOP_K)]
+        shown = every[self.offset : end]
         defined = sorted(found.definitions, key=lambda each: is_test(each.path))
         definitions = list(map(_definition, defined[: _MOST_DEFINITIONS * (not self.offset)]))
         notes = worded(found.notes, context.compact)
@@ -85,8 +90,7 @@ class References(Filtered, Tool):
 
 
 def _by_level(uses: Sequence[Use], name: str) -> Iterator[_Listed]:
-    """Tests come last, so that the first page has the code that runs."""
-    level = [_Listed(1, name, use) for use in sorted(uses, key=lambda use: is_test(use.path))]
+    level = [_Listed(1, name, use) for use in uses]
     while level:
         yield from level
         level = [

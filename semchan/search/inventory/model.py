@@ -1,5 +1,6 @@
 """What an inventory is asked for, and what it answers with."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from semchan.search.request import Filters
@@ -101,7 +102,7 @@ class Inventory(NamedTuple):
     removals: list[list[Site]]
     """For each subject, every run of removed lines, whether or not it is close."""
     changes: list[Change]
-    types: dict[str, str]
+    types: Mapping[str, str]
     """Of the files that were scanned."""
     generated: set[str]
     """Among the files that have sites."""

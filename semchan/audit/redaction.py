@@ -12,6 +12,8 @@ _SECRET_WORDS = (
     r"|(?:api|app|access|private|secret|signing|encryption|master|license|auth)[-_. ]?key"
     r"|(?:pass|(?<![a-z])(?:pw|dsn))(?![a-z])|[-_.]key(?![a-z])"
 )
+# Each of those words has one of these, and so has a URL with a password.
+_HINTS = ("secret", "pass", "pw", "token", "credential", "salt", "key", "dsn", "://")
 _SECRET_NAME = re.compile(rf"(?i){_SECRET_WORDS}|authorization|webhook|(?<![a-z])auth(?![a-z])")
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"']*:([^\s\"']+)@|://([\w-]{16,})@")
 _RANDOM = re.compile(r"(?<![\w+])(?=[\w+]*\d)(?=[\w+]*[A-Za-z])[A-Za-z0-9+]{20,}[\w+/-]*=*")
@@ -58,8 +60,15 @@ def _in_code(line: str, type_name: str) -> Iterator[Span]:
         yield from (each.span(1) for each in _SHELL_ASSIGNMENT.finditer(line))
 
 
+def _may_hold_a_secret(code: str) -> bool:
+    """Many times quicker than the patterns, and most code fails it."""
+    return any(map(code.casefold().__contains__, _HINTS))
+
+
 def redacted_line(line: str, type_name: str, is_configuration: bool, is_secret: bool) -> str:
     """`is_secret` says that the line is known to hold one, whatever its name."""
+    if not (is_configuration or _may_hold_a_secret(line)):
+        return line
     spans = [each.span(each.lastindex or 0) for each in _URL_PASSWORD.finditer(line)]
     spans = [span for span in spans if not set(line[slice(*span)]) & set("{$%") or is_configuration]
     spans += _in_configuration(line, is_secret) if is_configuration else _in_code(line, type_name)
@@ -71,6 +80,8 @@ def redacted_line(line: str, type_name: str, is_configuration: bool, is_secret: 
 
 def redacted(hit: Hit, type_name: str, is_configuration: bool, is_secret: bool) -> Hit:
     def clean(lines: Sequence[str]) -> list[str]:
+        if not (is_configuration or _may_hold_a_secret("\n".join(lines))):
+            return list(lines)
         # In YAML and XML, a secret's value is often on the line after its name.
         named = [False, *(is_configuration and bool(_SECRET_NAME.search(each)) for each in lines)]
         return [

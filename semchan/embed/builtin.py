@@ -15,8 +15,6 @@ CUTOFF = 0.62
 RELAXED_CUTOFF = 0.72
 # Names and paths say more about a chunk than its average word does.
 CONTEXT_WEIGHT = 0.55
-# One large file can have a quarter of a million chunks.
-_DOCUMENTS_AT_ONCE = 4096
 
 
 class BuiltinEmbedder:
@@ -44,15 +42,9 @@ class BuiltinEmbedder:
         return self.embed_documents
 
     def embed_documents(self, documents: Sequence[ChunkText], on_progress: OnProgress) -> Vectors:
-        vectors = np.empty((len(documents), self._identity.dimensions), np.float32)
-        for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
-            some = documents[start : start + _DOCUMENTS_AT_ONCE]
-            bodies = self.embed_code([document.legible for document in some])
-            contexts = self.embed_code([document.context for document in some])
-            vectors[start : start + len(some)] = normalise(
-                bodies + np.float32(CONTEXT_WEIGHT) * contexts
-            )
-        return vectors
+        bodies = self.embed_code([document.legible for document in documents])
+        contexts = self.embed_code([document.context for document in documents])
+        return normalise(bodies + np.float32(CONTEXT_WEIGHT) * contexts)
 
     def _sums(self, selections: list[set[int]]) -> Vectors:
         scales, values = self._table.scales, self._table.values

@@ -5,6 +5,7 @@ is needed here, but it is private: LanceDB is pinned, and a test compares this w
 """
 
 import asyncio
+import ctypes
 import importlib.machinery
 import importlib.util
 import os
@@ -16,9 +17,13 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
+import pyarrow as pa
+
 from semchan.errors import SemchanError, StorageError, TableError
 
 _Result = TypeVar("_Result")
+_M_ARENA_MAX = -8
 _BATCH_ROWS = 8192
 _EXTENSION = "lancedb._lancedb"
 # ENOSPC, EDQUOT, EFBIG, EACCES, EPERM, EROFS, EMFILE, ENOMEM: rebuilding would not help.
@@ -30,6 +35,9 @@ def extension() -> Any:
     if _EXTENSION in sys.modules:
         return sys.modules[_EXTENSION]
     os.environ.setdefault("LANCEDB_LOG", "off")
+    if sys.platform == "linux":
+        # glibc would give each of LanceDB's threads a heap of its own, which costs some 60 MB.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
     package = importlib.util.find_spec("lancedb")
     folders = package.submodule_search_locations if package else None
     spec = importlib.machinery.PathFinder.find_spec(_EXTENSION, folders or [])
@@ -39,6 +47,12 @@ def extension() -> Any:
     spec.loader.exec_module(module)
     sys.modules[_EXTENSION] = module
     return module
+
+
+def release_memory() -> None:
+    """glibc keeps what a step has freed, though the next one seldom can use it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager
@@ -71,6 +85,12 @@ def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
 
     with translated_errors():
         return asyncio.run_coroutine_threadsafe(inside_loop(), _loop()).result()
+
+
+def arrow_array(values: np.ndarray) -> pa.Array:
+    """`pa.array` would import numpy.ma, which takes longer than a search does."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 async def read_batches(query: Any, rows: int = _BATCH_ROWS) -> list[Any]:

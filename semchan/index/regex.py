@@ -31,7 +31,7 @@ _MAY_MATCH_LINE_FEED = re.compile(
 _SEES_THE_TEXTS_ENDS = re.compile(r"\\[Az]|\(\?[a-zA-Z]*(?:R|-[a-zA-Z]*m)")
 # The engine compiles a pattern again for each batch of rows.
 _BATCH_ROWS = 131_072
-_MANY_PATTERNS = 8
+_MANY_PATTERNS, _MANY_TEXTS = 8, 100
 # A comment would swallow the closing bracket, names could clash, and repeats add up in size.
 _CANNOT_BE_JOINED = re.compile(r"\(\?[a-zA-Z]*x|\(\?P?<|(?<!\\)\{\d")
 # Each compiles to some 50 KB, and the engine refuses a pattern of more than 10 MB.
@@ -53,7 +53,7 @@ class _Table:
     def __init__(self, column: pa.Array, patterns: Sequence[str] = ()) -> None:
         """`patterns` gives each row its own."""
         schema = pa.schema([pa.field("text", column.type, metadata=_UNCOMPRESSED)])
-        numbers = pa.array(np.arange(len(column)))
+        numbers = lance.arrow_array(np.arange(len(column)))
         rows = pa.Table.from_arrays([column], schema=schema).append_column("number", numbers)
         if patterns:
             rows = rows.append_column("pattern", pa.array(patterns, pa.string()))
@@ -198,8 +198,11 @@ def matching_lines(
     texts: Sequence[str], searches: Sequence[Patterns]
 ) -> list[dict[int, list[int]]]:
     """For each search: by a text's position, the numbers of its lines that match."""
-    column, first_rows = _line_column(texts)
     patterns = sorted({pattern for search in searches for pattern in search})
+    if len(patterns) < _MANY_PATTERNS and len(texts) >= _MANY_TEXTS:
+        picked = set(may_match([Texts(texts)], patterns)[0])
+        texts = [text if position in picked else "" for position, text in enumerate(texts)]
+    column, first_rows = _line_column(texts)
     rows = dict(zip(patterns, _matching_rows(column, patterns), strict=True))
     results = []
     for search in searches:

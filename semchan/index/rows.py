@@ -1,7 +1,7 @@
 """What is stored for a chunk, and what a search gets back."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -35,15 +35,14 @@ def path_label(path: str) -> str:
     return re.sub(r"(?<=[^/])\.[^./]*$", "", "/".join(path.split("/")[-_PATH_PARTS:]))
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=16_384)
 def definition_term(name: str) -> str:
     """A term that only the chunks defining this name have, however many others use it."""
     return "=" + stem("".join(words(name)))
 
 
-def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Row, ChunkText]]:
+def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> Iterator[tuple[Row, ChunkText]]:
     label = path_label(path)
-    made = []
     for chunk in chunks:
         legible = without_encoded_runs(chunk.text)
         if legible is not chunk.text and not any(map(str.isalpha, legible)):
@@ -60,5 +59,4 @@ def make_rows(file_id: int, path: str, chunks: Iterable[Chunk]) -> list[tuple[Ro
             " ".join(searchable),
         )
         context = f"{label} {chunk.scope} {chunk.names}"
-        made.append((row, ChunkText(chunk.text, legible, context, path)))
-    return made
+        yield row, ChunkText(chunk.text, legible, context, path)

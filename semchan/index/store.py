@@ -124,7 +124,7 @@ class Store:
                 [*zip(*rows, strict=True), legible_paths], schema, strict=False
             )
         ]
-        flat = pa.array(vectors.astype(np.float16).ravel())
+        flat = pa.array(vectors.astype(np.float16, copy=False).ravel())
         columns.append(pa.FixedSizeListArray.from_arrays(flat, vectors.shape[1]))
         data = lance.Scannable(pa.Table.from_arrays(columns, schema=schema))
         lance.run(lambda: self._table.add(data, "append"))
@@ -242,9 +242,9 @@ class Store:
         return [next(found) if each.by_vector else [] for each in queries]
 
     async def _scan(self, vectors: list[Vectors], where: str | None, limit: int) -> list[Scores]:
-        query = self._table.query().nearest_to(pa.array(vectors[0]))
+        query = self._table.query().nearest_to(lance.arrow_array(vectors[0]))
         for vector in vectors[1:]:
-            query.add_query_vector(pa.array(vector))
+            query.add_query_vector(lance.arrow_array(vector))
         query.column("vector")
         query.distance_type("dot")  # under "cosine", a zero vector would never be returned
         return await _scores(query, "_distance", where, limit, len(vectors))

@@ -17,7 +17,7 @@ import numpy as np
 from semchan.embed.base import EmbedDocuments
 from semchan.embed.builtin import builtin_embedder
 from semchan.errors import DamagedIndexError
-from semchan.index import checksums, folders
+from semchan.index import checksums, folders, lance
 from semchan.index.meta import ASCII, FileRecord, Meta, write_meta
 from semchan.index.plan import Plan, fitting_encodings, needs_compaction
 from semchan.index.progress import Changes, Meter, Observer
@@ -31,7 +31,7 @@ from semchan.source.tree import Tree
 # Batches bound memory, and each becomes one fragment of the table.
 BATCH_CHARS = 4_000_000
 # Below this, starting other processes and their memory are not worth the time saved.
-WORKERS_FROM_BYTES = 32_000_000
+WORKERS_FROM_BYTES = 4_000_000
 # Each commit writes all of meta.json; this bounds both that cost and the work that a kill loses.
 COMMIT_SECONDS = 2.0
 
@@ -96,9 +96,10 @@ class Update:
         def report(share: float, chars_to_send: int = 0) -> None:
             meter.report(len(batches[0].records), batches[0].size, share, chars_to_send)
 
-        is_large = plan.bytes_to_read >= WORKERS_FROM_BYTES and worker_count() > 1
-        if is_large and self._embed == builtin_embedder().embed_documents:
-            results = prepare_in_workers(jobs(), worker_count())
+        if self._embed == builtin_embedder().embed_documents:
+            is_large = plan.bytes_to_read >= WORKERS_FROM_BYTES and len(plan.maybe_changed) > 1
+            workers = worker_count() if is_large else 0
+            results = prepare_in_workers(jobs(), workers)
         else:
             results = (prepare(job, self._embed, report) for job in jobs())
         writing: Future[None] | None = None
@@ -115,6 +116,7 @@ class Update:
                 writing = writer.submit(self._write, batch, prepared)
             if writing:
                 writing.result()
+        del batch, prepared, writing
         meta = self._finish()
         return meta, Changes(indexed, sum(self._before.files[p].chunks > 0 for p in plan.gone))
 
@@ -161,7 +163,11 @@ class Update:
                 prepared.vectors[row] = 0  # its words still find it
                 record = batch.records[row_paths[row]]
                 batch.records[row_paths[row]] = record._replace(refused=record.refused + 1)
-            self._open().add(prepared.rows, row_paths, prepared.vectors)
+            # Writing takes several times the memory of what is written, and one file can be large.
+            pieces = sum(len(file.text) for file in batch.texts) // BATCH_CHARS or 1
+            step = -(-len(row_paths) // pieces)
+            for own in (slice(start, start + step) for start in range(0, len(row_paths), step)):
+                self._open().add(prepared.rows[own], row_paths[own], prepared.vectors[own])
         for path, chunks in Counter(row_paths).items():
             batch.records[path] = batch.records[path]._replace(chunks=chunks)
         if churn := deleted + len(prepared.rows):
@@ -192,7 +198,9 @@ class Update:
         return meta
 
     def _index_text(self) -> None:
+        lance.release_memory()
         self._open().build_text_index()
+        lance.release_memory()
         self._table = self._table._replace(
             has_text_index=True, fresh_bytes=self._bytes_on_disk(), edits=0, churn=0
         )

@@ -49,13 +49,14 @@ class Bounds:
             or [self.checked(folder)]
         )
 
-    def check_listed(self, asked: Iterable[str], surveys: Mapping[str, Survey]) -> None:
-        """A mistyped path would otherwise look like code that is absent."""
-        for prefix in sorted(set(asked) - set(self.prefixes)):
-            listed = (folder + path for folder, each in surveys.items() for path in each.paths())
-            if not any(is_under(path, prefix) or is_under(prefix, path) for path in listed):
-                searched = (f + path for f, each in surveys.items() for path in each.files)
-                raise UsageError(no_such_path(prefix, filter(self.covers, searched)))
+    def check_listed(self, asked: Sequence[str], surveys: Mapping[str, Survey]) -> None:
+        """A mistyped path would look like absent code. Beside a good one, it only gets a note."""
+        listed = (folder + path for folder, each in surveys.items() for path in each.paths())
+        if set(asked).isdisjoint(self.prefixes) and not any(
+            is_under(path, prefix) or is_under(prefix, path) for path in listed for prefix in asked
+        ):
+            searched = (folder + path for folder, each in surveys.items() for path in each.files)
+            raise UsageError(no_such_path(asked[0], filter(self.covers, searched)))
 
 
 def no_such_path(path: str, files: Iterable[str]) -> str:

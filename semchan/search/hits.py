@@ -6,7 +6,7 @@ from itertools import pairwise
 from semchan.search.key_line import Closeness, key_line
 from semchan.search.matches import listed_passages
 from semchan.search.narrowing import Choice, comment_above, passage_lines
-from semchan.search.passages import between, is_over_long
+from semchan.search.passages import between
 from semchan.search.query import ParsedQuery
 from semchan.search.request import Context
 from semchan.search.results import Hit, Match
@@ -93,11 +93,3 @@ def with_spans(hit: Hit, spans: Mapping[str, Sequence[Span]], columns: Mapping[i
         for line, text, _, _ in hit.matches
     ]
     return hit._replace(matches=matches)
-
-
-def cut_to_a_piece(hit: Hit) -> Hit:
-    """A hit that is one over-long line shows only the piece with its first match."""
-    if hit.matches and len(hit.lines) == 1 and is_over_long(hit.lines[0]):
-        piece = hit.matches[0].pieces()[0]
-        return hit._replace(lines=[piece.text], offset=piece.offset)
-    return hit

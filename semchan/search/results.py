@@ -108,6 +108,14 @@ class Results(NamedTuple):
     coverage: Coverage
 
 
+def cut_to_a_piece(hit: Hit) -> Hit:
+    """A hit that is one over-long line shows only the piece with its first match."""
+    if hit.matches and len(hit.lines) == 1 and len(hit.lines[0]) > MAX_CHUNK_CHARS:
+        piece = hit.matches[0].pieces()[0]
+        return hit._replace(lines=[piece.text], offset=piece.offset)
+    return hit
+
+
 def strong_hits(scores: Sequence[float]) -> int:
     """How many of these, which are in falling order, come before the rest falls far behind."""
     for count, (score, following) in enumerate(pairwise(scores), 1):

@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from operator import attrgetter
 
+from semchan.errors import SourceError
 from semchan.source.files import is_settled
 from semchan.source.git import git_for
 from semchan.source.survey import Survey
@@ -44,15 +45,26 @@ class Watch:
         return False
 
 
+def _ignored_by_rule(root: str, folders: list[str]) -> list[str]:
+    """git also calls a folder ignored if all that it has now is, and that can change."""
+    asked = b"".join(os.fsencode(f"./{folder}/\0") for folder in folders)
+    try:
+        answer = git_for(root).run("check-ignore", "--stdin", "-z", stdin=asked) if folders else b""
+    except SourceError:  # it fails if none is
+        return []
+    return [path[2:-1] for path in os.fsdecode(answer).split("\0")[:-1]]
+
+
 def _inputs(root: str, survey: Survey) -> list[str]:
     listing = survey.listing
-    opaque = {*listing.ignored_folders, *listing.absent}
+    opaque = {*_ignored_by_rule(root, listing.ignored_folders), *listing.absent}
     # Skipped files count too: a shebang or a size can be the reason.
     paths = [f"{root}/{path}" for path in survey.paths()]
     for folder, inner, names in os.walk(root):
         paths += [folder, *(f"{folder}/{name}" for name in {".gitignore", ".git"} & {*names})]
         closed = {n for n in inner if n == ".git" or f"{folder}/{n}"[len(root) + 1 :] in opaque}
         paths += (f"{folder}/{name}" for name in closed - {".git"})
+        paths += (f"{folder}/{name}/.gitignore" for name in closed - {".git"})
         inner[:] = [name for name in inner if name not in closed]
     if not listing.walked_because:
         asked = (word for name in _GIT_FILES for word in ("--git-path", name))

@@ -1,11 +1,12 @@
 """Cut a file's text into overlapping runs of lines, at the seams that its layout suggests."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from semchan.text.lines import split_lines
+from semchan.text.lines import Lines, split_lines
 from semchan.text.names import DefinedName, defined_names
 from semchan.text.outline import mask
 
@@ -37,18 +38,17 @@ def chunk_text(text: str, chunking: Chunking, language: str = "") -> Iterator[Ch
     lines = split_lines(text)
     definitions = defined_names(mask(text, language))
     enclosing: list[DefinedName] = []
-    passed = 0
+    upcoming = next(definitions, None)
     for start, own_start, end in _spans(lines, chunking):
         indent = _indent(lines[own_start])
         scope = " ".join([outer.name for outer in enclosing if outer.indent < indent][-2:])
         names = []
-        while passed < len(definitions) and definitions[passed].line <= end:
-            definition = definitions[passed]
+        while (definition := upcoming) and definition.line <= end:
             while enclosing and enclosing[-1].indent >= definition.indent:
                 enclosing.pop()
             enclosing.append(definition)
             names.append(definition.name)
-            passed += 1
+            upcoming = next(definitions, None)
         body = "\n".join(lines[start:end])
         if len(body) > MAX_CHUNK_CHARS:
             for column in range(0, len(body) - PIECE_OVERLAP, PIECE_CHARS - PIECE_OVERLAP):
@@ -57,9 +57,9 @@ def chunk_text(text: str, chunking: Chunking, language: str = "") -> Iterator[Ch
             yield Chunk(start + 1, end, body, " ".join(names), scope)
 
 
-def _spans(lines: list[str], chunking: Chunking) -> Iterator[tuple[int, int, int]]:
+def _spans(lines: Lines, chunking: Chunking) -> Iterator[tuple[int, int, int]]:
     """Yield each chunk's start, the start of the lines that are new in it, and its end."""
-    offsets = [0, *accumulate(map(len, lines))]
+    offsets = array("q", accumulate(map(len, lines), initial=0))
     budget = MAX_CHUNK_CHARS - min(chunking.lines, MAX_CHUNK_CHARS // 2)  # less the line feeds
     start = own_start = 0
     while own_start < len(lines):
@@ -73,7 +73,7 @@ def _spans(lines: list[str], chunking: Chunking) -> Iterator[tuple[int, int, int
         start, own_start = max(start + 1, end - chunking.overlap), end
 
 
-def _best_seam(lines: list[str], first: int, last: int) -> int:
+def _best_seam(lines: Lines, first: int, last: int) -> int:
     """The least indented line that follows a blank one; of equals, the last."""
     best, best_indent = last, _NO_SEAM
     for index, before in enumerate(lines[first - 1 : last], first):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from semchan.text.lines import split_lines
+from semchan.text.lines import Lines, split_lines
 from semchan.text.outline import Definition, mask, outline
 
 
@@ -23,17 +23,21 @@ class Document:
         self.language = language
 
     @cached_property
-    def lines(self) -> list[str]:
+    def lines(self) -> Lines:
         return split_lines(self.text)
 
     @cached_property
-    def code_lines(self) -> list[str]:
+    def code_lines(self) -> Lines:
         """The lines, with comments and the contents of strings blanked."""
-        return split_lines(mask(self.text, self.language))
+        return split_lines(self._masked)
+
+    @cached_property
+    def _masked(self) -> str:
+        return mask(self.text, self.language)
 
     @cached_property
     def definitions_and_variables(self) -> list[Definition]:
-        return outline(self.text, self.language)
+        return outline(self.text, self.language, self._masked)
 
     @cached_property
     def definitions(self) -> list[Definition]:

@@ -7,6 +7,7 @@ Repeated groups are atomic instead, since Python before 3.11.5 mishandles posses
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _MODIFIER = (
@@ -44,13 +45,11 @@ class DefinedName(NamedTuple):
     name: str
 
 
-def defined_names(text: str) -> list[DefinedName]:
+def defined_names(text: str) -> Iterator[DefinedName]:
     text = f"\n{text}\n"
-    found = []
     line = position = 0
     for match in re.finditer(_DEFINITION, text):
         start = match.start() + 1
         line += text.count("\n", position, start)
         position = start
-        found.append(DefinedName(line, len(match["indent"]), match[match.lastindex or 0]))
-    return found
+        yield DefinedName(line, len(match["indent"]), match[match.lastindex or 0])

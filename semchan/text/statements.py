@@ -1,6 +1,7 @@
 """Read one statement of a document: where it ends, and the arguments of a call in it."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from semchan.text.document import Document
@@ -55,7 +56,7 @@ def statement_start(document: Document, line: int) -> int:
 
 
 def code_of(document: Document, first: int, last: int, column: int = 0) -> Code:
-    def joined(lines: list[str]) -> str:
+    def joined(lines: Sequence[str]) -> str:
         start = lines[first - 1][column : column + _MOST_CHARS]
         return "\n".join([start, *(each[:_MOST_CHARS] for each in lines[first:last])])[:_MOST_CHARS]
 

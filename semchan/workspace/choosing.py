@@ -11,14 +11,14 @@ from semchan.embed.base import Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.search import grouping, narrowing
 from semchan.search.grouping import Snippet
-from semchan.search.hits import cut_to_a_piece, key_line_of, ranked_hit
+from semchan.search.hits import key_line_of, ranked_hit
 from semchan.search.matches import ranked_passages
 from semchan.search.narrowing import Choice, Fit
 from semchan.search.passages import Passage, between, clipped, is_guarded
 from semchan.search.query import ParsedQuery
 from semchan.search.ranking import Ranked, unranked
 from semchan.search.request import Example, Query, SearchRequest
-from semchan.search.results import Hit
+from semchan.search.results import Hit, cut_to_a_piece
 from semchan.workspace.scanning import NO_MATCHES, FileMatches, batches, located, scan
 from semchan.workspace.scope import Scope
 

@@ -14,6 +14,7 @@ class Entry(NamedTuple):
     document: Document
     has_bad_bytes: bool
     has_joined_lines: bool
+    is_cut_short: bool
 
 
 class DocumentCache:

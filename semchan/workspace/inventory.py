@@ -40,7 +40,7 @@ from semchan.workspace.scanning import batches
 from semchan.workspace.scope import Scope
 
 _NAMES_IN_A_PATTERN = 500
-# A client's `get` calls its `request`, which makes the call. Each level reads every file again.
+# A client's `get` calls its `request`, which makes the call.
 _WRAPPER_LEVELS = 3
 
 
@@ -55,6 +55,7 @@ class InventoryTaker:
         self._sites: list[list[Site]] = [[] for _ in self._subjects]
         self._wrappers: defaultdict[str, dict[tuple[int, Wrapper], None]] = defaultdict(dict)
         self._namesakes: defaultdict[str, list[Location]] = defaultdict(list)
+        self._wrappers_seen: dict[str, int] = {}
         self._calls: list[tuple[str, str, Call]] = []
 
     def take(self) -> Inventory:
@@ -122,15 +123,15 @@ class InventoryTaker:
         for _ in range(_WRAPPER_LEVELS):
             fresh = self._wrappers.keys() - followed
             self._find_names(fresh, handlers)
-            self._add_callers()
             followed, handlers = followed | fresh, set()
+            self._add_callers(followed)
 
     def _find_names(self, wrappers: set[str], handlers: set[str]) -> None:
         """The definitions of both kinds of name, and the calls of the wrappers."""
         for name in wrappers:
             self._namesakes.pop(name, None)
         patterns = (*_any_of(wrappers, r"\b"), *_any_of(handlers, r"(?:^|\s|exports\.)"))
-        for batch in batches(self._wide.documents()) if patterns else ():
+        for batch in batches(self._wide.documents(matching=patterns)) if patterns else ():
             code = [
                 (p, d)
                 for p, d in batch.items()
@@ -158,13 +159,16 @@ class InventoryTaker:
         ):
             self._calls += ((name, path, call) for call in calls_of(document, name))
 
-    def _add_callers(self) -> None:
+    def _add_callers(self, followed: set[str]) -> None:
         listed = [{(site.hit.path, site.hit.line) for site in sites} for sites in self._sites]
-        wrappers = {name: list(known) for name, known in self._wrappers.items()}
-        for name, path, call in self._calls:
-            document = self._wide.document(path)
-            wrapping = {wrapper.location for _, wrapper in wrappers[name]}
-            others = other_functions(self._namesakes[name], wrapping)
+        # A name's calls were judged at an earlier level, unless it has gained a wrapper since.
+        grown = (n for n in followed if len(self._wrappers[n]) > self._wrappers_seen.get(n, 0))
+        wrappers = {name: list(self._wrappers[name]) for name in grown}
+        self._wrappers_seen |= {name: len(own) for name, own in wrappers.items()}
+        kin = {name: {wrapper.location for _, wrapper in own} for name, own in wrappers.items()}
+        unrelated = {name: other_functions(self._namesakes[name], kin[name]) for name in wrappers}
+        for name, path, call in (each for each in self._calls if each[0] in wrappers):
+            document, wrapping, others = self._wide.document(path), kin[name], unrelated[name]
             for subject, wrapper in wrappers[name]:
                 is_new = (path, call.line) not in listed[subject]
                 if is_new and is_call_of(wrapper, call, path, document, others, len(wrapping)):

@@ -19,6 +19,7 @@ from semchan.source.tree import Tree
 from semchan.text.chunks import is_part_of
 from semchan.text.decoding import decode
 from semchan.text.document import Document
+from semchan.text.outline import is_cut_short
 from semchan.text.phrases import plural, some_of
 from semchan.workspace.documents import Entry
 from semchan.workspace.history import FileChange, History
@@ -65,6 +66,7 @@ class Scope:
         self._skipped: dict[str, Skip] = {}
         self._with_bad_bytes: set[str] = set()
         self._with_joined_lines: set[str] = set()
+        self._too_large_to_outline: set[str] = set()
         self._refused: list[str] = []
         self._notes: list[Note] = []
         self._histories: dict[Repository, History] = {}
@@ -283,6 +285,7 @@ class Scope:
             if entry := self._entry(part, own_path, record):
                 self._with_bad_bytes.update([path] * entry.has_bad_bytes)
                 self._with_joined_lines.update([path] * entry.has_joined_lines)
+                self._too_large_to_outline.update([path] * entry.is_cut_short)
                 return entry.document
         except FileSkipped as error:
             if record is None or record.skipped:
@@ -311,7 +314,12 @@ class Scope:
         text, has_bad_bytes, has_joined_lines = searchable_text(
             data, type_name, self._settings.encoding
         )
-        entry = Entry(Document(text, type_name), has_bad_bytes, has_joined_lines)
+        entry = Entry(
+            Document(text, type_name),
+            has_bad_bytes,
+            has_joined_lines,
+            is_cut_short(text, type_name),
+        )
         if stamp:
             cache.add(path, stamp, entry)
         return entry
@@ -330,6 +338,9 @@ class Scope:
         if joined := self._with_joined_lines:
             fact = f"a cell's lines are read as one in {some_of(joined)}, as the file has them"
             notes.append(Note("gap", fact, "save it from Jupyter to have them apart"))
+        if large := self._too_large_to_outline:
+            fact = f"definitions are known only in the first part of {some_of(large)}"
+            notes.append(Note("limit", fact, "all of the text is searched"))
         if lacking := [r.folder + p for r, each in self._histories.items() for p in each.lacking]:
             fact = f"the earlier version of {some_of(lacking)} cannot be read, so all counts as new"
             notes.append(

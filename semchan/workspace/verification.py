@@ -10,7 +10,7 @@ from semchan.index.plan import fitting_encodings
 from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.text.chunks import is_part_of
-from semchan.text.lines import split_lines
+from semchan.text.lines import Lines, split_lines
 from semchan.text.phrases import some_of
 from semchan.workspace.repository import Repository
 
@@ -36,7 +36,7 @@ def _wrong_files(snapshot: Snapshot, files: Reader, encoding: str) -> set[str]:
     wrong: set[str] = set()
 
     @lru_cache(8)  # a file's chunks are stored together
-    def lines_of(path: str) -> list[str] | None:
+    def lines_of(path: str) -> Lines | None:
         record = records[path]
         if path in listed and record.encoding in fitting_encodings(encoding):
             with suppress(FileSkipped):

@@ -152,3 +152,24 @@ def test_callers_are_followed_through_a_wrapped_function(tmp_path):
     code = "const save = logged(async (req) => {\n  wipe(req);\n});\nrouter.post('/x', save);\n"
     [use] = refs(Repo(tmp_path, {"a.js": code}), "wipe", "--depth=2")["uses"]
     assert (use["symbol"], [caller["line"] for caller in use["callers"]]) == ("save", [4])
+
+
+def test_a_huge_file_is_outlined_in_part_and_says_so(repo):
+    repo.add({"huge.js": "".join(f"function f{n}(value) {{}}\n" for n in range(100_001))})
+    result = repo.run("refs", "f99999")
+    assert "[function f99999]" in result.stdout
+    assert "only in the first part of huge.js" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.rs", "macro_rules! target {\n    () => {};\n}\n"),
+        ("a.java", 'class A {\n  @Get("x") List<B> target() {\n    a.target();\n  }\n}\n'),
+        ("a.go", "func (s *S) target() {\n\treturn target()\n}\n"),
+        ("a.php", "<?php\n/*\n * target */ function target() {\n}\n"),
+    ],
+)
+def test_a_definition_is_found_among_uses(repo, name, text):
+    repo.add({name: text})
+    assert len(json.loads(repo.run("refs", "--json", "target").stdout)["definitions"]) == 1

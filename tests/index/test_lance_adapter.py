@@ -13,6 +13,7 @@ from semchan.embed.base import normalise
 from semchan.embed.builtin import builtin_embedder
 from semchan.index import predicates
 from semchan.index.meta import read_meta
+from semchan.index.predicates import Subset
 from semchan.index.rows import Row
 from semchan.index.store import Store, StoreQuery
 from semchan.text.chunks import MAX_CHUNK_CHARS
@@ -42,15 +43,19 @@ def test_both_searches_agree_with_the_public_api(repo):
 
     store = Store.open(folder, *meta.table[:2], meta.chunk_count(), writable=False)
     near, words = store.search(
-        [StoreQuery(vector, True, ""), StoreQuery(vector, False, "invoic pars")], where, 15
+        [StoreQuery(vector, True, ""), StoreQuery(vector, False, "invoic pars")],
+        Subset("file_id", range(10, 99), where),
+        15,
     )
     assert len(distances) == len(scores) == 15
     assert sorted(found.distance for found in near.rows) == pytest.approx(distances, abs=2e-3)
     assert sorted((found.bm25 for found in words.rows), reverse=True) == pytest.approx(scores)
 
 
-@pytest.mark.parametrize(("where", "limit"), [(None, 7), ("file_id > 40", 7), ("file_id < 9", 99)])
-def test_queries_that_share_a_scan_get_what_each_gets_alone(tmp_path, where, limit):
+@pytest.mark.parametrize(("wanted", "limit"), [(range(90), 7), (range(41, 90), 7), (range(9), 99)])
+def test_every_way_to_scan_finds_the_same_rows(tmp_path, monkeypatch, wanted, limit):
+    monkeypatch.setattr("semchan.index.store._SEARCHES_BEFORE_LOADING", 71)
+    where = predicates.subset("file_id", wanted, range(90))
     vectors = normalise(np.random.default_rng(0).standard_normal((90, 16), np.float32))
     store = Store.create(str(tmp_path), 16)
     for start in (0, 30, 60):
@@ -64,6 +69,9 @@ def test_queries_that_share_a_scan_get_what_each_gets_alone(tmp_path, where, lim
 
     together = list(map(ids, store.search(probes, where, limit)))
     assert together == [ids(*store.search([probe], where, limit)) for probe in probes]
+    assert store._resident is None
+    assert together == list(map(ids, store.search(probes, where, limit)))
+    assert store._resident
     assert [bool(found) for found, _ in together] == [probe.by_vector for probe in probes]
 
 
@@ -73,7 +81,7 @@ def test_every_form_of_file_filter_keeps_exactly_the_wanted(share):
     stored = rng.sample(range(2000), 600)
     wanted = {file_id for file_id in stored if rng.random() < share}
     rows = ",".join(f"({file_id})" for file_id in stored)
-    where = predicates.subset("file_id", wanted, stored)
+    where = predicates.subset("file_id", wanted, stored).sql
     query = f"WITH t(file_id) AS (VALUES {rows}) SELECT * FROM t WHERE {where}"
     assert {file_id for (file_id,) in sqlite3.connect(":memory:").execute(query)} == wanted
 

@@ -65,4 +65,4 @@ def test_definitions_are_found(line):
 
 @pytest.mark.parametrize("line", ["  if (a) {", "  return make(a)", "  x = call(a);", "  call(a)"])
 def test_statements_define_nothing(line):
-    assert defined_names(line) == []
+    assert list(defined_names(line)) == []

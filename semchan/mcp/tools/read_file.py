@@ -1,6 +1,6 @@
 """The tool semchan_read_file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from semchan.errors import UsageError
 from semchan.mcp.advice import explained
@@ -65,7 +65,7 @@ class ReadFile(Tool):
         for found in self._wanted(context, failures):
             wanted.setdefault(found.place.uri, found)
         for place, document in wanted.values():
-            first_line = "".join(document.lines[(place.start or 1) - 1 :][:1])
+            first_line = "".join(document.lines[(place.start or 1) - 1 : place.start or 1])
             if parts and (unread or len(first_line.encode()) + _LINE_NUMBER_BYTES > budget):
                 unread.append(place.uri)
                 continue
@@ -128,7 +128,7 @@ class ReadFile(Tool):
         return f"start_line={line}" + f", start_column={column}" * (column > 1)
 
 
-def _part(place: Place, lines: list[str], budget: int, numbered: bool) -> Json:
+def _part(place: Place, lines: Sequence[str], budget: int, numbered: bool) -> Json:
     part = excerpt(lines, place.start or 1, place.end, place.column, budget, numbered)
     fields = {"path": place.path, "start_line": part.start_line, "end_line": part.end_line}
     fields |= {"total_lines": len(lines), "text": part.text, "truncated": bool(part.resume)}

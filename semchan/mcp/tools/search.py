@@ -8,9 +8,8 @@ from semchan.mcp.tools.arguments import Argument, choice, text, texts
 from semchan.mcp.tools.base import Context, Outcome
 from semchan.mcp.tools.filters import MAX_TOP_K
 from semchan.mcp.tools.hits import FindsHits
-from semchan.search.hits import cut_to_a_piece
 from semchan.search.request import MODES, MatchRequest, Mode, Question, checked_text
-from semchan.search.results import Hit
+from semchan.search.results import Hit, cut_to_a_piece
 from semchan.text.patterns import names_line_feed
 
 _MOST_QUERIES = 8

@@ -2,11 +2,10 @@
 
 import re
 
-from semchan.search.hits import cut_to_a_piece
 from semchan.search.inventory.arguments import kind_of_argument, main_argument
 from semchan.search.inventory.model import Site
 from semchan.search.passages import Passage, fits_in_a_hit, is_over_long
-from semchan.search.results import Hit, Match
+from semchan.search.results import Hit, Match, cut_to_a_piece
 from semchan.source.languages import CONFIG
 from semchan.text.diffs import function_at
 from semchan.text.document import Document

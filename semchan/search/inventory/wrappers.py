@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from semchan.search.inventory.arguments import parameters_of, passes_a_parameter
@@ -150,8 +151,13 @@ def is_call_of(
     return _receiver_fits(wrapper.owner, call, document)
 
 
+def _whole(word: str) -> str:
+    """With a leading \\b, `re` could not skip ahead to the word."""
+    return rf"{re.escape(word)}(?<!\w.{{{len(word)}}})\b"
+
+
 def _has_word(text: str, word: str) -> bool:
-    return word in text and bool(re.search(rf"\b{re.escape(word)}\b", text))
+    return bool(re.search(_whole(word), text))
 
 
 def _receiver_fits(owner: str, call: Call, document: Document) -> bool:
@@ -164,7 +170,13 @@ def _receiver_fits(owner: str, call: Call, document: Document) -> bool:
         return True
     if not own or call.receiver == "new":  # as in `NewClient().With(x).Do()` or `Client.new.get`
         return bool(its) and its <= set(words(chain))
-    variable, type_name = re.escape((call.receiver or "").lstrip("$@")), re.escape(owner)
-    assigned = rf"\b{variable}\b(?: *:?=|:| \*?) *[\w.* ]{{0,30}}{type_name}\b"
-    declared = rf"{assigned}|{type_name} \$?{variable}\b"
-    return owner in document.text and bool(re.search(declared, document.text))
+    return _is_declared_as((call.receiver or "").lstrip("$@"), owner, document.text)
+
+
+@lru_cache(64)  # a file's calls come together
+def _is_declared_as(variable: str, type_name: str, text: str) -> bool:
+    if type_name not in text:
+        return False
+    assigned = rf"{_whole(variable)}(?: *:?=|:| \*?) *[\w.* ]{{0,30}}{re.escape(type_name)}\b"
+    declared = rf"{re.escape(type_name)} \$?{re.escape(variable)}\b"
+    return any(re.search(each, text) for each in (assigned, declared))

@@ -29,7 +29,7 @@ from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 
 # Batches bound memory, and each becomes one fragment of the table.
-BATCH_CHARS = 4_000_000
+BATCH_CHARS = 3_000_000
 # Below this, starting other processes and their memory are not worth the time saved.
 WORKERS_FROM_BYTES = 4_000_000
 # Each commit writes all of meta.json; this bounds both that cost and the work that a kill loses.

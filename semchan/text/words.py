@@ -22,7 +22,7 @@ _KEEP_TOKEN_BYTES = bytes(
     for byte in range(256)
 )
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_UNSPACED_RUN = f"[{_UNSPACED}]+"  # slow to compile, and seldom needed
 _OTHER_WORD = re.compile(r"[^\W\d_]+|\d+")
 # In order: URLs, the HTTP of HTTPServer, Server or OAuth, a run of capitals, a number.
 _ASCII_WORD = re.compile(
@@ -71,9 +71,9 @@ def token_words(token: bytes) -> list[str]:
     text = token.decode("utf-8", "ignore")
     found = []
     # Scripts without spaces are matched by overlapping pairs of characters.
-    for run in _UNSPACED_RUN.findall(text):
+    for run in re.findall(_UNSPACED_RUN, text):
         found += ["".join(pair) for pair in pairwise(run)] or [run]
-    decomposed = unicodedata.normalize("NFKD", _UNSPACED_RUN.sub(" ", text))
+    decomposed = unicodedata.normalize("NFKD", re.sub(_UNSPACED_RUN, " ", text))
     unaccented = "".join(char for char in decomposed if not unicodedata.combining(char))
     for word in _OTHER_WORD.findall(unaccented):
         found += token_words(word.encode()) if word.isascii() else [word.casefold()]

@@ -42,7 +42,7 @@ PATTERNS = (
     "(?i)password",
     r"md5|sha1",
     r"catch \(\w+Error",
-    "TODO",
+    "@deprecated",
     r"https?://\w+",
     r"\bsleep\(",
 )

@@ -1,6 +1,7 @@
 """Which rows of the built-in table a text selects. Training and search share these rules."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from semchan.text.words import Memo, stem, token_words, tokens
 
@@ -12,6 +13,7 @@ class Vocabulary:
     def __init__(self, rows: Mapping[str, int]) -> None:
         self._rows = rows
         self._of_token = Memo(self._rows_of_token)
+        self._stand_ins_of = lru_cache(20_000)(self._stand_ins)
 
     def rows_of(self, text: str) -> set[int]:
         return set().union(*map(self._of_token.__getitem__, set(tokens(text))))
@@ -19,7 +21,7 @@ class Vocabulary:
     def _rows_of_token(self, token: bytes) -> tuple[int, ...]:
         found = []
         for word in token_words(token):
-            found += [self._rows[word]] if word in self._rows else self._stand_ins(word)
+            found += [self._rows[word]] if word in self._rows else self._stand_ins_of(word)
         return tuple(found)
 
     def _stand_ins(self, word: str) -> list[int]:

@@ -34,6 +34,8 @@ BATCH_CHARS = 3_000_000
 WORKERS_FROM_BYTES = 4_000_000
 # Each commit writes all of meta.json; this bounds both that cost and the work that a kill loses.
 COMMIT_SECONDS = 2.0
+# With more files than this, the time between commits grows with their number.
+_FILES_FOR_A_COMMIT = 10_000
 
 
 @dataclass
@@ -176,7 +178,8 @@ class Update:
         for path in batch.gone:
             del self._files[path]
         self._files.update(batch.records)
-        if self._store and time.monotonic() - self._committed_at > COMMIT_SECONDS:
+        interval = COMMIT_SECONDS * max(1, len(self._files) / _FILES_FOR_A_COMMIT)
+        if self._store and time.monotonic() - self._committed_at > interval:
             self._save_progress()
 
     def _finish(self) -> Meta:

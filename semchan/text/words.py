@@ -15,7 +15,7 @@ _Value = TypeVar("_Value")
 
 # Longer tokens are hashes and encoded data. Their start still finds them.
 MAX_TOKEN_BYTES = 120
-_MEMO_ENTRIES = 170_000
+_MEMO_ENTRIES = 125_000
 
 _KEEP_TOKEN_BYTES = bytes(
     byte if byte >= 0x80 or chr(byte).isalnum() or byte == ord("_") else ord(" ")
@@ -84,7 +84,7 @@ def words(text: str) -> list[str]:
     return [word for token in tokens(text) for word in token_words(token)]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=70_000)
 def stem(word: str) -> str:
     """Bring validate, validators and validation to one form. Light, and for English only."""
     if len(word) < 4:

@@ -1,5 +1,6 @@
 """Cut pages from a ranked answer, so that no hit is on two pages or on none."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import accumulate
 
@@ -14,8 +15,11 @@ _LENGTHS = (10, 100, 1000, 0)
 def page(answer_of_length: Callable[[int], Answer], offset: int, count: int) -> Answer:
     hits: list[Hit] = []
     for length in _LENGTHS:
-        answer, earlier = answer_of_length(length), list(hits)
-        hits += (hit for hit in answer.hits if not any(overlap(hit, each) for each in earlier))
+        answer = answer_of_length(length)
+        earlier = defaultdict(list)
+        for hit in hits:
+            earlier[hit.path].append(hit)
+        hits += (h for h in answer.hits if not any(overlap(h, each) for each in earlier[h.path]))
         if len(hits) >= offset + count or not answer.more:
             break
     more = answer.more or len(hits) > offset + count

@@ -38,7 +38,7 @@ class Repository:
         """From the workspace's root: empty, or ending in a slash."""
         self.observer = observer
         self.last_selection: Remembered | None = None
-        self.documents = DocumentCache()
+        self.documents = DocumentCache(tree.settings.encoding)
         self.index_folder = folders.folder_for(tree)
 
     @cached_property

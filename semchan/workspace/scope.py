@@ -11,17 +11,15 @@ from semchan.search.filters import OPAQUE, Selector
 from semchan.search.request import Filters
 from semchan.search.results import Coverage
 from semchan.source import coverage, kinds
-from semchan.source.content import searchable_text
-from semchan.source.files import FileSkipped, Reader, blob_id
+from semchan.source.files import FileSkipped, Reader
 from semchan.source.revision import RevisionTree
 from semchan.source.survey import Skip, SourceFile, Survey
 from semchan.source.tree import Tree
 from semchan.text.chunks import is_part_of
 from semchan.text.decoding import decode
 from semchan.text.document import Document
-from semchan.text.outline import is_cut_short
 from semchan.text.phrases import plural, some_of
-from semchan.workspace.documents import Entry
+from semchan.workspace.documents import Flaws
 from semchan.workspace.history import FileChange, History
 from semchan.workspace.repository import Repository
 from semchan.workspace.selection import Remembered, Selection
@@ -64,9 +62,7 @@ class Scope:
         self._selector = Selector(filters, self._settings.added_types)
         self._parts: dict[Repository, _Part] = {}
         self._skipped: dict[str, Skip] = {}
-        self._with_bad_bytes: set[str] = set()
-        self._with_joined_lines: set[str] = set()
-        self._too_large_to_outline: set[str] = set()
+        self._flaws = Flaws()
         self._refused: list[str] = []
         self._notes: list[Note] = []
         self._histories: dict[Repository, History] = {}
@@ -125,7 +121,7 @@ class Scope:
             repository.last_selection = Remembered(survey, asked, selection)
         self._parts[repository] = _Part(repository, selection, files, snapshot, survey.files)
         self._skipped |= {folder + path: skip for path, skip in selection.skipped.items()}
-        self._with_bad_bytes |= {folder + path for path in selection.with_bad_bytes}
+        self._flaws.with_bad_bytes |= {folder + path for path in selection.with_bad_bytes}
         self._refused += (folder + path for path in selection.refused)
         if selection.types or len(self._repositories) == 1:
             self._notes += coverage.walk_notes(survey)
@@ -282,10 +278,9 @@ class Scope:
         part, own_path = self._locate(path)
         type_name, record = part.selection.types[own_path], part.selection.records.get(own_path)
         try:
-            if entry := self._entry(part, own_path, record):
-                self._with_bad_bytes.update([path] * entry.has_bad_bytes)
-                self._with_joined_lines.update([path] * entry.has_joined_lines)
-                self._too_large_to_outline.update([path] * entry.is_cut_short)
+            file = part.surveyed.get(own_path) or SourceFile(type_name, "")
+            if entry := part.repository.documents.read(part.files, own_path, file, record):
+                self._flaws.add(path, entry)
                 return entry.document
         except FileSkipped as error:
             if record is None or record.skipped:
@@ -298,32 +293,6 @@ class Scope:
             part.snapshot.check()
             return Document(part.snapshot.store.text_of(record.id), type_name)
 
-    def _entry(self, part: _Part, path: str, record: FileRecord | None) -> Entry | None:
-        """None if the file is not the one that the record describes."""
-        cache, type_name = part.repository.documents, part.selection.types[path]
-        file = part.surveyed.get(path)
-        if (
-            file
-            and (record is None or record.stamp == file.stamp)
-            and (entry := cache.get(path, file.stamp))
-        ):
-            return entry
-        data, stamp = part.files.read(path)
-        if record and not (stamp and stamp == record.stamp) and blob_id(data) != record.sha1:
-            return None
-        text, has_bad_bytes, has_joined_lines = searchable_text(
-            data, type_name, self._settings.encoding
-        )
-        entry = Entry(
-            Document(text, type_name),
-            has_bad_bytes,
-            has_joined_lines,
-            is_cut_short(text, type_name),
-        )
-        if stamp:
-            cache.add(path, stamp, entry)
-        return entry
-
     def coverage(self) -> Coverage:
         """Call it last, since reading a file can reveal that it is skipped."""
         skipped = self._skipped
@@ -332,15 +301,8 @@ class Scope:
             searched.pop(path, None)
         notes = self._notes + self._selector.scope_notes(searched, skipped)
         notes += coverage.gap_notes(skipped)
-        if self._with_bad_bytes:
-            notes.append(coverage.bad_bytes_note(self._with_bad_bytes, self._settings.encoding))
+        notes += self._flaws.notes(self._settings.encoding)
         notes += coverage.refused_notes(self._refused)
-        if joined := self._with_joined_lines:
-            fact = f"a cell's lines are read as one in {some_of(joined)}, as the file has them"
-            notes.append(Note("gap", fact, "save it from Jupyter to have them apart"))
-        if large := self._too_large_to_outline:
-            fact = f"definitions are known only in the first part of {some_of(large)}"
-            notes.append(Note("limit", fact, "all of the text is searched"))
         if lacking := [r.folder + p for r, each in self._histories.items() for p in each.lacking]:
             fact = f"the earlier version of {some_of(lacking)} cannot be read, so all counts as new"
             notes.append(

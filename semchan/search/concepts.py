@@ -10,12 +10,16 @@ from functools import cache
 from typing import NamedTuple
 
 from semchan.embed.base import Vectors
-from semchan.search.glossary import GLOSSARY
+from semchan.search.glossary import GLOSSARY, Entry
+from semchan.text.words import STOP_WORDS, stem, words
 
 # How close a question is to a concept, from 0 to 1: where it starts to count, and counts in full.
 LOWEST, FULL = 0.35, 0.5
 # At full strength, the weight of the concept's words beside the question's own.
 WORDS_WEIGHT = 0.5
+# These words do not narrow a question.
+_FILLER = """actually all any app application check code defined enforced every get handled happen
+    implementation implemented logic performed place protection really used work"""
 _NOT_CODE = re.compile(r"\s*(?:#|//|/\*|\*|(?:import|from|use|using|require)\s)")
 
 
@@ -38,15 +42,29 @@ Embed = Callable[[Sequence[str]], Vectors]
 
 
 @cache
-def _known(embed: Embed) -> tuple[list[Concept], Vectors]:
-    """A concept and a vector for each way of asking."""
-    asks = [ask for entry in GLOSSARY for ask in entry.asks]
-    concepts = [Concept(entry.words, entry.signs) for entry in GLOSSARY for _ in entry.asks]
-    return concepts, (embed(asks) + embed([each.words for each in concepts])) / 2
+def _vectors(embed: Embed) -> Vectors:
+    names, own_words = [each.name for each in GLOSSARY], [each.words for each in GLOSSARY]
+    return (embed(names) + embed(own_words)) / 2
+
+
+def _stems(text: str) -> set[str]:
+    return {stem(word) for word in words(text) if word not in STOP_WORDS}
+
+
+def _asks_no_more_than(entry: Entry, question: str) -> bool:
+    """A word may be cut short, as auth is."""
+    own = _stems(f"{entry.name} {entry.words}")
+    return all(
+        term in own or (len(term) > 3 and any(each.startswith(term) for each in own))
+        for term in _stems(question) - _stems(_FILLER)
+    )
 
 
 def concept_of(question: str, embed: Embed) -> Concept | None:
-    concepts, vectors = _known(embed)
-    closeness = vectors @ embed([question])[0]
+    """A narrower question has none: sign-in code would bury the rule for password length."""
+    closeness = _vectors(embed) @ embed([question])[0]
+    entry = GLOSSARY[int(closeness.argmax())]
     strength = min(1.0, (float(closeness.max()) - LOWEST) / (FULL - LOWEST))
-    return concepts[int(closeness.argmax())]._replace(strength=strength) if strength > 0 else None
+    if strength > 0 and _asks_no_more_than(entry, question):
+        return Concept(entry.words, entry.signs, strength)
+    return None

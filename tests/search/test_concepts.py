@@ -32,6 +32,19 @@ def test_other_questions_have_no_concept(question):
     assert concept(question) is None
 
 
+@pytest.mark.parametrize("question", ["password length", "cookie banner", "upload progress bar"])
+def test_a_narrower_question_keeps_its_own_words(question):
+    assert concept(question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [("Where is auth actually implemented?", "login"), ("CSRF protection", "authenticity")],
+)
+def test_a_short_form_or_filler_does_not_narrow_a_question(question, word):
+    assert word in concept(question).words
+
+
 def test_imports_and_comments_are_no_signs():
     limits = concept("rate limiting")
     assert limits.shows_in("x = 1\n@limiter.limit(DAILY)")

@@ -19,7 +19,7 @@ from semchan.text.words import terms
 # Shares of the best passage's fit. A small model often picks the wrong one of two neighbours, so
 # they stay one hit unless the best clearly stands out.
 _WEAKEST_PASSAGE = 0.2
-_WEAKEST_BESIDE_A_SHORT_ONE = 0.5
+_WEAKEST_BESIDE_A_SHORT_ONE = 0.35
 _SHORT_DEFINITION_LINES = 12
 _WORDS_WEIGHT = 0.3
 # A few lines of a longer definition, such as its closing braces, count for less.

@@ -125,7 +125,8 @@ def narrowed(meanings, text="zz"):
 
 
 def test_a_snippet_narrows_to_what_fits():
-    assert narrowed([0.25, 0.6, 0.25, 0.1]) == ("bb", 5, 7)
+    assert narrowed([0.2, 0.6, 0.2, 0.1]) == ("bb", 5, 7)
+    assert narrowed([0.25, 0.6, 0.25, 0.1]) == ("bb", 1, 11)
     assert narrowed([0.1, 0.6, 0.5, 0.1]) == ("bb", 5, 11)
     assert narrowed([0.5, 0.01, 0.6, 0.1]) == ("cc", 9, 11)
     assert narrowed([0.6, 0.6, 0.5, 0.6], "cc") == ("cc", 9, 11)

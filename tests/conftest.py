@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ from tests.support.repos import PYZ, SAMPLE, Repo
 def surroundings(tmp_path_factory):
     """One home for the whole run, so the runtime is unpacked once; indexes differ by root."""
     assert PYZ.exists(), f"{PYZ} is not built; run the tests with make"
+    # A shell's background job ignores Ctrl-C, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     base = tmp_path_factory.mktemp("surroundings")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):

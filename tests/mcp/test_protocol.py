@@ -200,7 +200,7 @@ def test_progress_then_cancellation_then_exit_at_end_of_input(repo, endpoint, st
         call = tool_call("semchan_search", id="slow", query="x")
         call["params"]["_meta"] = {"progressToken": 0}
         server.send(call)
-        values = [0]
+        values = [-1]
         while values[-1] < 5:
             values.append(server.receive()["params"]["progress"])
         assert values == sorted(set(values))

@@ -58,7 +58,7 @@ def _examine(
         record = FileRecord(file_id, blob_id(data), stamp, 0, encoding=read_as)
         if old and old.sha1 == record.sha1 and old.encoding in fitting:
             return old._replace(stamp=stamp), None
-        text, has_bad_bytes, _ = searchable_text(data, type_name, encoding)
+        text, has_bad_bytes, *_ = searchable_text(data, type_name, encoding)
     except FileSkipped as skipped:
         return record._replace(skipped=skipped.reason), ""
     if not text or text.isspace():

@@ -10,7 +10,7 @@ from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
 from semchan.source.kinds import is_test, kind_of
 from semchan.text.chunks import Chunking
-from semchan.text.diffs import Edit, function_at
+from semchan.text.diffs import Edit
 from semchan.text.document import Document
 from semchan.text.patches import hunks_of
 from semchan.text.words import terms
@@ -39,7 +39,7 @@ def old_code(old: Document, edits: Sequence[Edit]) -> list[tuple[str, str]]:
     for edit in edits if old.lines else ():
         line = min(edit.old.start, len(old.lines))
         first, last = max(1, line - _CONTEXT_LINES), edit.old.stop - 1 + _CONTEXT_LINES
-        function = function_at(old, line)
+        function = old.function_at(line)
         if function and not edit.old and line == function.start_line and len(edit.new) > 2:
             continue  # a new function was put before this one
         if function and function.end_line - function.start_line < Chunking().lines:

@@ -15,7 +15,7 @@ def read_user_file(path: str, most_bytes: int = MAX_INPUT_BYTES) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > most_bytes:
         raise UsageError(f"{path} is over {most_bytes >> 20} MB; split it")
-    text, has_bad_bytes, _ = decode(data)
+    text, has_bad_bytes, *_ = decode(data)
     if has_bad_bytes or "\0" in text:
         raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8")
     return text.replace("\r", "\n")

@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from semchan.text.lines import Lines, split_lines
+from semchan.text.masking import mask
 from semchan.text.names import DefinedName, defined_names
-from semchan.text.outline import mask
 
 # About 1,000 tokens: dense lines end a chunk early, and a longer line is cut into pieces.
 MAX_CHUNK_CHARS = 4000

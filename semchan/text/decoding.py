@@ -21,8 +21,10 @@ class Decoded(NamedTuple):
     """With plain line feeds, and no byte order mark."""
     has_bad_bytes: bool = False
     """They were replaced."""
-    has_joined_lines: bool = False
-    """A notebook has several lines of source on one line of its file."""
+    joints: tuple[int, ...] = ()
+    """Where a space stands for a line feed, since a notebook has those lines on one of its own."""
+    is_truncated: bool = False
+    """A notebook ends before its brackets close."""
 
 
 def decode(data: bytes, encoding: str = "") -> Decoded:

@@ -6,12 +6,11 @@ from itertools import takewhile
 from operator import eq
 from typing import NamedTuple
 
-from semchan.text.document import Document
+from semchan.text.document import FUNCTION_KINDS, Document
 from semchan.text.outline import Definition
 
 # difflib's time can grow with the cube of this.
 _MOST_COMPARED_LINES = 3000
-_FUNCTIONS = ("function", "handler", "property", "macro")
 
 
 class Edit(NamedTuple):
@@ -69,11 +68,6 @@ def _unique_positions(lines: Sequence[str]) -> dict[str, int]:
     return {line: position for line, position in last.items() if line not in repeated}
 
 
-def function_at(document: Document, line: int) -> Definition | None:
-    definition = document.section_at(line).definition
-    return definition if definition and definition.kind in _FUNCTIONS else None
-
-
 def touched_lines(old: Document, new: Document, edits: Sequence[Edit]) -> list[int]:
     """Of the new version: each function that gained or lost a line, and other changed lines."""
     namesakes: dict[str, list[Definition]] = {}
@@ -87,7 +81,7 @@ def _touched(
     old: Document, new: Document, edit: Edit, namesakes: dict[str, list[Definition]]
 ) -> Iterator[tuple[int, int]]:
     for line in edit.new:
-        if function := function_at(new, line):
+        if function := new.function_at(line):
             yield function.start_line, function.end_line
         elif new.lines[line - 1].strip():
             yield line, line
@@ -96,7 +90,7 @@ def _touched(
         for after in namesakes.get(before.symbol, ()) if before else ():
             if after.start_line <= edit.new.stop and at <= after.end_line + 1:
                 # A class that lost a line of its own, such as a guard, shows as its first line.
-                if after.kind in _FUNCTIONS:
+                if after.kind in FUNCTION_KINDS:
                     yield after.start_line, after.end_line
                 elif not edit.new:
                     yield after.line, after.line

@@ -1,12 +1,16 @@
-"""One file's text, with its lines and the definition that each of them lies in."""
+"""One file's text, with its lines, its comments and strings, and the definitions in it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from semchan.text.lines import Lines, split_lines
-from semchan.text.outline import Definition, mask, outline
+from semchan.text.masking import Kind, Masker
+from semchan.text.outline import Definition, outline
+
+FUNCTION_KINDS = ("function", "handler", "property", "macro")
 
 
 class Section(NamedTuple):
@@ -18,9 +22,13 @@ class Section(NamedTuple):
 
 
 class Document:
-    def __init__(self, text: str, language: str) -> None:
+    """Lines count from 1, and columns and offsets from 0."""
+
+    def __init__(self, text: str, language: str, joints: Sequence[int] = ()) -> None:
+        """`joints` are the offsets of spaces that stand for line feeds, as in a notebook."""
         self.text = text
         self.language = language
+        self.joints = joints
 
     @cached_property
     def lines(self) -> Lines:
@@ -32,8 +40,53 @@ class Document:
         return split_lines(self._masked)
 
     @cached_property
+    def uncommented(self) -> "Document":
+        """The same lines and columns, without comments and without blank space at line ends."""
+        text = self._at_joints(self.masker.uncommented, " ")
+        return Document("\n".join(map(str.rstrip, text.split("\n"))), "")
+
+    def kind_at(self, line: int, column: int) -> Kind:
+        return self.masker.kind_at(self.offset_of(line, column))
+
+    def is_comment(self, line: int) -> bool:
+        """Whether the line has a comment and nothing else."""
+        return bool(self.lines[line - 1].strip()) and not self.uncommented.line(line)
+
+    def line(self, number: int) -> str:
+        """One line; empty past the end."""
+        return self.lines[number - 1] if number <= len(self.lines) else ""
+
+    def offset_of(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + column
+
+    def position_of(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1]
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+
+    @property
+    def unjoined(self) -> "Document":
+        """The same offsets, with a line feed at each joint."""
+        return self._unjoined if self.joints else self
+
+    @cached_property
+    def _unjoined(self) -> "Document":
+        return Document(self._at_joints(self.text, "\n"), self.language)
+
+    def _at_joints(self, text: str, character: str) -> str:
+        starts, ends = [0, *(joint + 1 for joint in self.joints)], [*self.joints, len(text)]
+        return character.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+    @cached_property
+    def masker(self) -> Masker:
+        return Masker(self.unjoined.text, self.language)
+
+    @cached_property
     def _masked(self) -> str:
-        return mask(self.text, self.language)
+        return self._at_joints(self.masker.masked, " ")
 
     @cached_property
     def definitions_and_variables(self) -> list[Definition]:
@@ -42,6 +95,21 @@ class Document:
     @cached_property
     def definitions(self) -> list[Definition]:
         return [each for each in self.definitions_and_variables if each.kind != "variable"]
+
+    def named(self, name: str) -> list[Definition]:
+        """The definitions and variables of this name."""
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for definition in self.definitions_and_variables:
+            found.setdefault(definition.name, []).append(definition)
+        return found
+
+    def function_at(self, line: int) -> Definition | None:
+        definition = self.section_at(line).definition
+        return definition if definition and definition.kind in FUNCTION_KINDS else None
 
     def section_at(self, line: int) -> Section:
         starts, sections = self._sections

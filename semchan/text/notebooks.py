@@ -5,59 +5,72 @@
 
 import json
 import re
-from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from semchan.text.decoding import Decoded
 from semchan.text.display import valid_unicode
 
 _TOKEN = re.compile(r'("(?>(?:[^"\\\n]++|\\.)*)"?)(\s*+:)?|[{}\[\]]')
+# The keys under which a cell stands; an item of a list has none. Format 3 has worksheets.
+_CELL_PATHS = (["", '"cells"', ""], ["", '"worksheets"', "", '"cells"', ""])
 # A cell's source is one string or a list of them. Format 3 calls it input.
-_SOURCE_PATHS = (['"cells"', "", '"source"'], ['"cells"', "", '"input"'])
+_SOURCE_KEYS = ('"source"', '"input"')
 
 
-def _cells(text: str) -> Iterator[tuple[bool, list[tuple[int, str]]]]:
-    """For each cell: whether it is code, and its source strings, still quoted, by line."""
+@dataclass
+class _Cell:
+    is_code: bool = True
+    source: list[tuple[int, str]] = field(default_factory=list)
+    """Its strings, still quoted, each with the number of line feeds before it."""
+
+
+def _cells(text: str) -> tuple[list[_Cell], bool]:
+    """The cells, and whether the text ends inside a bracket."""
+    cells: list[_Cell] = []
     keys: list[str] = []  # under which each open bracket stands
     key, line, counted = "", 0, 0
-    is_code, source = True, list[tuple[int, str]]()
     for token in _TOKEN.finditer(text):
         if token[2]:
             key = token[1]
         elif token[0] in "{[":
             keys.append(key)
             key = ""
+            if keys in _CELL_PATHS:
+                cells.append(_Cell())
         elif token[0] in "}]":
-            if keys[-2:] == ['"cells"', ""]:
-                yield is_code, source
-                is_code, source = True, []
             key = ""
             del keys[-1:]
-        elif keys[-2:] == ['"cells"', ""] and key == '"cell_type"':
-            is_code = token[1] == '"code"'
-        elif ([*keys[-2:], key] if key else keys[-3:]) in _SOURCE_PATHS:
-            line += text.count("\n", counted, token.start())
-            counted = token.start()
-            source.append((line, token[1]))
+        elif len(keys) <= 6:
+            *owner, own_key = [*keys, key] if key or not keys else keys
+            if owner in _CELL_PATHS and own_key == '"cell_type"':
+                cells[-1].is_code = token[1] == '"code"'
+            elif owner in _CELL_PATHS and own_key in _SOURCE_KEYS:
+                line += text.count("\n", counted, token.start())
+                counted = token.start()
+                cells[-1].source.append((line, token[1]))
+    return cells, bool(keys)
 
 
 def _unquoted(string: str) -> str:
-    try:
-        return valid_unicode(json.loads(string, strict=False))
-    except ValueError:
-        return string
+    """A string that is cut off lacks its closing quote."""
+    for whole in (string, string + '"'):
+        with suppress(ValueError):
+            return valid_unicode(json.loads(whole, strict=False))
+    return string
 
 
 def notebook_source(text: str) -> Decoded:
     """Outputs become blank lines, and prose becomes comments. Text with no cells stays as it is."""
+    cells, is_truncated = _cells(text)
+    if not cells:
+        return Decoded(text, is_truncated=is_truncated)
     pieces: dict[int, list[str]] = {}
-    has_cells = False
-    for is_code, source in _cells(text):
-        has_cells = True
-        for line, string in source:
+    for cell in cells:
+        for line, string in cell.source:
             parts = filter(str.strip, _unquoted(string).replace("\r", "").split("\n"))
-            pieces.setdefault(line, []).extend(part if is_code else f"# {part}" for part in parts)
-    if not has_cells:
-        return Decoded(text)
+            pieces.setdefault(line, []).extend(p if cell.is_code else f"# {p}" for p in parts)
     lines = (pieces.get(line, []) for line in range(max(pieces, default=-1) + 1))
-    is_joined = any(len(parts) > 1 for parts in pieces.values())
-    return Decoded("".join(" ".join(parts) + "\n" for parts in lines), has_joined_lines=is_joined)
+    source = "".join("\r".join(parts) + "\n" for parts in lines)
+    joints = tuple(joint.start() for joint in re.finditer("\r", source))
+    return Decoded(source.replace("\r", " "), joints=joints, is_truncated=is_truncated)

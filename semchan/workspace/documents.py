@@ -46,9 +46,9 @@ class DocumentCache:
         data, stamp = files.read(path)
         if record and not (stamp and stamp == record.stamp) and blob_id(data) != record.sha1:
             return None
-        text, has_bad_bytes, has_joined_lines = searchable_text(data, file.type, self._encoding)
-        document = Document(text, file.type)
-        entry = Entry(document, has_bad_bytes, has_joined_lines, is_cut_short(text, file.type))
+        text, has_bad_bytes, joints, _ = searchable_text(data, file.type, self._encoding)
+        document = Document(text, file.type, joints)
+        entry = Entry(document, has_bad_bytes, bool(joints), is_cut_short(text, file.type))
         if stamp:
             self._add(path, stamp, entry)
         return entry

@@ -1,6 +1,10 @@
 import pytest
 
-from semchan.text.outline import mask, outline
+from semchan.source.languages import TYPES
+from semchan.text.literals import syntax_of
+from semchan.text.masking import Masker, mask
+from semchan.text.outline import outline
+from semchan.text.outline.languages import family
 
 # Each § stands for a character that must be blanked.
 CASES = [
@@ -44,3 +48,45 @@ def test_mask(language, text, expected):
 )
 def test_an_unclosed_string_ends_with_its_line(language, definition):
     assert [found.name for found in outline(f'a "b\n{definition}\n', language)] == ["f"]
+
+
+# Under each character: c for code, # for a comment, s for a string and m for markup.
+KINDS = [
+    ("py", 'f("a") # b', "cccsccc###"),
+    ("py", 'f"{a}{{b}}"', "cccccsssssc"),
+    ("py", '"{a}" + b', "csssccccc"),
+    ("py", 'def f():\n "a"\n', "c" * 10 + "###c"),
+    ("py", 'f(\n"a"\n)', "ccccsccc"),
+    ("py", 'a = \\\n"b"', "cccccccsc"),
+    ("js", "#a() {} /*b*/ c", "cccccccc#####cc"),
+    ("js", "`a${b}`", "csccccc"),
+    ("c", "#define A b", "c" * 11),
+    ("csharp", '$"a{b}"', "ccscccc"),
+    ("ruby", "\"#{a}\" '#{a}'", "ccccccccssssc"),
+    ("php", "<?php /** @A(b)\n*/", "mmmmmc####ccccc###"),
+    ("php", "{{-- a --}}<b>", "#" * 11 + "mmm"),
+    ("template", "{# a #}b", "#######c"),
+    ("template", "<!--{{a}}-->", "####ccccc###"),
+    ("vue", "<!--{{a}}-->", "#" * 12),
+    ("svelte", "{#if a}", "m" * 7),
+    ("html", "<!--<script>a</script>-->", "#" * 25),
+    ("ruby", "<% #a %><%= b %>", "mmc###mmmmmcccmm"),
+    ("docker", "RUN rm /* -- a", "c" * 14),
+    ("yaml", 'a: "b # c" # d', "c" * 11 + "###"),
+    ("config", "//a/:_authToken=b", "c" * 17),
+    ("elixir", '@doc "a"', "#" * 8),
+    ("clojure", "(a) ;b", "cccc##"),
+    ("vb", "a 'b", "cc##"),
+    ("erlang", "a. %b", "ccc##"),
+]
+
+
+@pytest.mark.parametrize(("language", "text", "expected"), KINDS)
+def test_each_position_is_code_a_comment_a_string_or_markup(language, text, expected):
+    masker, letters = Masker(text, language), {"comment": "#", "code": "c"}
+    kinds = map(masker.kind_at, range(len(text)))
+    assert "".join(letters.get(kind, kind[0]) for kind in kinds) == expected
+
+
+def test_every_language_with_an_outline_has_its_comments():
+    assert [name for name in TYPES if family(name) and not syntax_of(name)] == []

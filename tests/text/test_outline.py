@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from semchan.text.outline import mask, outline
+from semchan.text.masking import mask
+from semchan.text.outline import outline
 from semchan.text.outline.nesting import MAX_SYMBOL
 
 from .samples import CASES, SAMPLES

@@ -9,7 +9,7 @@ from semchan.search.inventory.sites import hit_of, is_comment
 from semchan.search.passages import MAX_HIT_LINES, Passage, is_over_long
 from semchan.search.ranking import import_share
 from semchan.search.results import Hit
-from semchan.text.diffs import Edit, function_at
+from semchan.text.diffs import Edit
 from semchan.text.document import Document
 from semchan.text.words import words
 
@@ -64,7 +64,7 @@ def changes_in(
         for side, document, lines in ((0, new, edit.new), (1, old, edit.old)):
             for line in lines:
                 if document.lines[line - 1].strip():
-                    function = function_at(document, line)
+                    function = document.function_at(line)
                     unit = units.setdefault(function.symbol if function else number, (set(), set()))
                     unit[side].add(line)
     for each in new.definitions:

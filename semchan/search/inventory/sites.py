@@ -7,7 +7,6 @@ from semchan.search.inventory.model import Site
 from semchan.search.passages import Passage, fits_in_a_hit, is_over_long
 from semchan.search.results import Hit, Match, cut_to_a_piece
 from semchan.source.languages import CONFIG
-from semchan.text.diffs import function_at
 from semchan.text.document import Document
 from semchan.text.lines import Span
 from semchan.text.statements import Code, call_arguments, code_of, statement_end
@@ -41,7 +40,7 @@ def surroundings(document: Document, line: int) -> Passage:
     lines, (first, last, definition) = document.lines, document.section_at(line)
     if document.language in CONFIG or is_over_long(lines[line - 1]):
         return Passage(line, line, definition)
-    if (function := function_at(document, line)) and fits_in_a_hit(document, function):
+    if (function := document.function_at(line)) and fits_in_a_hit(document, function):
         return Passage(function.start_line, function.end_line, function)
 
     def can_join(number: int) -> bool:
@@ -71,7 +70,7 @@ def argument_at(document: Document, line: int, span: Span) -> Code | None:
 
 
 def call_site(path: str, document: Document, line: int, span: Span, argument: Code | None) -> Site:
-    function = function_at(document, line)
+    function = document.function_at(line)
     return Site(
         hit_of(path, document, surroundings(document, line), line, span),
         function,

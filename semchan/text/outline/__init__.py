@@ -3,12 +3,12 @@
 import re
 from itertools import islice
 
+from semchan.text.masking import mask
 from semchan.text.outline import braces, indentation
 from semchan.text.outline.languages import BRACED, INDENTED, family
-from semchan.text.outline.masking import mask
 from semchan.text.outline.nesting import Definition, nest
 
-__all__ = ["Definition", "is_cut_short", "mask", "outline"]
+__all__ = ["Definition", "is_cut_short", "outline"]
 
 # This bounds memory. SQLite's amalgamation has a third as many blocks.
 MOST_BLOCKS = 100_000

@@ -10,7 +10,8 @@ from semchan.text.outline.braced_parts import (
     line_expression,
     modifiers,
 )
-from semchan.text.outline.patterns import (
+from semchan.text.outline.syntax import Braced
+from semchan.text.regex_parts import (
     ANGLES,
     BRACES,
     GAP,
@@ -22,7 +23,6 @@ from semchan.text.outline.patterns import (
     either,
     repeat,
 )
-from semchan.text.outline.syntax import Braced
 
 _GO_TYPE = rf"{capture('type')}(?=(?:{SQUARES})?[ \t=]++\S)"
 GO = Braced(

@@ -1,6 +1,6 @@
 """Patterns that the languages with braces share."""
 
-from semchan.text.outline.patterns import (
+from semchan.text.regex_parts import (
     ANGLES,
     BRACES,
     PARENS,

@@ -6,12 +6,12 @@ from semchan.text.outline.brackets import TOP_LEVEL, Brackets
 from semchan.text.outline.declarations import go_group, go_type_kind, typedef
 from semchan.text.outline.handlers import find_handlers
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import compiled, role_of
 from semchan.text.outline.preprocessor import strip_directives
 from semchan.text.outline.properties import property_end
 from semchan.text.outline.routes import add_routes
 from semchan.text.outline.syntax import Braced, qualified_name, type_kind
 from semchan.text.outline.wrapped import mentions_requests, wrapped
+from semchan.text.regex_parts import compiled, role_of
 
 # Most lines start like this, and turning them down first saves time.
 _STATEMENT = r"return |if[ (]|[\w$]++(?:[,;)]|->)"

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from itertools import accumulate
 
-from semchan.text.outline.patterns import PARENS, SQUARES, compiled
+from semchan.text.regex_parts import PARENS, SQUARES, compiled
 
 TOP_LEVEL = -1
 _GROUP = f"{PARENS}|{SQUARES}"

@@ -1,7 +1,8 @@
 """Languages in which a function starts with its return type: C, C++, Java, C# and their kin."""
 
 from semchan.text.outline.braced_parts import ANNOTATION, SIGNATURE, STATEMENT, handler, modifiers
-from semchan.text.outline.patterns import (
+from semchan.text.outline.syntax import Braced
+from semchan.text.regex_parts import (
     ANGLES,
     GAP,
     NAME,
@@ -13,7 +14,6 @@ from semchan.text.outline.patterns import (
     repeat,
     words,
 )
-from semchan.text.outline.syntax import Braced
 
 _RESERVED = words("if else for foreach while do switch case catch try return throw new sizeof goto")
 # These start a statement, but may also be a function's name.

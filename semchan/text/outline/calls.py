@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from semchan.text.outline.brackets import Brackets
-from semchan.text.outline.patterns import NAME, PARENS, compiled, either, words
+from semchan.text.regex_parts import NAME, PARENS, compiled, either, words
 
 TYPE_ARGUMENTS = r"(?:<(?:[^()]{0,300}?)>)?"
 FUNCTION = r"(?:async\b\s*+)?+" + either(

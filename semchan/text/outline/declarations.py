@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from semchan.text.outline.brackets import Brackets
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import NAME, SPACE, compiled, either
 from semchan.text.outline.syntax import type_kind
+from semchan.text.regex_parts import NAME, SPACE, compiled, either
 
 _TYPEDEF_NAME = either(
     rf"\(\w*+ ?\*{SPACE}({NAME})\)\s*+\(",  # a pointer to a function

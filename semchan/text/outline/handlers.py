@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from semchan.text.outline.brackets import Brackets
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import compiled
 from semchan.text.outline.syntax import Braced
+from semchan.text.regex_parts import compiled
 
 MAX_CALLEE = 60
 MAX_LITERAL = 80

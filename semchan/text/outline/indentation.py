@@ -4,8 +4,8 @@ import re
 
 from semchan.text.outline.handlers import handler_name
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import SPACE, compiled, role_of
 from semchan.text.outline.syntax import Indented, qualified_name, type_kind
+from semchan.text.regex_parts import SPACE, compiled, role_of
 
 # A block is read once for each definition around it, so this keeps the work linear.
 MAX_DEPTH = 24

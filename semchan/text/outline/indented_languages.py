@@ -1,7 +1,7 @@
 """Languages whose blocks are read from indentation, with or without a closing `end`."""
 
-from semchan.text.outline.patterns import GAP, PARENS, SPACE, capture, either, repeat, words
 from semchan.text.outline.syntax import Indented
+from semchan.text.regex_parts import GAP, PARENS, SPACE, capture, either, repeat, words
 
 _ASSIGNED = rf"(?={SPACE}(?::[^=\n]{{1,200}}+)?=(?![=~>]))"
 _CONSTANT = r"[A-Z][A-Z0-9_]{0,200}+"

@@ -7,7 +7,8 @@ from semchan.text.outline.braced_parts import (
     line_expression,
     modifiers,
 )
-from semchan.text.outline.patterns import (
+from semchan.text.outline.syntax import Braced
+from semchan.text.regex_parts import (
     BRACES,
     GAP,
     NAME,
@@ -20,7 +21,6 @@ from semchan.text.outline.patterns import (
     repeat,
     words,
 )
-from semchan.text.outline.syntax import Braced
 
 _GENERICS = balanced("<", r"[^<>=]++|=>?", ">", 6)
 # An object type can only follow an operator. Any other brace opens the body.

@@ -13,7 +13,6 @@ from semchan.text.outline.braced_languages import (
 from semchan.text.outline.c_languages import CSHARP, JAVA, C
 from semchan.text.outline.indented_languages import ELIXIR, GENERIC, PYTHON, RUBY, SQL
 from semchan.text.outline.javascript import JAVASCRIPT
-from semchan.text.outline.literals import LITERALS
 
 # fmt: off
 BRACED = {
@@ -27,7 +26,6 @@ _RELATIVES = {
     "ts": "js", "vue": "js", "svelte": "js", "html": "js", "qml": "js", "cpp": "c", "cuda": "c",
     "dart": "java", "vala": "csharp", "bazel": "py", "crystal": "ruby", "jupyter": "py",
 }
-_OTHER_LITERALS = {"scala": "kotlin", "groovy": "dart", "apex": "dart"}
 # fmt: on
 _GENERIC = frozenset(
     """abap al rpg sas tact
@@ -43,8 +41,3 @@ def family(language: str) -> str:
     if language in BRACED or language in INDENTED:
         return language
     return "generic" if language in _GENERIC else _RELATIVES.get(language, "")
-
-
-def literal_syntax(language: str) -> str:
-    """A key of LITERALS, or "" for a type that is not code."""
-    return language if language in LITERALS else _OTHER_LITERALS.get(language) or family(language)

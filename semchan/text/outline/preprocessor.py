@@ -1,8 +1,8 @@
 """Take the C preprocessor's lines out of masked text, so that the braces left are balanced."""
 
-from semchan.text.outline.masking import blank
+from semchan.text.masking import blanked
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import NAME, SPACE, compiled, repeat
+from semchan.text.regex_parts import NAME, SPACE, compiled, repeat
 
 _REST = repeat(r"[^\n\\]++", r"\\\n?")
 _DIRECTIVE = rf"\n{SPACE}\#{SPACE}(?P<directive>\w++){SPACE}(?P<name>{NAME})?{_REST}"
@@ -35,13 +35,4 @@ def strip_directives(masked: str) -> tuple[str, list[Span]]:
                 while hidden and hidden[-1][0] >= start:
                     hidden.pop()
         hidden.append((start, end))
-    return _hide(masked, hidden), macros
-
-
-def _hide(text: str, ranges: list[tuple[int, int]]) -> str:
-    parts: list[str] = []
-    position = 0
-    for start, end in ranges:
-        parts += text[position:start], blank(text[start:end])
-        position = end
-    return "".join([*parts, text[position:]])
+    return blanked(masked, hidden), macros

@@ -1,8 +1,8 @@
 """Properties whose accessors hold code, in C#, Kotlin and Swift."""
 
 from semchan.text.outline.brackets import Brackets
-from semchan.text.outline.patterns import compiled
 from semchan.text.outline.syntax import Braced
+from semchan.text.regex_parts import compiled
 
 
 def property_end(after_name: int, brackets: Brackets, syntax: Braced) -> int | None:

@@ -7,7 +7,7 @@ from semchan.text.outline.brackets import Brackets
 from semchan.text.outline.calls import TYPE_ARGUMENTS, Call, function_at, read_call
 from semchan.text.outline.handlers import MAX_CALLEE, callee_before, handler_name, shortened
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import compiled
+from semchan.text.regex_parts import compiled
 
 _VERBS = "get|post|put|patch|delete|del|head|options|all|use"
 # Most calls are like `map.get(key)`, and turning them down here saves time.

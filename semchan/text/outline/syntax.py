@@ -25,7 +25,7 @@ In the indented languages the role is the kind, except for `type`.
 import functools
 from typing import NamedTuple
 
-from semchan.text.outline.patterns import ANGLES, compiled
+from semchan.text.regex_parts import ANGLES, compiled
 
 # fmt: off
 _KINDS = {

@@ -5,7 +5,7 @@ import re
 from semchan.text.outline.brackets import Brackets
 from semchan.text.outline.calls import FUNCTION, function_at, skip_space
 from semchan.text.outline.nesting import Span
-from semchan.text.outline.patterns import NAME, compiled
+from semchan.text.regex_parts import NAME, compiled
 
 _TO_CALL = rf"\s*+(?:(?::[^=\n]{{1,200}}+)?=|:)\s*+(?={NAME}\s*+[(.<])"
 _REQUEST = r"\([\s{]{0,40}+_?(?:req|request|ctx)\b(?!\.)"

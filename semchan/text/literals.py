@@ -1,17 +1,22 @@
-"""The comments and strings of each language.
+"""The comments and strings of each language, and the code that those can hold.
 
-A pattern's last group is the part to blank; without a group, all of the match is. Each starts with
-a literal character, which lets the engine skip the text between. Closing delimiters are optional,
-so that no long match fails and is tried again.
+A pattern with a group is a string, and its last group is the content. One without is a comment.
+Each starts with a literal character, which lets the engine skip the text between. Closing
+delimiters are mostly optional, so that no long match fails and is tried again.
 """
 
-from semchan.text.outline.patterns import repeat
+from semchan.text.regex_parts import BRACES, PARENS, repeat
 
 ESCAPE = r"\\[\s\S]"
 
 
 def until(closer: str) -> str:
     return rf"([\s\S]*?)(?:{closer}|\Z)"
+
+
+def closed(opener: str, closer: str) -> str:
+    """A comment that must be closed, because its opener also occurs in plain text."""
+    return opener + repeat(rf"(?!{opener}|{closer})[\s\S]") + closer
 
 
 def one_line(quote: str, guard: str = "") -> str:
@@ -78,11 +83,24 @@ DOUBLE, SINGLE = one_line('"'), one_line("'")
 NOT_APOSTROPHE = one_line("'", r"(?:(?<!\w')|(?<=return')|(?<=case')|(?<=from'))")
 CHARACTER = r"'([^'\\\n]|\\.[^'\n]{0,9})'"
 RAW_TRIPLE = '"""' + until('"{3,}')
-_PHP_HTML = r"\?>[\s\S]*?(?:<\?(?:php|=|(?=\s))|\Z)"
+PHP_OPENER = r"<\?(?:php|=|(?=\s))"
+_PHP_HTML = rf"\?>[\s\S]*?(?:{PHP_OPENER}|\Z)(?P<markup>)"
 _RUBY_STRING = interpolated('"', "#")
 _LINE_WITH_HOLES = '"(' + interpolated('"', "$", r"\n") + ')"?'
 _SWIFT_HOLE = r"\\\(" + repeat(r"[^()\n]++", r"\([^()\n]*+\)?") + r"\)?"
 _SHELL_COMMAND = r"\$\(" + repeat(r"[^()\n]++", r"\([^()\n]*+\)?") + r"\)?"
+_SPACED_HASH = r"\#(?<!\S\#)[^\n]*+"
+_SPACED_SLASHES = r"//(?<!\S//)[^\n]*+"
+_SPACED_BLOCK = closed(r"/(?<!\S/)\*", r"\*/")
+_STARRED = closed(r"\(\*(?!\))", r"\*\)")
+HTML_COMMENT = closed("<!--", "-->")
+# These match a string and blank none of it, so that a # in it starts no comment.
+_QUOTED = [r'"[^"\n]*+"()', r"'(?<!\w')[^'\n]*+'()"]
+
+
+def whole_line(opener: str) -> str:
+    return rf"(?<![^\n])[ \t]*+(?:{opener})[^\n]*+"
+
 
 # fmt: off
 LITERALS = {
@@ -105,7 +123,8 @@ LITERALS = {
         r'"(?:(?<=\Wr")|(?<=\Wbr"))([^"]*+)"?', multi_line('"'), CHARACTER,
     ],
     "ruby": [
-        HASH, r"=(?<![^\n]=)begin\b[\s\S]*?(?:\n=end|\Z)", r"_(?<=\n_)_END__\n[\s\S]*+",
+        r"\#(?<!\w\#)(?!\{)[^\n]*+",  # in Haml, div#main is a tag, and #{name} is code
+        r"=(?<![^\n]=)begin\b[\s\S]*?(?:\n=end|\Z)", r"_(?<=\n_)_END__\n[\s\S]*+",
         heredoc(r"<<(?:[~-]|(?=['\"A-Z]))", r"[A-Za-z_]\w{0,80}+"),
         r"\$['\"`]()", r"\?(?<=[ (]\?)(['\"#`])", f'"(?=[^"]*+")({_RUBY_STRING})"?', DOUBLE,
         multi_line("'"), one_line("`", r"(?<!def `)(?<![:.]`)"),
@@ -148,5 +167,76 @@ LITERALS = {
         r"//(?<!\S//)[^\n]*+", r"/(?<!\S/)" + BLOCK[1:], r"\#(?<!\S\#)(?=[\s\#!])[^\n]*+",
         r"--(?<!\S--) [^\n]*+", triple('"'), DOUBLE, CHARACTER,
     ],
+    "hash": [_SPACED_HASH, triple('"'), DOUBLE],
+    "docker": [whole_line(r"\#"), *_QUOTED],
+    "powershell": [closed(r"<\#", r"\#>"), _SPACED_HASH, DOUBLE, SINGLE],
+    "hcl": [_SPACED_HASH, _SPACED_SLASHES, _SPACED_BLOCK, triple('"'), _LINE_WITH_HOLES],
+    "slashes": [SLASHES, BLOCK, DOUBLE, CHARACTER],
+    "haskell": [r"--(?![>|*])[^\n]*+", closed(r"\{-", r"-\}"), triple('"'), DOUBLE, CHARACTER],
+    "ocaml": [_STARRED, _SPACED_SLASHES, triple('"'), DOUBLE, CHARACTER],
+    "pascal": [_STARRED, SLASHES, "'([^'\\n]*+)'?"],
+    "lisp": [r"\\.()", r";[^\n]*+", multi_line('"')],
+    "erlang": [r"\$.()", r"%[^\n]*+", DOUBLE],
+    "vb": [r"'[^\n]*+", whole_line(r"(?i:rem)\b"), '"([^"\\n]*+)"?'],
+    "bat": [whole_line(r"@?(?i:rem)\b|::"), '"([^"\\n]*+)"?'],
+    "markup": [
+        HTML_COMMENT, closed(r"\{\#", r"\#\}"), closed(r"\{\{!?--", r"--\}\}"),
+        closed(r"\{\{!", r"\}\}"), closed(r"\{\{(?:- )?/\*", r"\*/(?: -)?\}\}"),
+        closed(r"\{%-? ?comment\b", r"\bendcomment ?-?%\}"), closed(r"<%(?:\#|!?--)", "%>"),
+        closed(r"<\#--", "-->"), closed(r"@\*", r"\*@"), closed(r"/(?<!\S/)\* ", r"\*/"),
+        r"//(?<=[;{}] //)[^\n]*+", whole_line("//"),
+    ],
+    # After a value, a # needs a space on each side: a script's line may have "issue #${{ id }}".
+    "yaml": [whole_line(r"\#"), r"\#(?<=\s\#) [^\n]*+", *_QUOTED],
+    "ini": [whole_line(r"[\#;]"), r"\#(?<=\s\#) [^\n]*+", HTML_COMMENT, *_QUOTED],
+    "json": [SLASHES, BLOCK, '"' + repeat(r'[^"\\\n]++', ESCAPE) + '"?()'],
+    "xml": [HTML_COMMENT],
+}
+
+_TYPES_OF_SYNTAX = {
+    "py": "bazel jupyter", "js": "ts vue svelte html qml", "c": "cpp cuda objc", "csharp": "vala",
+    "ruby": "crystal", "kotlin": "scala", "dart": "groovy apex",
+    "hash": "awk cmake coffeescript gdscript graphql julia make nim r tcl",
+    "hcl": "tf infra nix policy puppet", "slashes": "al d gleam haxe idl shader tact zig",
+    "haskell": "ada elm", "ocaml": "fsharp", "lisp": "clojure", "yaml": "toml", "ini": "config",
+    "markup": "asp coldfusion template",
+    "generic": "abap asm cobol fortran grammar rpg sas verilog vim",
+}
+_SYNTAX_OF_TYPE = {
+    name: syntax for syntax, names in _TYPES_OF_SYNTAX.items() for name in names.split()
+} | {syntax: syntax for syntax in LITERALS}
+
+_IN_BRACES = rf"(?:{BRACES}|\{{[^{{}}]*+\Z)"
+_AFTER_A_DOLLAR = rf"\\.|(\$(?:{_IN_BRACES}|[A-Za-z_]\w*+))"
+_IN_A_SHELL = rf"{_AFTER_A_DOLLAR}|(\${PARENS}|`[^`]*+`)"
+# For each syntax: how a string starts if it runs code, and a pattern whose group is that code.
+INTERPOLATIONS = {
+    "py": (r"(?i)(?<=[ft])|(?<=[ft]r)", rf"\{{\{{|({_IN_BRACES})"),
+    "csharp": (r"@?\$|(?<=\$)", rf"\{{\{{|({_IN_BRACES})"),
+    "js": ("`", rf"\\.|(\${_IN_BRACES})"),
+    "kotlin": ('"', _AFTER_A_DOLLAR),
+    "dart": ("(?<!r)", _AFTER_A_DOLLAR),
+    "perl": ('"', _AFTER_A_DOLLAR),
+    "php": (r"\"|<<<\s*+(?!')", rf"{_AFTER_A_DOLLAR}|((?=\{{\$){_IN_BRACES})"),
+    "ruby": (r"[\"`/]|%[^qwis]|<<[~-]?+[^']", rf"\\.|(\#{_IN_BRACES})"),
+    "elixir": (r'"|~[a-z]', rf"\\.|(\#{_IN_BRACES})"),
+    "swift": ("", rf"(\\{PARENS})|\\."),
+    "sh": (r'"|<<-?\s*+\w', _IN_A_SHELL),
+    **dict.fromkeys(("hash", "hcl", "powershell", "generic"), ('"', _IN_A_SHELL)),
 }
 # fmt: on
+
+# A server fills these in before a browser sees the comment around them.
+TEMPLATE_CODE = "|".join(
+    f"({closed(opener, closer)})"
+    for opener, closer in ((r"\{\{", r"\}\}"), (r"\{%", r"%\}"), (r"\{!!", r"!!\}"), ("<%", "%>"))
+)
+# PHP frameworks read routes and guards from these, in a /** comment.
+ANNOTATION = r"(?:\n[ \t]*+\*|/\*\*)[ \t]++(@[A-Z][\w\\]*+\([^\n]*+)"
+# What stands before a string that only documents, from the start of its line.
+BEFORE_A_DOCSTRING = {"py": r"[rRuUbB]{0,2}", "elixir": r"@\w*doc[ (]++(?:~[sS])?"}
+
+
+def syntax_of(language: str) -> str:
+    """The key of LITERALS for a file type, or "" if it has neither comments nor strings."""
+    return _SYNTAX_OF_TYPE.get(language, "")

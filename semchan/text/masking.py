@@ -1,0 +1,209 @@
+"""The one test of whether a position in a file is code, a comment or a string.
+
+A docstring is a comment. What a string interpolates is code. The text around the code of a template
+is markup. Blanking keeps every offset and line feed.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from operator import itemgetter
+from typing import Literal, NamedTuple
+
+from semchan.text import literals
+from semchan.text.lines import Span
+from semchan.text.regex_parts import compiled
+
+Kind = Literal["code", "comment", "string", "markup"]
+
+_TO_SPACES = b" " * 10 + b"\n" + b" " * 245
+_SCRIPT = (
+    rf"{literals.HTML_COMMENT}()|<script\b[^<>]*+>([\s\S]*?)(?:</script>|\Z)"
+    r"|\A---\n([\s\S]*?)(?:\n---|\Z)"
+)
+_EMBEDDED_CODE = r"<%(?:\#|!?--)[\s\S]*?(?:%>|\Z)()|<%(?!%)[=-]?([\s\S]*?)(?:-?%>|\Z)"
+_RUBY_FILE = r"(?m)^(?:class|module|def|require|require_relative|describe|RSpec)\b|<<[~-][A-Z'\"]"
+_MARKUP = r"(?m)^[ \t]*+(?:<[\w!]|@\w|\{\{)"
+# A compiler drops the comments of these, so no template code in one is run.
+_COMPONENTS = ("vue", "svelte")
+_SEEN_BY_BROWSERS = r"\s*+(?:<!--|/[/*])"
+_START = itemgetter(0)
+
+
+class Region(NamedTuple):
+    """A comment, the content of a string, or a stretch of markup."""
+
+    start: int
+    end: int
+    kind: Kind
+    opener: int
+    """Where a string's opening quote is."""
+
+
+class Masker:
+    def __init__(self, text: str, language: str) -> None:
+        self._text = text
+        self._language = language
+        self._syntax = literals.syntax_of(language)
+        self._interpolations: dict[int, list[Span]] = {}
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        """All that is not plain code, in order."""
+        found: list[Region] = []
+        if self._syntax:
+            pattern, position = _pattern_of(self._syntax), 0
+            for start, end in _code_spans(self._text, self._language):
+                if position < start:
+                    found.append(Region(position, start, "markup", position))
+                _add_literals(self._text, start, end, pattern, found)
+                position = end
+            if position < len(self._text):
+                found.append(Region(position, len(self._text), "markup", position))
+        return found
+
+    @cached_property
+    def masked(self) -> str:
+        """The text with its comments, its markup and the contents of its strings blanked."""
+        return blanked(self._text, self.regions)
+
+    @cached_property
+    def uncommented(self) -> str:
+        """The text with only its comments blanked."""
+        return blanked(self._text, self.comments)
+
+    def kind_at(self, offset: int) -> Kind:
+        if _span_at(self.comments, offset) is not None:
+            return "comment"
+        position = _span_at(self.regions, offset)
+        if position is None or (region := self.regions[position]).kind == "comment":
+            return "code"
+        is_run = _span_at(self.interpolations(region), offset) is not None
+        return "code" if is_run else region.kind
+
+    def interpolations(self, region: Region) -> list[Span]:
+        """The code inside a string."""
+        if region.start not in self._interpolations:
+            opener, code = literals.INTERPOLATIONS.get(self._syntax, ("(?!)", ""))
+            has_code = region.kind == "string" and compiled(opener).match(self._text, region.opener)
+            self._interpolations[region.start] = self._groups(code, *region[:2]) if has_code else []
+        return self._interpolations[region.start]
+
+    @cached_property
+    def comments(self) -> list[Span]:
+        """The comments and docstrings, in order, less the code that runs from inside them."""
+        found = list(self._docstrings())
+        in_markup = "xml" if self._language in _COMPONENTS else "markup"
+        is_template = self._syntax == "markup" or self._language == "html"
+        for start, end, kind, _ in self.regions:
+            if kind == "markup":
+                for comment in _pattern_of(in_markup).finditer(self._text, start, end):
+                    found += self._inert(*comment.span(), is_template=in_markup == "markup")
+            elif kind == "comment":
+                found += self._inert(start, end, is_template)
+        return sorted(found)
+
+    def _inert(self, start: int, end: int, is_template: bool) -> Iterable[Span]:
+        """The parts of a comment that nothing runs."""
+        if is_template and compiled(_SEEN_BY_BROWSERS).match(self._text, start):
+            live = self._groups(literals.TEMPLATE_CODE, start, end)
+        elif self._syntax == "php" and self._text.startswith("/**", start):
+            live = self._groups(literals.ANNOTATION, start, end)
+        else:
+            return ((start, end),)
+        return outside(live, start, end)
+
+    def _groups(self, pattern: str, start: int, end: int) -> list[Span]:
+        matches = compiled(pattern).finditer(self._text, start, end)
+        return [match.span(match.lastindex) for match in matches if match.lastindex]
+
+    def _docstrings(self) -> Iterator[Span]:
+        """The strings that are a whole statement."""
+        before = literals.BEFORE_A_DOCSTRING.get(self._syntax)
+        if before is None:
+            return
+        masked = f"\n{self.masked}\n"
+        openers = {region.opener for region in self.regions if region.kind == "string"}
+        quoted = r"(?P<quote>\"\"\"|'{3}|\"|')\s*+(?P=quote)"
+        depth = counted = 0
+        for match in compiled(rf"\n(?<!\\\n)(?=[ \t]*+({before}{quoted})[ )\t]*+\n)").finditer(
+            masked
+        ):
+            start, end = match.span(1)
+            between, counted = masked[counted:start], start
+            depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
+            # In Elixir, a sigil before the quote opens the string.
+            if depth <= 0 and not openers.isdisjoint(range(start - 1, match.start("quote"))):
+                yield start - 1, end - 1
+
+
+def mask(text: str, language: str) -> str:
+    return Masker(text, language).masked
+
+
+def blank(text: str) -> str:
+    return text.encode("ascii", "replace").translate(_TO_SPACES).decode("ascii")
+
+
+def blanked(text: str, spans: Iterable[Span | Region]) -> str:
+    """The text with spaces in these spans, which are in order."""
+    spaces = blank(text)
+    parts: list[str] = []
+    position = 0
+    for span in spans:
+        parts += text[position : span[0]], spaces[span[0] : span[1]]
+        position = span[1]
+    parts.append(text[position:])
+    return "".join(parts)
+
+
+def outside(spans: Iterable[Span], start: int, end: int) -> list[Span]:
+    """What these spans, which are in order, leave of the one from `start` to `end`."""
+    edges = [start, *(edge for span in spans for edge in span), end]
+    return [span for span in zip(edges[::2], edges[1::2], strict=True) if span[0] < span[1]]
+
+
+def _span_at(spans: list[Span] | list[Region], offset: int) -> int | None:
+    position = bisect_right(spans, offset, key=_START) - 1
+    return position if position >= 0 and offset < spans[position][1] else None
+
+
+def _pattern_of(syntax: str) -> re.Pattern[str]:
+    return compiled("|".join(literals.LITERALS[syntax]))
+
+
+def _add_literals(
+    text: str, start: int, end: int, pattern: re.Pattern[str], found: list[Region]
+) -> None:
+    for match in pattern.finditer(text, start, end):
+        opener, group = match.start(), match.lastindex
+        if not group:
+            found.append(Region(opener, match.end(), "comment", opener))
+        elif match.lastgroup == "markup":
+            found.append(Region(opener, match.end(), "markup", opener))
+        elif match.start(group) < match.end(group):
+            if match.lastgroup == "heredoc":  # The rest of its first line is still code.
+                _add_literals(text, *match.span("rest"), pattern, found)
+            found.append(Region(match.start(group), match.end(group), "string", opener))
+
+
+def _code_spans(text: str, language: str) -> list[Span]:
+    """The parts of a file that are not markup."""
+    code = ""
+    if language == "php":
+        if opener := compiled(literals.PHP_OPENER).search(text):
+            return [(opener.end(), len(text))]
+        if compiled(_MARKUP).search(text):
+            return []
+    elif language in (*_COMPONENTS, "html"):
+        code = _SCRIPT
+    elif language == "ruby" and "<%" in text:
+        is_ruby = compiled(_RUBY_FILE).search(text, 0, text.index("<%")) or "\nend\n" in text
+        code = "" if is_ruby else _EMBEDDED_CODE
+    elif language in ("java", "elixir") and compiled(r"\s*+<").match(text):  # JSP and EEx
+        code = _EMBEDDED_CODE
+    if not code:
+        return [(0, len(text))]
+    spans = (match.span(match.lastindex or 0) for match in compiled(code).finditer(text))
+    return [(start, end) for start, end in spans if start < end]

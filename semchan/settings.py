@@ -56,8 +56,6 @@ class Settings(NamedTuple):
     """Empty for the byte order mark's, or else UTF-8."""
     model_dir: str = ""
     """Where the rescoring model is, if not in the build or the home."""
-    resident: bool = False
-    """The process serves many requests, so it pays to keep what each one learns in memory."""
 
 
 def config_path() -> str:

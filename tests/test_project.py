@@ -11,7 +11,7 @@ import pytest
 from tests.support.repos import PROJECT
 
 LAYERS = (
-    "__main__ launcher cli mcp audit workspace search index embed source "
+    "__main__ launcher cli mcp audit search names matching workspace index embed source "
     "text settings errors notes home __version__"
 ).split()
 

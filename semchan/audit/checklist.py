@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from semchan.audit import pattern_tables
-from semchan.audit.pattern_tables import boolean, check_keys, strings
+from semchan.audit.pattern_tables import Pattern, boolean, check_keys, strings
 from semchan.errors import UsageError
-from semchan.search.inventory.model import Pattern, Subject
 from semchan.search.request import checked_text
 from semchan.settings import MAX_QUERIES, MAX_RESULTS
 from semchan.source.user_files import read_user_file
@@ -37,16 +36,7 @@ class Topic(NamedTuple):
     follows_wrappers: bool = False
     lists_entry_points: bool = False
     parameter_words: frozenset[str] = frozenset()
-
-    def as_subject(self) -> Subject:
-        phrasings = self.queries or (self.title,)
-        return Subject(
-            self.patterns,
-            phrasings,
-            self.follows_wrappers,
-            self.lists_entry_points,
-            self.parameter_words,
-        )
+    """A function with a match is a wrapper if a parameter's name ends in one of these."""
 
 
 def read_checklist(path: str) -> list[Topic]:

@@ -4,18 +4,36 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from semchan.errors import UsageError
-from semchan.search.inventory.model import Pattern
+from semchan.matching.patterns import ascii_only, escaped
 from semchan.source.languages import CONFIG, TYPES, type_named
 from semchan.source.user_files import read_user_file
-from semchan.text.patterns import ascii_only, escaped
 
 BUILT_IN_FOLDER = os.path.join(os.path.dirname(__file__), "patterns")
 # The examples are for readers, and for the test of the built-in files.
 _TEXT_KEYS = ("regex", "unless", "file_has", "method", "example", "example_path", "counterexample")
 _KEYS = (*_TEXT_KEYS, "types", "globs", "risky")
+
+
+class Pattern(NamedTuple):
+    regex: str
+    types: frozenset[str] = frozenset()
+    """Empty for all but `types_not`."""
+    types_not: frozenset[str] = frozenset()
+    globs: tuple[str, ...] = ()
+    unless: str = ""
+    file_has: str = ""
+    in_comments: bool = True
+    is_sign: bool = False
+    """Plain text that hints at the topic, so its line need not be a call."""
+    risky: bool = False
+    method: str = ""
+    """For an entry point that is not plain HTTP."""
+
+    def suits(self, type_name: str) -> bool:
+        return (not self.types or type_name in self.types) and type_name not in self.types_not
 
 
 def strings(table: dict[str, Any], key: str) -> tuple[str, ...]:

@@ -1,158 +1,89 @@
-"""Order a topic's places by what deserves reading first."""
+"""A place to read: the lines to show for a match, and what is known about them."""
 
-import re
-from collections import Counter
-from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
-from semchan.audit.checklist import Topic
-from semchan.embed.identity import ModelIdentity
-from semchan.search.inventory.model import EntryPoint, Site
-from semchan.search.ranking import import_share
-from semchan.search.results import Answer, Hit
-from semchan.search.roles import is_translation, role_of
+from semchan.audit.arguments import ArgumentKind, kind_of_argument
+from semchan.matching.hits import Hit, Match, cut_to_a_piece, hit_of
+from semchan.matching.passages import Passage, fits_in_a_hit, is_over_long
+from semchan.names.uses import Defined
+from semchan.source.languages import CONFIG
+from semchan.text.document import Document
+from semchan.text.lines import Span
+from semchan.text.outline import Definition
+from semchan.text.statements import Code
 
-# A general checklist asks about much that a repository lacks, and some code is always fairly near.
-# So a place for a strict topic must be closer than a search demands, by this factor.
-STRICTNESS = 1.3
+# Of a long function, or outside any, this many lines are shown on each side.
+_REACH = 10
 
-# A site's merit is this share of its closeness to the topic, from 0 to 1, plus the bonuses.
-CLOSENESS = 0.6
-BONUSES = {
-    "match": 0.3,
-    "sign": 0.22,
-    "risky": 0.15,
-    "built": 0.25,
-    "variable": 0.12,
-    "in_handler": 0.2,
-    "called_by_handler": 0.1,
-    "changes_state": 0.1,
-    "removed": 0.3,
-}
-# What a phrasing adds to a place that it finds too, as a share of its own merit.
-AGREEMENT = 0.3
-FACTORS = {
-    "test": 0.2,
-    "generated": 0.3,
-    "sideline": 0.4,
-    "interface": 0.7,
-    "comment": 0.2,
-    "import": 0.3,
-    "via": 0.85,
-}
-# For each better place in the same definition, and in the same file.
-REPEAT_IN_DEFINITION, REPEAT_IN_FILE = 0.7, 0.93
-_CHANGES_STATE = re.compile("POST|PUT|PATCH|DELETE")
+
+class EntryPoint(NamedTuple):
+    """Each string is empty if the text does not give it."""
+
+    method: str
+    path: str
+    handler: str
+    candidates: tuple[str, ...] = ()
+    """The names under which the handler may be defined, likeliest first."""
+    location: Defined | None = None
 
 
 class Place(NamedTuple):
     hit: Hit
-    is_match: bool = False
-    """A pattern or a sign found it, and not its meaning alone."""
+    function: Definition | None = None
+    risky: bool = False
+    is_sign: bool = False
+    in_comment: bool = False
+    argument: ArgumentKind | None = None
     via: str = ""
-    argument: str | None = None
+    """The wrapper that it calls, if it is no match itself."""
     entry_point: EntryPoint | None = None
     removed: bool = False
+    """Its path and lines are those from before the diff."""
+    closeness: float = 0.0
+    """To the topic's nearest query, by the built-in model, from -1 to 1."""
+    steps_from_entry: int | None = None
+    """0 in a handler, and 1 in a function that a handler names."""
     redacted: bool = False
     fingerprint: str = ""
 
-
-def farthest(topic: Topic, model: ModelIdentity) -> float:
-    """The greatest distance at which its meaning alone makes code a place."""
-    return model.unrelated - (STRICTNESS if topic.strict else 1) * (model.unrelated - model.cutoff)
-
-
-def _merit(site: Site, generated: Container[str]) -> float:
-    hit, entry = site.hit, site.entry_point
-    bonuses = {
-        "match": bool(hit.matches) and not site.is_sign,
-        "sign": site.is_sign,
-        "risky": site.risky,
-        "built": site.argument == "built" and not site.is_sign,
-        "variable": site.argument == "variable" and not site.is_sign,
-        "in_handler": site.steps_from_entry == 0 and not entry,
-        "called_by_handler": site.steps_from_entry == 1 and not entry,
-        "changes_state": bool(entry and _CHANGES_STATE.search(entry.method)),
-        "removed": site.removed,
-    }
-    applying = {
-        role_of(hit.path) or "": True,
-        "generated": hit.path in generated,
-        "comment": site.in_comment,
-        "import": site.is_sign and import_share(hit.key_text) > 0,
-        "via": bool(site.via),
-    }
-    merit = CLOSENESS * max(0.0, site.closeness)
-    merit += sum(BONUSES[name] for name, has in bonuses.items() if has)
-    for name, factor in FACTORS.items():
-        merit *= factor if applying.get(name) else 1
-    return merit
+    @property
+    def is_match(self) -> bool:
+        """Whether a pattern or a sign found it, and not its meaning alone."""
+        return bool(self.hit.matches)
 
 
-def _by_meaning(
-    topic: Topic, answers: Sequence[Answer], model: ModelIdentity
-) -> Iterator[tuple[float, Hit]]:
-    for answer in answers:
-        for hit in answer.hits:
-            is_close = hit.distance <= farthest(topic, model) and not is_translation(hit.path)
-            if is_close or not topic.strict:
-                # Scores are relative to each phrasing's best hit; closeness compares across them.
-                yield hit.score * max(0.0, 1 - hit.distance / model.unrelated) ** 0.5, hit
+def surroundings(document: Document, line: int) -> Passage:
+    """A short function whole. Of configuration only the line, as its neighbours may be secret."""
+    lines, (first, last, definition) = document.lines, document.section_at(line)
+    if document.language in CONFIG or is_over_long(lines[line - 1]):
+        return Passage(line, line, definition)
+    if (function := document.function_at(line)) and fits_in_a_hit(document, function):
+        return Passage(function.start_line, function.end_line, function)
+
+    def can_join(number: int) -> bool:
+        text = lines[number - 1]
+        return not is_over_long(text) and bool(function or text.strip())
+
+    start = end = line
+    while start > max(first, line - _REACH) and can_join(start - 1):
+        start -= 1
+    while end < min(last, line + _REACH) and can_join(end + 1):
+        end += 1
+    return Passage(start, end, definition)
 
 
-def places_for(
-    topic: Topic,
-    sites: Sequence[Site],
-    answers: Sequence[Answer],
-    model: ModelIdentity,
-    generated: Container[str],
-) -> list[Place]:
-    """`answers` are those to the topic's queries. A hit that holds a site only adds to it."""
-    by_path: dict[str, list[tuple[float, Place]]] = {}
-    for site in sites:
-        is_hint = site.is_sign or not site.hit.matches
-        if topic.strict and is_hint and is_translation(site.hit.path):
-            continue
-        hit = site.hit._replace(distance=round(1 - site.closeness, 4), shares={"merit": 1.0})
-        place = Place(
-            hit, bool(hit.matches), site.via, site.argument, site.entry_point, site.removed
-        )
-        by_path.setdefault(hit.path, []).append((_merit(site, generated), place))
-    for merit, hit in sorted(_by_meaning(topic, answers, model), key=lambda pair: -pair[0]):
-        in_file = by_path.setdefault(hit.path, [])
-        held = [n for n, (_, place) in enumerate(in_file) if _is_same_code(place, hit)]
-        if held:
-            best = max(held, key=lambda n: in_file[n][0])
-            known, place = in_file[best]
-            in_file[best] = max(known, merit) + AGREEMENT * min(known, merit), place
-        else:
-            in_file.append((merit, Place(hit)))
-    discounted = [pair for in_file in by_path.values() for pair in _with_repeats(in_file)]
-    return [
-        place._replace(hit=place.hit._replace(score=round(min(merit, 1.0), 4)))
-        for merit, place in sorted(discounted, key=_best_first)
-    ]
+def matched_hit(path: str, document: Document, passage: Passage, line: int, span: Span) -> Hit:
+    matches = [Match(line, document.lines[line - 1], [span])]
+    return cut_to_a_piece(hit_of(path, document, passage, line)._replace(matches=matches))
 
 
-def _is_same_code(place: Place, hit: Hit) -> bool:
-    own = place.hit
-    first, last = (own.line, own.line) if place.is_match else (own.start_line, own.end_line)
-    return not place.removed and first <= hit.end_line and hit.start_line <= last
-
-
-def _with_repeats(in_file: list[tuple[float, Place]]) -> Iterator[tuple[float, Place]]:
-    seen: Counter[str] = Counter()
-    for merit, place in sorted(in_file, key=_best_first):
-        # The function that registers routes is not what their reader goes on to.
-        symbol = "" if place.entry_point else place.hit.symbol
-        in_definition = min(seen[symbol], 2) if symbol else 0
-        yield (
-            merit * REPEAT_IN_DEFINITION**in_definition * REPEAT_IN_FILE ** min(seen.total(), 6),
-            place,
-        )
-        seen[symbol] += 1
-
-
-def _best_first(weighed: tuple[float, Place]) -> tuple[float, str, int, bool]:
-    merit, place = weighed
-    return -merit, place.hit.path, place.hit.line, place.removed
+def call_place(
+    path: str, document: Document, line: int, span: Span, argument: Code | None
+) -> Place:
+    function = document.function_at(line)
+    return Place(
+        matched_hit(path, document, surroundings(document, line), line, span),
+        function,
+        in_comment=document.kind_at(line, span[1] - 1) == "comment",
+        argument=kind_of_argument(argument, document, function, line) if argument else None,
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from semchan.search.results import Hit
+from semchan.matching.hits import Hit
 from semchan.text.lines import Span
 from semchan.text.words import words
 

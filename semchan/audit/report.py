@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from semchan.audit.changes import Change
 from semchan.audit.checklist import Topic
 from semchan.audit.places import Place
+from semchan.matching.as_json import JsonPaths
 from semchan.notes import Note
-from semchan.search.as_json import JsonPaths
-from semchan.search.inventory.model import Change
 from semchan.text.phrases import plural, some_of
-from semchan.workspace import Commit
+from semchan.workspace.repository import Commit
 
 PURPOSE = "These are places to read, not findings."
 _NO_MATCH = "No good match. That does not show that there is no such code."

@@ -1,28 +1,37 @@
 """Run a checklist through a workspace: one inventory, and one search."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import islice
 from typing import NamedTuple
 
 from semchan import __version__
 from semchan.audit.baseline import Known, fingerprint, split_by_baseline
+from semchan.audit.changes import Change, without_place
 from semchan.audit.checklist import Topic
-from semchan.audit.places import Place, farthest, places_for
+from semchan.audit.inventory import Inventory, take_inventory
+from semchan.audit.places import Place
+from semchan.audit.ranking import farthest, ranked_places
 from semchan.audit.redaction import redacted
 from semchan.audit.report import Changes, Report, Section
+from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN, ModelIdentity
+from semchan.matching import regex
+from semchan.matching.hits import Answer
+from semchan.matching.request import Without
 from semchan.notes import Note
-from semchan.search.inventory.model import Change, InventoryRequest, Site
-from semchan.search.request import Filters, Question, SearchRequest
-from semchan.search.results import Answer
+from semchan.search.request import Question, SearchRequest
+from semchan.search.searching import search
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
 from semchan.source.kinds import kind_of
 from semchan.source.languages import CONFIG
 from semchan.text.phrases import plural
-from semchan.workspace import Commit, Workspace
+from semchan.workspace.documents import Documents
+from semchan.workspace.filters import Filters
+from semchan.workspace.repository import Commit
+from semchan.workspace.workspace import Workspace
 
 # For a topic that sets no `by_meaning`: enough for its total to mean something.
 _FEWEST_BY_MEANING = 50
@@ -50,29 +59,26 @@ class AuditRequest(NamedTuple):
 
 
 def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
+    regex.check(request.without)
     with workspace.surveyed():
         return _run(workspace, request)
 
 
 def _run(workspace: Workspace, request: AuditRequest) -> Report:
-    topics, also = request.topics, frozenset(["config"] * request.with_configuration)
+    topics = request.topics
     answers, stale = _search(workspace, request)
-    hidden = [t for t in request.checklist if t.lists_entry_points and t not in topics]
-    subjects = tuple(topic.as_subject() for topic in [*topics, *hidden])
-    inventory = workspace.inventory(
-        InventoryRequest(subjects, request.filters, request.without, also, request.within)
-    )
-    inventory_model = workspace.inventory_model()
-    model = workspace.model() if any(answers) else inventory_model
+    inventory, documents = _inventory(workspace, request)
+    model = inventory_model = builtin_embedder().identify(None)
+    if any(answers):
+        model = next(meta.model for r in workspace.repositories if (meta := r.stored_meta()))
     sections = []
     for number, (topic, own) in enumerate(zip(topics, answers, strict=True)):
-        sites = inventory.sites[number]
+        places = inventory.places[number]
         if topic.by_meaning != 0:
-            sites = _with_removals(
-                sites, inventory.removals[number], farthest(topic, inventory_model)
-            )
-        places = places_for(topic, sites, own, model, inventory.generated)
-        places = [_for_report(place, topic, inventory.types) for place in places]
+            bound = farthest(topic, inventory_model)
+            places = _with_removals(places, inventory.removals[number], bound)
+        places = ranked_places(topic, places, own, model, inventory.generated)
+        places = [_for_report(place, topic, documents.scope.types) for place in places]
         known: list[Place] = []
         if request.baseline and topic.id in request.baseline:
             places, known = split_by_baseline(places, request.baseline[topic.id])
@@ -81,7 +87,7 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
             for each in own
         )
         sections.append(Section(topic, places, request.top, more, inventory.guarded[number], known))
-    commits, coverage = workspace.commits(), inventory.coverage
+    commits, coverage = workspace.commits(), documents.coverage
     return Report(
         os.path.basename(workspace.root),
         *(Commit(None, None) if workspace.has_several else commits[""]),
@@ -97,6 +103,19 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
     )
 
 
+def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, Documents]:
+    # Entry points order the places of the other topics, so they are listed even unasked.
+    unasked = [t for t in request.checklist if t.lists_entry_points and t not in request.topics]
+    also = frozenset(["config"] if request.with_configuration else [])
+    everything, without = Filters(request.within), Without(request.without, is_strict=True)
+    with ExitStack() as stack:
+        wide = documents = stack.enter_context(workspace.open(request.filters, also))
+        if request.filters._replace(glob_base="") not in (everything, Filters(("",))):
+            wide = stack.enter_context(workspace.open(everything, also))
+        topics = [*request.topics, *unasked]
+        return take_inventory(topics, documents, wide, without, also), documents
+
+
 def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answer]], list[Note]]:
     """Each topic's answers, and the notes on the index. Patterns alone need no index."""
     default = max(request.top, _FEWEST_BY_MEANING) if request.top else 0
@@ -104,16 +123,17 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
     if not asking:
         return [[] for _ in request.topics], []
     tops = [topic.by_meaning or default for topic in asking]
-    results = workspace.search(
+    results = search(
+        workspace,
         SearchRequest(
             tuple(Question(query) for topic in asking for query in topic.queries),
             request.filters,
             max(tops) if all(tops) else 0,
             relax=False,
-            without=request.without,
+            without=Without(request.without, is_strict=True),
             update=request.update,
             effort="fast",
-        )
+        ),
     )
     answers = iter(results.answers)
     by_topic = [
@@ -126,10 +146,10 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
     return by_topic, [note for note in results.coverage.notes if note.kind == "stale"]
 
 
-def _with_removals(sites: list[Site], runs: Sequence[Site], bound: float) -> list[Site]:
+def _with_removals(places: list[Place], runs: Sequence[Place], bound: float) -> list[Place]:
     """With the removed code that no pattern matches, but that is close in meaning."""
-    matched = {(site.hit.path, site.hit.line) for site in sites if site.removed}
-    return sites + [
+    matched = {(place.hit.path, place.hit.line) for place in places if place.removed}
+    return places + [
         run
         for run in runs
         if 1 - run.closeness <= bound
@@ -146,19 +166,8 @@ def _for_report(place: Place, topic: Topic, types: Mapping[str, str]) -> Place:
 
 
 def _changes(changes: Sequence[Change], sections: Sequence[Section]) -> Changes:
-    covered: defaultdict[tuple[str, bool], set[int]] = defaultdict(set)
-    for place in (each for section in sections for each in (*section.places, *section.known)):
-        covered[place.hit.path, place.removed].add(place.hit.line)
-        if place.entry_point and place.entry_point.location:
-            path, handler = place.entry_point.location
-            covered[path, False].add(handler.line)
-    unmatched = [
-        each
-        for each in changes
-        if covered[each.path, False].isdisjoint(each.new_lines)
-        and covered[each.old_path, True].isdisjoint(each.old_lines)
-    ]
-    return Changes(len(changes), unmatched)
+    places = (place for section in sections for place in (*section.places, *section.known))
+    return Changes(len(changes), without_place(changes, places))
 
 
 def _named(model: ModelIdentity) -> str:
@@ -182,8 +191,10 @@ def _notes(request: AuditRequest) -> Iterator[Note]:
 def _scope(request: AuditRequest, settings: Settings) -> Iterator[str]:
     filters = request.filters
     yield from filter(None, filters.prefixes)
-    yield from ["--no-ignore"] * settings.no_ignore
-    yield from ["--baseline"] * (request.baseline is not None)
+    if settings.no_ignore:
+        yield "--no-ignore"
+    if request.baseline is not None:
+        yield "--baseline"
     flags: dict[str, Iterable[str]] = {
         "--glob": filters.globs,
         "--iglob": filters.iglobs,

@@ -11,7 +11,7 @@ from semchan.cli.flags.groups import Output, Where
 from semchan.cli.requests import filters_from, revision_of, settings_from
 from semchan.errors import UsageError
 from semchan.index.progress import Observer
-from semchan.search.request import Filters
+from semchan.search.request import SearchRequest
 from semchan.settings import Settings
 from semchan.source.git import has_dot_git, is_bare
 from semchan.source.languages import type_named
@@ -20,9 +20,11 @@ from semchan.source.paths import is_under
 from semchan.source.revision import RevisionTree
 from semchan.source.survey import Named
 from semchan.source.tree import Tree, WorkTree
+from semchan.workspace.filters import Filters
 
 if TYPE_CHECKING:
-    from semchan.workspace import Workspace
+    from semchan.matching.hits import Results
+    from semchan.workspace.workspace import Workspace
 
 
 def locate_whole(arguments: Command) -> Location:
@@ -64,7 +66,7 @@ def open_workspace(
     arguments: Command, home: str, location: Location, named: Sequence[str] = ()
 ) -> Iterator[tuple["Workspace", Filters]]:
     """It shows its progress on stderr. `named` are those of the prefixes that the user typed."""
-    from semchan.workspace import Workspace  # the MCP handshake should not wait for it
+    from semchan.workspace.workspace import Workspace  # the MCP handshake should not wait for it
 
     where, revision = Where(arguments.given), revision_of(arguments)
     trees = trees_at(location, settings_from(arguments, home), revision, named, where.types)
@@ -82,3 +84,11 @@ def open_paths(
 ) -> AbstractContextManager[tuple["Workspace", Filters]]:
     location = locate(paths, revision_of(arguments) is not None)
     return open_workspace(arguments, home, location, location.prefixes if paths else ())
+
+
+def preloaded_search(workspace: "Workspace", request: SearchRequest) -> "Results":
+    """Search, with the trees surveyed in a second process while this one imports numpy."""
+    workspace.preload()
+    from semchan.search.searching import search
+
+    return search(workspace, request)

@@ -7,11 +7,13 @@ from semchan.cli.flags.base import Flags
 from semchan.cli.flags.commands import Grep, Search
 from semchan.cli.flags.groups import Diff, Embedding, Indexing, Where, WhichFiles
 from semchan.errors import UsageError
-from semchan.search.request import DEFAULT_TOP, Context, Filters, MatchRequest, Query, SearchRequest
+from semchan.matching.patterns import as_regex
+from semchan.matching.request import ContextLines, MatchRequest, Without
+from semchan.search.request import DEFAULT_TOP, Query, SearchRequest
 from semchan.settings import Endpoint, Secret, Settings
 from semchan.source.languages import type_named
 from semchan.source.paths import is_under
-from semchan.text.patterns import as_regex
+from semchan.workspace.filters import Filters
 
 
 def working_folder(root: str) -> str:
@@ -88,10 +90,10 @@ def patterns_from(flags: Search, patterns: Sequence[str]) -> tuple[str, ...]:
     return tuple(as_regex(pattern, *options) for pattern in patterns)
 
 
-def context_from(flags: Search) -> Context:
+def context_from(flags: Search) -> ContextLines:
     around = flags.context or 0
     before, after = (around if side is None else side for side in (flags.before, flags.after))
-    return Context(before, after, flags.whole_definition)
+    return ContextLines(before, after, flags.whole_definition)
 
 
 def search_request(flags: Search, queries: Sequence[Query], filters: Filters) -> SearchRequest:
@@ -107,7 +109,7 @@ def search_request(flags: Search, queries: Sequence[Query], filters: Filters) ->
         flags.mode,
         flags.max_distance,
         relax=not flags.no_relax,
-        without=patterns_from(flags, flags.without),
+        without=Without(patterns_from(flags, flags.without)),
         update=not flags.no_update,
         context=context_from(flags),
         effort=flags.effort or "normal",
@@ -118,4 +120,4 @@ def match_request(flags: Grep, filters: Filters) -> MatchRequest:
     # A `top` in config.toml is meant for ranked hits, and must not cut a full list.
     top = flags.top if "top" in flags.typed else 0
     patterns, without = (patterns_from(flags, each) for each in (flags.patterns, flags.without))
-    return MatchRequest(patterns, filters, top or 0, without, context_from(flags))
+    return MatchRequest(patterns, filters, top or 0, Without(without), context_from(flags))

@@ -13,7 +13,7 @@ from semchan.errors import DamagedIndexError, StorageError, UsageError
 from semchan.index import checksums, folders, lance
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta, write_meta
 from semchan.index.plan import Plan, choose_chunking, plan_update
-from semchan.index.progress import Changes, Observer
+from semchan.index.progress import Observer, UpdateCounts
 from semchan.index.store import Store
 from semchan.index.update import Update
 from semchan.settings import Endpoint
@@ -40,7 +40,7 @@ class Snapshot:
         self.meta = meta
         self.survey = survey
         self.store = store
-        self.changes = Changes()
+        self.changes = UpdateCounts()
         self._pin = pin
 
     def check(self) -> None:
@@ -172,7 +172,7 @@ class Index:
     def _plan(self, meta: Meta, survey: Survey, rebuild: RebuildScope) -> Plan:
         return plan_update(meta.files, survey, self._settings.encoding, rebuild == "refused")
 
-    def _update(self, survey: Survey, rebuild: RebuildScope) -> tuple[Meta, Changes]:
+    def _update(self, survey: Survey, rebuild: RebuildScope) -> tuple[Meta, UpdateCounts]:
         if stored := self._usable_meta(rebuild):
             _check(stored, self._table_of(stored), checksums.QUICK_BYTES)
         replaces = stored is None and self._meta_if_whole() is not None

@@ -13,7 +13,7 @@ class Progress(NamedTuple):
     """An estimate for the whole update, with an endpoint."""
 
 
-class Changes(NamedTuple):
+class UpdateCounts(NamedTuple):
     indexed: int = 0
     removed: int = 0
 

@@ -23,13 +23,6 @@ class Row(NamedTuple):
     terms: str
 
 
-class ScoredRow(NamedTuple):
-    row: Row
-    distance: float
-    bm25: float
-    """Zero for a row that the full-text search did not return."""
-
-
 def path_label(path: str) -> str:
     """The telling end of a path: the last folders, and the name without its extension."""
     return re.sub(r"(?<=[^/])\.[^./]*$", "", "/".join(path.split("/")[-_PATH_PARTS:]))

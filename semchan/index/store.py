@@ -18,7 +18,7 @@ from semchan.errors import DamagedIndexError
 from semchan.index import lance, predicates
 from semchan.index.predicates import Subset
 from semchan.index.resident import ResidentVectors
-from semchan.index.rows import Row, ScoredRow
+from semchan.index.rows import Row
 from semchan.text.chunks import Chunk, join_chunks
 
 _CACHE_BYTES = 64 * 1024 * 1024
@@ -49,7 +49,8 @@ class StoreQuery(NamedTuple):
 
 
 class StoreResult(NamedTuple):
-    rows: list[ScoredRow]
+    rows: list[tuple[Row, float, float]]
+    """Each with its distance, and its BM25 score if the full-text search returned it."""
     is_complete: bool
     """No search stopped at the limit."""
     farthest: float
@@ -220,7 +221,7 @@ class Store:
             distances = dict(zip(ids, exact, strict=True))
             near = sorted(sorted(near), key=distances.__getitem__)[:limit]
             found = [
-                ScoredRow(rows[positions[row_id]], distances[row_id], scores.get(row_id, 0.0))
+                (rows[positions[row_id]], distances[row_id], scores.get(row_id, 0.0))
                 for row_id in sorted({*near, *scores})
             ]
             is_complete = max(len(near), len(scores)) < limit

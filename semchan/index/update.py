@@ -20,7 +20,7 @@ from semchan.errors import DamagedIndexError
 from semchan.index import checksums, folders, lance
 from semchan.index.meta import ASCII, FileRecord, Meta, write_meta
 from semchan.index.plan import Plan, fitting_encodings, needs_compaction
-from semchan.index.progress import Changes, Meter, Observer
+from semchan.index.progress import Meter, Observer, UpdateCounts
 from semchan.index.store import Store
 from semchan.index.workers import Job, Prepared, Source, prepare, prepare_in_workers, worker_count
 from semchan.source.content import searchable_text
@@ -85,7 +85,7 @@ class Update:
 
     def run(
         self, plan: Plan, survey: Survey, files: Reader, observer: Observer
-    ) -> tuple[Meta, Changes]:
+    ) -> tuple[Meta, UpdateCounts]:
         meter = Meter(observer, len(plan.maybe_changed), plan.bytes_to_read)
         batches: deque[_Batch] = deque()
         indexed = 0
@@ -120,7 +120,7 @@ class Update:
                 writing.result()
         del batch, prepared, writing
         meta = self._finish()
-        return meta, Changes(indexed, sum(self._before.files[p].chunks > 0 for p in plan.gone))
+        return meta, UpdateCounts(indexed, sum(self._before.files[p].chunks > 0 for p in plan.gone))
 
     def _batches(self, plan: Plan, survey: Survey, files: Reader) -> Iterator[_Batch]:
         known = self._before.files

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from semchan.matching.hits import Answer
+from semchan.matching.request import MatchRequest
 from semchan.mcp.protocol import Call, Json
+from semchan.names.references import ReferenceRequest, References
+from semchan.names.uses import Defined
 from semchan.notes import Note
-from semchan.search.references import Defined, References
-from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
-from semchan.search.results import Answer
+from semchan.search.request import Example, SearchRequest
 from semchan.text.document import Document
+from semchan.workspace.filters import Filters
 
 if TYPE_CHECKING:
     from semchan.audit.report import Report

@@ -8,30 +8,34 @@ from typing import TYPE_CHECKING, TypeVar
 
 from semchan.errors import UsageError
 from semchan.index.progress import Observer, Progress
+from semchan.matching.hits import Answer, Results
+from semchan.matching.request import MatchRequest
 from semchan.mcp.advice import for_agent
 from semchan.mcp.backend import Folder, Page, Revisions, UnfinishedError
 from semchan.mcp.bounds import Bounds, Withheld, no_such_path
 from semchan.mcp.jobs import Jobs, OverdueError
 from semchan.mcp.protocol import Call, Json
+from semchan.names.references import ReferenceRequest, References, find_definitions, find_references
+from semchan.names.uses import Defined
 from semchan.notes import Note
-from semchan.search import paging
-from semchan.search.references import Defined, References
-from semchan.search.request import Example, Filters, MatchRequest, ReferenceRequest, SearchRequest
-from semchan.search.results import Answer, Results
+from semchan.search import answers
+from semchan.search.examples import example_at
+from semchan.search.request import Example, SearchRequest
 from semchan.source.coverage import gap_notes, skipped_notes
 from semchan.source.paths import is_under
 from semchan.source.survey import SourceFile, Survey
 from semchan.source.tree import Tree
 from semchan.text.document import Document
+from semchan.workspace.caches import Caches
+from semchan.workspace.filters import Filters
+from semchan.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from semchan.audit.report import Report
-    from semchan.workspace import Workspace
 
 _Result = TypeVar("_Result")
 _State = dict[str, dict[str, SourceFile]]
 _SCANS_AT_ONCE = 2
-_REVISIONS_KEPT = 2
 _SHORT_ID = 12
 
 
@@ -45,36 +49,39 @@ class Service:
         # Scans need no index, so they are answered while one is being built.
         self._indexed = Jobs(1, wait, self._report)
         self._scans = Jobs(_SCANS_AT_ONCE, math.inf, lambda _: None)
-        self._at_commit = lru_cache(_REVISIONS_KEPT)(lambda _, tip: self._workspace.at(tip))
         self._progress: Progress | None = None
         self._notes: list[str] = []
         self._last_error: str | None = None
 
     def search(self, request: SearchRequest, page: Page, call: Call) -> Answer:
-        def job(workspace: "Workspace", filters: Filters) -> Answer:
-            def answer_of_length(top: int) -> Answer:
-                return self._noted(workspace.search(request._replace(filters=filters, top=top)))
+        def job(workspace: Workspace, filters: Filters) -> Answer:
+            from semchan.search.searching import search  # the handshake should not wait for numpy
 
-            answer = paging.page(answer_of_length, *page)
+            def answer_of_length(top: int) -> Answer:
+                return self._noted(search(workspace, request._replace(filters=filters, top=top)))
+
+            answer = answers.page(answer_of_length, *page)
             return answer._replace(notes=[*self._index_notes(), *answer.notes])
 
         return self._with_index((request, page), request.filters, job, call)
 
     def matches(self, request: MatchRequest, call: Call) -> Answer:
-        def job(workspace: "Workspace", filters: Filters) -> Answer:
-            return self._noted(workspace.matches(request._replace(filters=filters)))
+        def job(workspace: Workspace, filters: Filters) -> Answer:
+            from semchan.matching.listing import list_matches
+
+            return self._noted(list_matches(workspace, request._replace(filters=filters)))
 
         return self._scan(request.filters, job, call)
 
     def references(self, request: ReferenceRequest, call: Call) -> References:
-        def job(workspace: "Workspace", filters: Filters) -> References:
-            found = workspace.references(request._replace(filters=filters))
+        def job(workspace: Workspace, filters: Filters) -> References:
+            found = find_references(workspace, request._replace(filters=filters))
             return found._replace(notes=[*self._own_notes, *found.coverage.notes, *found.notes])
 
         return self._scan(request.filters, job, call)
 
     def definitions(self, name: str, call: Call) -> list[Defined]:
-        return self._scan(Filters(), lambda w, filters: w.definitions(name, filters), call)
+        return self._scan(Filters(), lambda w, filters: find_definitions(w, name, filters), call)
 
     def audit(
         self, topics: tuple[str, ...], filters: Filters, without: tuple[str, ...], call: Call
@@ -90,8 +97,7 @@ class Service:
             within=self._bounds.prefixes,
         )
 
-        def job(workspace: "Workspace", scoped: Filters) -> "Report":
-            workspace.check_patterns(without)
+        def job(workspace: Workspace, scoped: Filters) -> "Report":
             report = runner.run_checklist(workspace, request._replace(filters=scoped))
             return report._replace(notes=[*self._index_notes(), *self._own_notes, *report.notes])
 
@@ -113,7 +119,7 @@ class Service:
         self._with_index(rebuild, Filters(), lambda workspace, _: workspace.refresh(rebuild), call)
 
     def example(self, path: str, first: int, last: int | None) -> Example:
-        return self._workspace.example(self._bounds.checked(path), first, last)
+        return example_at(self._workspace, self._bounds.checked(path), first, last)
 
     def relative(self, path: str) -> str:
         return self._bounds.relative(path)
@@ -174,29 +180,28 @@ class Service:
         }
 
     @cached_property
-    def _workspace(self) -> "Workspace":
-        from semchan.workspace import Workspace  # the handshake should not wait for it
-
+    def _workspace(self) -> Workspace:
         def on_progress(progress: Progress) -> None:
             self._progress = progress
 
-        return Workspace(self._bounds.root, self._trees, Observer(self._notes.append, on_progress))
+        observer = Observer(self._notes.append, on_progress)
+        return Workspace(self._bounds.root, self._trees, observer, Caches(is_resident=True))
 
-    def _workspace_for(self, filters: Filters) -> "Workspace":
+    def _workspace_for(self, filters: Filters) -> Workspace:
         """A range ends in a commit, which need not be what is on disk."""
         if not (filters.diff and filters.diff.tip):
             return self._workspace
         tips = self._workspace.commit_ids(filters.diff.tip)
         if [*self._workspace.commits().values()] == [(tip, False) for tip in tips]:
             return self._workspace
-        return self._at_commit(tips, filters.diff.tip)
+        return self._workspace.at(filters.diff.tip)
 
     def _withheld(self) -> Container[str]:
         is_on_disk = self._trees[0].revision is None
         return Withheld(self._bounds.root, self._workspace.file_types()) if is_on_disk else ()
 
     def _scoped(
-        self, filters: Filters, job: Callable[["Workspace", Filters], _Result]
+        self, filters: Filters, job: Callable[[Workspace, Filters], _Result]
     ) -> tuple[_Result, _State]:
         workspace = self._workspace_for(filters)
         with workspace.surveyed() as surveys:
@@ -208,7 +213,7 @@ class Service:
             return job(workspace, filters), _state(surveys)
 
     def _scan(
-        self, filters: Filters, job: Callable[["Workspace", Filters], _Result], call: Call
+        self, filters: Filters, job: Callable[[Workspace, Filters], _Result], call: Call
     ) -> _Result:
         return self._scans.run("", lambda: self._scoped(filters, job)[0], call)
 
@@ -216,7 +221,7 @@ class Service:
         self,
         key: object,
         filters: Filters,
-        job: Callable[["Workspace", Filters], _Result],
+        job: Callable[[Workspace, Filters], _Result],
         call: Call,
     ) -> _Result:
         def work() -> tuple[_Result, _State]:

@@ -1,5 +1,14 @@
-"""The stages of a search, as pure functions: nothing here reads a file or a table.
+"""Search by meaning. `searching.py` takes each query of a request through these, in order:
 
-In order: filters, query, concepts, candidates, cutoff, ranking, grouping, narrowing, rescoring
-and hits.
+query.py       splits it into terms and identifiers
+concepts.py    adds the words of a well-known concept
+retrieval.py   fetches `Candidate` chunks from the indexes
+cutoff.py      drops those that are too far
+ranking.py     scores the rest
+grouping.py    joins neighbours, each group into a `Choice`
+narrowing.py   cuts those down to the definitions that fit
+choosing.py    reads the files for that, and settles on the best
+rescoring.py   has a transformer reorder the first of them
+key_line.py    picks the line that stands for each `Hit`
+answers.py     fuses the answers to several queries, or cuts a page
 """

@@ -1,6 +1,6 @@
 """The chunks that indexes propose for a query. Later stages do not know which index that was."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from semchan.index.rows import Row
@@ -21,6 +21,23 @@ class Candidate(NamedTuple):
     distance: float
     bm25: float
     """Zero for a chunk that the full-text search did not return."""
+    score: float = 0.0
+    """Ranking fills in this and the rest."""
+    signals: Mapping[str, float] = {}
+    """Already weighted."""
+    discounts: Mapping[str, float] = {}
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+    def shares(self) -> dict[str, float]:
+        """What each signal and discount adds to the score."""
+        shares, remaining = dict(self.signals), sum(self.signals.values())
+        for name, discount in self.discounts.items():
+            shares[name] = -remaining * discount
+            remaining += shares[name]
+        return shares
 
 
 class Candidates(NamedTuple):

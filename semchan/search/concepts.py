@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from semchan.embed.base import Vectors
 from semchan.search.glossary import GLOSSARY, Entry
+from semchan.text.document import Document
+from semchan.text.statements import is_import
 from semchan.text.words import STOP_WORDS, stem, words
 
 # How close a question is to a concept, from 0 to 1: where it starts to count, and counts in full.
@@ -20,7 +22,6 @@ WORDS_WEIGHT = 0.5
 # These words do not narrow a question.
 _FILLER = """actually all any app application check code defined enforced every get handled happen
     implementation implemented logic performed place protection really used work"""
-_NOT_CODE = re.compile(r"\s*(?:#|//|/\*|\*|(?:import|from|use|using|require)\s)")
 
 
 class Concept(NamedTuple):
@@ -34,8 +35,8 @@ class Concept(NamedTuple):
         folded = text.lower()
         if not self.signs or not re.search(self.signs, folded):
             return False
-        lines = folded.split("\n")
-        return any(re.search(self.signs, line) and not _NOT_CODE.match(line) for line in lines)
+        lines = Document(folded, "generic").uncommented.lines
+        return any(re.search(self.signs, line) and not is_import(line) for line in lines)
 
 
 Embed = Callable[[Sequence[str]], Vectors]

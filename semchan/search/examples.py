@@ -1,23 +1,53 @@
-"""Make examples of a change, and leave an example's own lines out of the search."""
+"""Make examples to search by: from a place, from pasted code or a patch, or from a commit."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from semchan.errors import UsageError
-from semchan.index.rows import Row
-from semchan.search.ranking import import_share
-from semchan.search.references import CONSTRUCTORS
+from semchan.names.uses import CONSTRUCTORS
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
+from semchan.source.changes import RevisionRange, commit_id
 from semchan.source.kinds import is_test, kind_of
-from semchan.text.chunks import Chunking
+from semchan.text.chunks import Chunking, chunk_text
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
 from semchan.text.patches import hunks_of
-from semchan.text.words import terms
+from semchan.text.phrases import plural
+from semchan.text.statements import import_share
+from semchan.workspace.documents import Documents
+from semchan.workspace.filters import Filters
+from semchan.workspace.workspace import Workspace
 
 # Each costs a search, and a fix that is any larger is about many things.
 MOST_EXAMPLES = 20
 _CONTEXT_LINES = 5
+
+
+def example_at(workspace: Workspace, path: str, first: int, last: int | None) -> Example:
+    """The code in these lines. One line alone stands for the code around it."""
+    document = workspace.read(path)
+    lines = document.lines
+    if not 1 <= first <= len(lines):
+        raise UsageError(f"{path} has {plural(len(lines), 'line')}; pick one of them")
+    if last is None:
+        first, last = _around(document, first, workspace.repository_of(path).chunking().lines)
+    if last < first:
+        raise UsageError(f"the range {first}-{last} ends before it starts; swap the numbers")
+    code = "\n".join(lines[first - 1 : last])
+    if not code.strip():
+        raise UsageError(f"{path}:{first} is blank; pick a line of code")
+    origin = LineRange(path, first, min(last, len(lines)))
+    return Example(code[:MAX_QUERY_CHARS], "{}:{}-{}".format(*origin), origin)
+
+
+def _around(document: Document, line: int, chunk_lines: int) -> tuple[int, int]:
+    """The line's definition, or else its chunk. A longer example would be near no chunk."""
+    definition = document.section_at(line).definition
+    if definition and definition.end_line - definition.start_line < chunk_lines:
+        return definition.start_line, definition.end_line
+    chunks = chunk_text(document.text, Chunking(chunk_lines, overlap=0))
+    return next((c[:2] for c in chunks if c.start_line <= line <= c.end_line), (line, line))
 
 
 def examples_in(text: str, label: str) -> list[Example]:
@@ -33,10 +63,55 @@ def examples_in(text: str, label: str) -> list[Example]:
     raise UsageError("there is nothing on stdin; give it code or a patch")
 
 
+def examples_from_fix(workspace: Workspace, revision: str) -> list[Example]:
+    """The code that a commit changed, as it was before, from the first repository that has it."""
+    if ".." in revision and not revision.startswith(":/"):
+        raise UsageError(
+            f"--fix takes one commit; for a range, `git diff {revision} | semchan similar -`"
+        )
+    for repository in workspace.repositories:
+        try:
+            commit = commit_id(repository.tree.root, revision, "--fix")
+            break
+        except UsageError:
+            if repository is workspace.repositories[-1]:
+                raise
+    try:
+        parent = commit_id(repository.tree.root, f"{commit}^", "--fix")
+    except UsageError:
+        raise UsageError(
+            f"{revision} has no parent here; if the clone is shallow, deepen it"
+        ) from None
+    fixed = workspace.at(commit, repository.folder)
+    with fixed.open(Filters(diff=RevisionRange(parent, commit, False))) as documents:
+        found = list(_mended(workspace, documents, f"fix {revision}"))
+    if examples := worth_searching(found):
+        return examples
+    raise UsageError(f"{revision} changes no code that was there before; name another commit")
+
+
+def _mended(workspace: Workspace, fixed: Documents, label: str) -> Iterator[tuple[str, Example]]:
+    assert fixed.diff
+    for path, _ in fixed.each():
+        change, now = fixed.diff.of(path), Document("", "")
+        with suppress(UsageError):  # it may be gone by now
+            now = workspace.read(path)
+        for symbol, text in old_code(change.old, change.edits):
+            # The mended function is closest to its own past, and is no variant.
+            origins = (
+                LineRange(path, each.start_line, each.end_line)
+                for each in now.definitions
+                if each.symbol == symbol
+            )
+            yield fixed.scope.locate(path)[1], Example(text, label, next(origins, None))
+
+
 def old_code(old: Document, edits: Sequence[Edit]) -> list[tuple[str, str]]:
     """For each edit: its function's symbol, and that function or else the lines around the edit."""
+    if not old.lines:
+        return []
     found = {}
-    for edit in edits if old.lines else ():
+    for edit in edits:
         line = min(edit.old.start, len(old.lines))
         first, last = max(1, line - _CONTEXT_LINES), edit.old.stop - 1 + _CONTEXT_LINES
         function = old.function_at(line)
@@ -62,17 +137,3 @@ def worth_searching(found: Sequence[tuple[str, Example]]) -> list[Example]:
         and import_share(example.text) < 0.5
     ]
     return (code or [example for _, example in filled])[:MOST_EXAMPLES]
-
-
-def overlaps(row: Row, origin: LineRange) -> bool:
-    return row.start_line <= origin.end_line and origin.start_line <= row.end_line
-
-
-def remainders(row: Row, origin: LineRange) -> Iterator[Row]:
-    """What a chunk holds before and after the example. A variant is often the next function."""
-    lines = row.text.split("\n")
-    before = row.start_line, lines[: max(0, origin.start_line - row.start_line)]
-    after = origin.end_line + 1, lines[origin.end_line + 1 - row.start_line :]
-    for start, kept in (before, after):
-        if (text := "\n".join(kept)).strip():
-            yield Row(row.file_id, start, start + len(kept) - 1, -1, text, "", terms(text))

@@ -2,80 +2,39 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from semchan.search.ranking import REPEAT_FACTOR, Ranked
+from semchan.matching.passages import MAX_HIT_LINES, Passage
+from semchan.search.candidates import Candidate
+from semchan.search.ranking import REPEAT_FACTOR
 
-MAX_SNIPPET_LINES = 60
 # A much weaker neighbour would only bury the match in its surroundings.
 _WEAKEST_NEIGHBOUR = 0.6
 
 
-@dataclass
-class Snippet:
-    best: Ranked
-    start_line: int
-    lines: list[str]
+class Choice(NamedTuple):
+    """Lines that may become a hit, with the best chunk that they were found through.
+
+    It starts as a snippet of whole chunks, and narrowing cuts it to definitions.
+    """
+
+    best: Candidate
+    passage: Passage
     score: float
+    rescoring: float | None = None
+    """How much of the score that added or took, if the choice was rescored."""
 
     @property
-    def end_line(self) -> int:
-        return self.start_line + len(self.lines) - 1
+    def path(self) -> str:
+        return self.best.path
+
+    def order(self) -> tuple[float, str, int]:
+        return -round(self.score, 4), self.path, self.passage.start_line
 
 
-def _order(snippet: Snippet) -> tuple[float, str, int]:
-    return -round(snippet.score, 4), snippet.best.path, snippet.start_line
-
-
-def _outside(snippet: Snippet, start_line: int, end_line: int) -> None:
-    """Drop the snippet's lines in this range, keeping the longer side if that splits it."""
-    if start_line <= snippet.end_line and snippet.start_line <= end_line:
-        head = snippet.lines[: max(0, start_line - snippet.start_line)]
-        tail = snippet.lines[end_line + 1 - snippet.start_line :]
-        if len(head) >= len(tail):
-            snippet.lines = head
-        else:
-            snippet.lines, snippet.start_line = tail, end_line + 1
-
-
-def _absorb(snippet: Snippet, other: Snippet) -> bool:
-    if (
-        max(snippet.best.row.column, other.best.row.column) >= 0
-        or len(snippet.lines) + len(other.lines) > MAX_SNIPPET_LINES
-        or other.score < _WEAKEST_NEIGHBOUR * snippet.score
-    ):
-        return False
-    if other.start_line == snippet.end_line + 1:
-        snippet.lines += other.lines
-    elif other.end_line + 1 == snippet.start_line:
-        snippet.start_line, snippet.lines = other.start_line, other.lines + snippet.lines
-    else:
-        return False
-    return True
-
-
-def _snippet(chunk: Ranked) -> Snippet:
-    return Snippet(chunk, chunk.row.start_line, chunk.row.text.split("\n"), chunk.score)
-
-
-def repeat_factors(paths: Iterable[str]) -> Iterator[float]:
-    """For the paths of hits, best first: the share of its score that each hit keeps."""
-    repeats: Counter[str] = Counter()
-    for path in paths:
-        yield REPEAT_FACTOR ** repeats[path]
-        repeats[path] += 1
-
-
-def _discount_repeats(snippets: Iterable[Snippet]) -> list[Snippet]:
-    """Best first, once each has paid for the better snippets in its file."""
-    ordered = sorted(snippets, key=_order)
-    factors = repeat_factors(snippet.best.path for snippet in ordered)
-    for snippet, factor in zip(ordered, factors, strict=True):
-        snippet.score *= factor
-    return sorted(ordered, key=_order)
-
-
-def without_copies(ranked: Sequence[Ranked], content_of: Callable[[str], str]) -> list[Ranked]:
+def without_copies(
+    ranked: Sequence[Candidate], content_of: Callable[[str], str]
+) -> list[Candidate]:
     """Of files with the same content, only the one that ranks best."""
     chosen: dict[str, str] = {}
     for chunk in sorted(ranked, key=lambda chunk: (-round(chunk.score, 4), chunk.path)):
@@ -84,32 +43,75 @@ def without_copies(ranked: Sequence[Ranked], content_of: Callable[[str], str]) -
     return [chunk for chunk in ranked if chunk.path in paths]
 
 
-def unmerged(ranked: Iterable[Ranked]) -> list[Snippet]:
+def unmerged(ranked: Iterable[Candidate]) -> list[Choice]:
     """A snippet for each chunk, best first."""
-    return _discount_repeats(map(_snippet, ranked))
+    return discount_repeats(map(_snippet, ranked))
 
 
-def merge(ranked: Iterable[Ranked]) -> list[Snippet]:
+def merge(ranked: Iterable[Candidate]) -> list[Choice]:
     """Snippets that share no line, best first."""
-    by_path: dict[str, list[Snippet]] = {}
+    by_path: dict[str, list[Choice]] = {}
     # Each taken line's snippet, by its position among the file's. One file can have many thousands.
     owners_by_path: dict[str, dict[int, int]] = {}
-    for chunk in sorted(map(_snippet, ranked), key=_order):
-        siblings = by_path.setdefault(chunk.best.path, [])
-        owners = owners_by_path.setdefault(chunk.best.path, {})
-        reach = range(chunk.start_line - 1, chunk.end_line + 2)
-        touching = sorted({owners[line] for line in owners.keys() & reach})
-        for position in touching:
-            _outside(chunk, siblings[position].start_line, siblings[position].end_line)
-        if not chunk.lines:
-            continue
-        owner = next(
-            (position for position in touching if _absorb(siblings[position], chunk)), None
+    for chunk in sorted(map(_snippet, ranked), key=Choice.order):
+        siblings = by_path.setdefault(chunk.path, [])
+        owners = owners_by_path.setdefault(chunk.path, {})
+        lines = chunk.passage.numbers
+        touching = sorted(
+            {owners[n] for n in owners.keys() & range(lines.start - 1, lines.stop + 1)}
         )
-        if owner is None:
-            if not any(map(str.strip, chunk.lines)):
-                continue
+        for position in touching:
+            lines = _outside(lines, siblings[position].passage.numbers)
+        if not lines:
+            continue
+        chunk = chunk._replace(passage=Passage(lines[0], lines[-1], None))
+        owner = next((each for each in touching if _can_absorb(siblings[each], chunk)), None)
+        if owner is not None:
+            ends = [*siblings[owner].passage[:2], lines[0], lines[-1]]
+            siblings[owner] = siblings[owner]._replace(passage=Passage(min(ends), max(ends), None))
+        elif _is_blank(chunk):
+            continue
+        else:
             owner = len(siblings)
             siblings.append(chunk)
-        owners.update(dict.fromkeys(range(chunk.start_line, chunk.end_line + 1), owner))
-    return _discount_repeats(snippet for siblings in by_path.values() for snippet in siblings)
+        owners.update(dict.fromkeys(lines, owner))
+    return discount_repeats(snippet for siblings in by_path.values() for snippet in siblings)
+
+
+def discount_repeats(choices: Iterable[Choice]) -> list[Choice]:
+    """Lower each score once for every better choice in its file. Best first."""
+
+    def discounted() -> Iterator[Choice]:
+        repeats: Counter[str] = Counter()
+        for choice in sorted(choices, key=Choice.order):
+            yield choice._replace(score=choice.score * REPEAT_FACTOR ** repeats[choice.path])
+            repeats[choice.path] += 1
+
+    return sorted(discounted(), key=Choice.order)
+
+
+def _snippet(chunk: Candidate) -> Choice:
+    return Choice(chunk, Passage(chunk.row.start_line, chunk.row.end_line, None), chunk.score)
+
+
+def _outside(lines: range, taken: range) -> range:
+    """The lines that are not taken; of two sides, the longer."""
+    if taken.start >= lines.stop or lines.start >= taken.stop:
+        return lines
+    return max(range(lines.start, taken.start), range(taken.stop, lines.stop), key=len)
+
+
+def _can_absorb(snippet: Choice, other: Choice) -> bool:
+    own, its = snippet.passage.numbers, other.passage.numbers
+    return (
+        max(snippet.best.row.column, other.best.row.column) < 0
+        and len(own) + len(its) <= MAX_HIT_LINES
+        and other.score >= _WEAKEST_NEIGHBOUR * snippet.score
+        and (its.start == own.stop or own.start == its.stop)
+    )
+
+
+def _is_blank(snippet: Choice) -> bool:
+    row, (first, last, *_) = snippet.best.row, snippet.passage
+    lines = row.text.split("\n")[first - row.start_line : last + 1 - row.start_line]
+    return not any(map(str.strip, lines))

@@ -1,39 +1,33 @@
 """Pick the line that stands for a hit: the closest one by words and meaning."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from semchan.search.query import ParsedQuery
-from semchan.search.ranking import IMPORT_LINE
+from semchan.matching.passages import passage_lines
+from semchan.search.grouping import Choice
+from semchan.search.narrowing import comment_above
+from semchan.search.query import Closeness, ParsedQuery
+from semchan.text.document import Document
+from semchan.text.statements import is_import
 from semchan.text.words import terms
-
-Closeness = Callable[[Sequence[str]], Sequence[float]]
-"""How close each text is to the query in meaning, from -1 to 1."""
-
-COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--\s|<!--|\"\"\")")
-
 
 _ACTION = re.compile(r"\w\(|\b(?:if|unless|raise|throw)\b")
 # Against 1 for each of the query's words that the line has.
 _MEANING_WEIGHT = 3.0
 
 
-def _prominence(line: str) -> float:
-    """An import or a comment names the thing; the reader wants the line that does it."""
-    if IMPORT_LINE.match("\n" + line):
-        return 0.3
-    return 0.7 if COMMENT.match(line) else 1.25 if _ACTION.search(line) else 1.0
-
-
 def key_line(
-    lines: Sequence[str],
-    eligible: Sequence[int],
+    choice: Choice,
+    document: Document,
+    matched: Sequence[int],
     query: ParsedQuery,
-    names: Sequence[str],
     closeness: Closeness,
 ) -> int:
-    """One of the `eligible` positions in `lines`. `names` are those that the hit defines."""
+    """One of the `matched` lines if there are any, or else a line of the passage's definition."""
+    passage, definition = choice.passage, choice.passage.definition
+    eligible = matched or _own_lines(choice, document) or passage.numbers
     wanted = set(query.terms)
+    names = [*choice.best.row.names.split(), *([definition.name] if definition else [])]
     defined = [name for name in names if wanted.intersection(terms(name).split())]
 
     def by_words(line: str) -> float:
@@ -41,13 +35,27 @@ def key_line(
         exact = sum(identifier in line for identifier in query.identifiers)
         return shared + exact + query.has_sign(line) + 0.5 * any(name in line for name in defined)
 
-    texts = [lines[position] for position in eligible]
+    lines = passage_lines(document, passage)
+    texts = [lines[number - passage.start_line] for number in eligible]
     scores = list(map(by_words, texts))
-    # For a name, the first line that has it is usually its definition.
-    is_named = query.is_symbol and any(scores)
-    if not is_named:
-        scores = [
-            s + _MEANING_WEIGHT * max(0.0, m) for s, m in zip(scores, closeness(texts), strict=True)
-        ]
-    weights = [min(1.0, each) if is_named else each for each in map(_prominence, texts)]
+    weights = list(map(_prominence, texts, map(document.is_comment, eligible)))
+    if query.is_symbol and any(scores):  # the first line that has a name is usually its definition
+        weights = [min(1.0, weight) for weight in weights]
+    else:
+        meanings = zip(scores, closeness(texts), strict=True)
+        scores = [score + _MEANING_WEIGHT * max(0.0, meaning) for score, meaning in meanings]
     return eligible[max(range(len(texts)), key=lambda n: scores[n] * weights[n])]
+
+
+def _own_lines(choice: Choice, document: Document) -> list[int]:
+    passage, definition = choice.passage, choice.passage.definition
+    top = definition.start_line if definition else passage.start_line
+    own = [n for n in passage.numbers if document.section_at(n).definition == definition]
+    return [*range(comment_above(document, top, passage.start_line), top), *own]
+
+
+def _prominence(line: str, is_comment: bool) -> float:
+    """An import or a comment names the thing; the reader wants the line that does it."""
+    if is_comment:
+        return 0.7
+    return 0.3 if is_import(line) else 1.25 if _ACTION.search(line) else 1.0

@@ -7,13 +7,12 @@ import heapq
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from semchan.search.grouping import Snippet
-from semchan.search.key_line import COMMENT, Closeness
-from semchan.search.passages import Passage, fits_in_a_hit
-from semchan.search.query import ParsedQuery
-from semchan.search.ranking import DISCOUNTS, REPEAT_FACTOR, import_share
-from semchan.text.chunks import PIECE_CHARS
+from semchan.matching.passages import Passage, fits_in_a_hit, passage_lines
+from semchan.search.grouping import Choice
+from semchan.search.query import Closeness, ParsedQuery
+from semchan.search.ranking import DISCOUNTS, REPEAT_FACTOR
 from semchan.text.document import Document
+from semchan.text.statements import import_share
 from semchan.text.words import terms
 
 # Shares of the best passage's fit. A small model often picks the wrong one of two neighbours, so
@@ -26,45 +25,23 @@ _WORDS_WEIGHT = 0.3
 _FULL_FRAGMENT_CHARS = 300
 
 
-class Choice(NamedTuple):
-    """A passage, with the snippet that it was found through."""
-
-    snippet: Snippet
-    passage: Passage
-    score: float
-    rescoring: float | None = None
-    """How much of the score that added or took, if the choice was rescored."""
-
-    @property
-    def path(self) -> str:
-        return self.snippet.best.path
-
-    def order(self) -> tuple[float, str, int]:
-        return -round(self.score, 4), self.path, self.passage.start_line
-
-
-def passage_lines(document: Document, passage: Passage) -> list[str]:
-    lines = document.lines[passage.start_line - 1 : passage.end_line]
-    if passage.offset is None:
-        return lines
-    return [lines[0][passage.offset : passage.offset + PIECE_CHARS]]
-
-
 def comment_above(document: Document, line: int, floor: int) -> int:
-    """Where it starts, or `line` if there is none. It is about the definition on that line."""
-    while line > floor and COMMENT.match(document.lines[line - 2]):
+    """Where the comment above a definition's line starts, or that line if there is none."""
+    while line > floor and document.is_comment(line - 1):
         line -= 1
     return line
 
 
-def split_snippet(snippet: Snippet, document: Document) -> list[Passage]:
+def split_snippet(snippet: Choice, document: Document) -> list[Passage]:
     """Its lines by their innermost definitions, without blank ends."""
     lines, column = document.lines, snippet.best.row.column
-    passages, limit = [], snippet.end_line
-    for start, end, definition in reversed(list(document.sections(snippet.start_line, limit))):
+    passages, limit = [], snippet.passage.end_line
+    for start, end, definition in reversed(
+        list(document.sections(snippet.passage.start_line, limit))
+    ):
         end = min(end, limit)
         if definition and start == definition.start_line:
-            start = comment_above(document, start, snippet.start_line)
+            start = comment_above(document, start, snippet.passage.start_line)
         limit = min(limit, start - 1)
         if filled := [n for n in range(start, end + 1) if lines[n - 1].strip()]:
             passages.append(
@@ -103,24 +80,26 @@ def fits(
 
 
 def each_apart(
-    snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
+    snippet: Choice, passages: Sequence[Passage], fitting: Sequence[Fit]
 ) -> list[Choice]:
     """A choice for each passage. All but the best pay for being a repeat in their file."""
     return [
-        Choice(snippet, passage, snippet.score * strength * (REPEAT_FACTOR if strength < 1 else 1))
+        Choice(
+            snippet.best, passage, snippet.score * strength * (REPEAT_FACTOR if strength < 1 else 1)
+        )
         for passage, (strength, _) in zip(passages, fitting, strict=True)
     ]
 
 
 def good_apart(
-    snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
+    snippet: Choice, passages: Sequence[Passage], fitting: Sequence[Fit]
 ) -> list[Choice]:
     choices = zip(each_apart(snippet, passages, fitting), fitting, strict=True)
     return [choice for choice, fit in choices if fit.strength >= _WEAKEST_PASSAGE]
 
 
 def good_together(
-    snippet: Snippet, passages: Sequence[Passage], fitting: Sequence[Fit]
+    snippet: Choice, passages: Sequence[Passage], fitting: Sequence[Fit]
 ) -> list[Choice]:
     """The passages that are nearly as good as the best, joined unless unrelated code parts them."""
     if not passages:
@@ -171,8 +150,8 @@ def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | 
 
 
 def best_choices(
-    snippets: Iterable[Snippet],
-    choose: Callable[[Snippet], Iterable[Choice]],
+    snippets: Iterable[Choice],
+    choose: Callable[[Choice], Iterable[Choice]],
     settle: Callable[[Choice], Choice | None],
     count: int,
 ) -> list[Choice]:

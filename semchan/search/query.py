@@ -1,7 +1,7 @@
 """What a query's words are, as the full-text index and the ranker see them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +13,10 @@ from semchan.text.words import STOP_WORDS, stem, token_words, tokens, words
 # Pasted code has hundreds of terms, and each costs the full-text search a posting list.
 _MOST_TERMS = 64
 _SYMBOL = re.compile(r"[\w$@]+(?:(?:\.|::|->|#|\\)[\w$]+)*(?:\(\))?[?!]?")
+
+
+Closeness = Callable[[Sequence[str]], Sequence[float]]
+"""How close each text is to the query in meaning, from -1 to 1."""
 
 
 class ParsedQuery(NamedTuple):

@@ -4,16 +4,15 @@ Their weights are here. docs/quality.md shows what each one is worth.
 """
 
 import math
-import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from semchan.index.rows import Row
 from semchan.search.candidates import Candidate, FileFacts
 from semchan.search.query import ParsedQuery
 from semchan.search.request import Mode
 from semchan.search.roles import ASKED_FOR_BY, role_of
+from semchan.text.statements import import_share
 from semchan.text.words import stem, words
 
 WEIGHTS = {
@@ -42,31 +41,7 @@ _SIGNALS_OF_MODE = {
     "vector": ("meaning", "file_support", "file_size", "substance"),
     "keyword": tuple(name for name in WEIGHTS if name != "meaning"),
 }
-IMPORT_LINE = re.compile(r"\n[ \t]*+(?:import|from|use|using|require|package|namespace|#include)\b")
 _DECISIONS = (" if ", " unless ", " rais ", " throw ", " return ")  # as terms
-
-
-class Ranked(NamedTuple):
-    path: str
-    row: Row
-    distance: float
-    score: float
-    signals: dict[str, float]
-    """Already weighted."""
-    discounts: dict[str, float]
-
-    def shares(self) -> dict[str, float]:
-        """They add up to the score."""
-        shares, remaining = dict(self.signals), sum(self.signals.values())
-        for name, discount in self.discounts.items():
-            shares[name] = -remaining * discount
-            remaining += shares[name]
-        return shares
-
-
-def unranked(path: str) -> Ranked:
-    """Stands for the lines of a file that no chunk holds."""
-    return Ranked(path, Row(0, 0, 0, -1, "", "", ""), 1.0, 0.0, {}, {})
 
 
 def rank(
@@ -74,7 +49,7 @@ def rank(
     found: Sequence[Candidate],
     mode: Mode,
     unrelated: float,
-) -> list[Ranked]:
+) -> list[Candidate]:
     """`unrelated` is the model's usual distance between texts that have nothing in common."""
     if not found:
         return []
@@ -86,7 +61,8 @@ def rank(
     asked_for = {role for role, cues in ASKED_FOR_BY.items() if not cues.isdisjoint(query.terms)}
     best = max(map(sum, zip(*columns, strict=True)))
     ranked = []
-    for (file, row, distance, _), values in zip(found, zip(*columns, strict=True), strict=True):
+    for each, values in zip(found, zip(*columns, strict=True), strict=True):
+        file, row = each.file, each.row
         discounts = {}
         if (
             role := "generated" if file.is_generated else role_of(file.own_path)
@@ -98,7 +74,7 @@ def rank(
         if query.concept and query.has_sign(row.text):
             weighted["sign"] = SIGN_LIFT * query.concept.strength * (best - sum(values))
         score = sum(weighted.values()) * math.prod([1 - share for share in discounts.values()])
-        ranked.append(Ranked(file.path, row, distance, score, weighted, discounts))
+        ranked.append(each._replace(score=score, signals=weighted, discounts=discounts))
     return ranked
 
 
@@ -181,9 +157,3 @@ def _substance(row_terms: str) -> float:
     size = min(1.0, row_terms.count(" ") / 100)
     decisions = min(1.0, sum(map(row_terms.count, _DECISIONS)) / 3)
     return 0.6 * size + 0.4 * decisions
-
-
-@lru_cache(maxsize=8192)
-def import_share(text: str) -> float:
-    imports = len(IMPORT_LINE.findall("\n" + text))
-    return imports and imports / sum(map(bool, map(str.strip, text.split("\n"))))

@@ -1,11 +1,11 @@
-"""What a front end asks of a workspace."""
+"""What a front end asks of a search by meaning."""
 
-from collections.abc import Container
 from typing import Literal, NamedTuple, get_args
 
 from semchan.errors import UsageError
-from semchan.settings import MAX_QUERY_CHARS, MAX_RESULTS
-from semchan.source.changes import RevisionRange
+from semchan.matching.request import ContextLines, Without
+from semchan.settings import MAX_QUERY_CHARS
+from semchan.workspace.filters import Filters
 
 Mode = Literal["hybrid", "vector", "keyword"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -44,29 +44,6 @@ class Example(NamedTuple):
 Query = Question | Example
 
 
-class Filters(NamedTuple):
-    prefixes: tuple[str, ...] = ()
-    globs: tuple[str, ...] = ()
-    iglobs: tuple[str, ...] = ()
-    glob_base: str = ""
-    """The current directory, which globs start from."""
-    types: tuple[str, ...] = ()
-    types_not: tuple[str, ...] = ()
-    changed_since: str | None = None
-    diff: RevisionRange | None = None
-    """Only the definitions that this touches. Its tip must be the tree that is searched."""
-    excluded: Container[str] = ()
-    """With a diff, the files of which no version may be shown."""
-
-
-class Context(NamedTuple):
-    """What to show besides a hit's own lines."""
-
-    before: int = 0
-    after: int = 0
-    whole_definition: bool = False
-
-
 class SearchRequest(NamedTuple):
     """Ranked hits for each query."""
 
@@ -77,32 +54,12 @@ class SearchRequest(NamedTuple):
     mode: Mode = DEFAULT_MODE
     max_distance: float | None = None
     relax: bool = True
-    without: tuple[str, ...] = ()
+    without: Without = Without()
     update: bool = True
-    context: Context = Context()
+    context: ContextLines = ContextLines()
     effort: Effort = "normal"
     fuse: bool = False
     """The queries ask for one thing, and get one answer."""
-
-
-class MatchRequest(NamedTuple):
-    """Every line that matches one of the patterns, in file order."""
-
-    patterns: tuple[str, ...]
-    filters: Filters = Filters()
-    top: int = 0
-    without: tuple[str, ...] = ()
-    context: Context = Context()
-
-
-class ReferenceRequest(NamedTuple):
-    name: str
-    filters: Filters = Filters()
-    depth: int = 1
-    """1 lists the uses, 2 also the uses of the functions that those lie in, and so on."""
-    top: int = MAX_RESULTS
-    """How many uses to give. The others are only counted."""
-    tests_last: bool = False
 
 
 def checked_text(text: str) -> str:

@@ -1,18 +1,33 @@
-"""Decide which hits a transformer reads and what it reads of them, and mix in its judgement.
+"""Have a transformer read a query's first hits, and mix in its judgement.
 
 docs/quality.md shows what these choices are worth.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
+from semchan.embed.transformer.location import (
+    MODELS,
+    SUGGESTED,
+    WEIGHTS_NAME,
+    cache_path,
+    weights_path,
+)
+from semchan.errors import UsageError
+from semchan.home import make_private
 from semchan.index.rows import path_label
-from semchan.search.grouping import repeat_factors
-from semchan.search.narrowing import Choice
+from semchan.search.grouping import Choice, discount_repeats
 from semchan.search.request import Effort, Mode, Query, Question
+from semchan.settings import Settings
 from semchan.text.encoded import without_encoded_runs
 from semchan.text.outline import Definition
 from semchan.text.words import token_words, tokens
+
+if TYPE_CHECKING:
+    from semchan.embed.transformer.encoder import Encoder
 
 
 class Depth(NamedTuple):
@@ -27,6 +42,8 @@ DEEP = Depth(hits=36, tokens=176)
 FEWEST_WORDS = 4
 # Among one query's hits, similarities differ about a fifth as much as scores do.
 WEIGHT = 5.0
+# A pasted advisory or stack trace says most in its first lines.
+_QUERY_TOKENS = 128
 _JUST_BEHIND = 0.99
 _KEYWORDS = frozenset(
     """a an and as async await begin break case catch class const continue def default defer do elif
@@ -60,21 +77,62 @@ def rescored(choices: Sequence[Choice], similarities: Sequence[float]) -> list[C
     judged, rest = choices[: len(similarities)], choices[len(similarities) :]
     lifts = [WEIGHT * (similarity - min(similarities)) for similarity in similarities]
     # Which of a file's hits is the repeat may change, so that discount is taken anew.
-    lifted = sorted(
-        (
-            _with_score(c, (c.snippet.best.score + lift) / (1 + max(lifts)))
-            for c, lift in zip(judged, lifts, strict=True)
-        ),
-        key=Choice.order,
+    lifted = discount_repeats(
+        choice._replace(score=(choice.best.score + lift) / (1 + max(lifts)))
+        for choice, lift in zip(judged, lifts, strict=True)
     )
-    factors = repeat_factors(choice.path for choice in lifted)
-    lifted = [_with_score(c, c.score * factor) for c, factor in zip(lifted, factors, strict=True)]
-    lifted.sort(key=Choice.order)
-    scale = (
-        min(1.0, _JUST_BEHIND * lifted[-1].score / rest[0].score) if rest and rest[0].score else 1.0
-    )
-    return [*lifted, *(_with_score(choice, choice.score * scale) for choice in rest)]
+    scale = 1.0
+    if rest and rest[0].score:
+        scale = min(1.0, _JUST_BEHIND * lifted[-1].score / rest[0].score)
+    before = {(choice.path, choice.passage): choice.score for choice in choices}
+    return [
+        choice._replace(rescoring=choice.score - before[choice.path, choice.passage])
+        for choice in [*lifted, *(each._replace(score=each.score * scale) for each in rest)]
+    ]
 
 
-def _with_score(choice: Choice, score: float) -> Choice:
-    return choice._replace(score=score, rescoring=(choice.rescoring or 0.0) + score - choice.score)
+class Rescorer:
+    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._notify = notify
+        self._has_warned = False
+
+    def is_available(self, effort: Effort) -> bool:
+        if self._settings.endpoint:
+            if effort == "deep":
+                self._warn("--deep changes nothing with an endpoint, whose model ranks alone")
+            return False
+        if weights_path(self._settings):
+            return True
+        if folder := self._settings.model_dir:
+            raise UsageError(
+                f"{folder} has no {WEIGHTS_NAME}; run `semchan download`, or use --fast"
+            )
+        if effort == "deep" or self._is_first_time():
+            self._warn("questions rank better with the rescoring model; `semchan download` gets it")
+        return False
+
+    def similarities(self, query: str, digests: Sequence[str], tokens: int) -> list[float]:
+        vectors = self._encoder.encode(
+            [(query, _QUERY_TOKENS), *((each, tokens) for each in digests)]
+        )
+        return list((vectors[1:] @ vectors[0]).tolist())
+
+    @cached_property
+    def _encoder(self) -> "Encoder":
+        from semchan.embed.transformer.encoder import Encoder  # most requests never need it
+
+        return Encoder(weights_path(self._settings) or "", cache_path(self._settings.home))
+
+    def _warn(self, message: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            self._notify(message)
+
+    def _is_first_time(self) -> bool:
+        folder = os.path.join(self._settings.home, MODELS)
+        with suppress(OSError):
+            make_private(folder)
+            open(os.path.join(folder, SUGGESTED), "x").close()
+            return True
+        return False

@@ -2,7 +2,7 @@
 
 import os
 import pickle
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -15,8 +15,11 @@ def _packed(survey: Survey) -> tuple[Any, ...]:
     return list(survey.files), list(map(tuple, survey.files.values())), *survey[1:]
 
 
-def prefetch_surveys(trees: Sequence[Tree]) -> None:
-    """This forks, so call it before any thread has started or LanceDB has loaded."""
+def prefetch_surveys(trees: Sequence[Tree]) -> list[Callable[[], Survey | None]]:
+    """Start the surveys, and return a function for each tree that waits for its own.
+
+    This forks, so call it before any thread has started or LanceDB has loaded.
+    """
     reader, writer = os.pipe()
     try:
         child = os.fork()
@@ -46,5 +49,4 @@ def prefetch_surveys(trees: Sequence[Tree]) -> None:
         paths, files, *rest = received()[number]
         return Survey(dict(zip(paths, map(SourceFile._make, files), strict=True)), *rest)
 
-    for number, tree in enumerate(trees):
-        tree.prefetched = partial(collect, number)
+    return [partial(collect, number) for number in range(len(trees))]

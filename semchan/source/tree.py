@@ -1,10 +1,8 @@
 """A Tree lists and reads the files of one repository or plain folder. Nothing else opens them."""
 
-import threading
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 
 from semchan.settings import Settings
 from semchan.source import changes
@@ -12,7 +10,6 @@ from semchan.source.files import Files, Reader
 from semchan.source.git import git_for
 from semchan.source.listing import Listing, listing_of
 from semchan.source.survey import Named, Survey, survey_files
-from semchan.source.watch import Watch
 
 
 class Tree(ABC):
@@ -23,9 +20,6 @@ class Tree(ABC):
         self.root = root
         self.settings = settings
         self.named = named or Named()
-        self.prefetched: Callable[[], Survey | None] | None = None
-        """If set, it supplies the next survey."""
-        self._held = threading.local()
 
     @abstractmethod
     def open(self) -> AbstractContextManager[Reader]: ...
@@ -42,28 +36,8 @@ class Tree(ABC):
 
     def survey(self, only: str | None = None) -> Survey:
         """Which files a search covers now. With `only`, the verdict on that one path."""
-        held: Survey | None = getattr(self._held, "survey", None)
-        if held:
-            return held
-        if only is None and self.prefetched:
-            collect, self.prefetched = self.prefetched, None
-            if survey := collect():
-                return survey
-        return self._survey(only)
-
-    def _survey(self, only: str | None) -> Survey:
         with self.open() as files:
             return survey_files(self._listing(), files, self.settings, self.named, only)
-
-    @contextmanager
-    def surveyed(self) -> Iterator[Survey]:
-        """Within the block, this thread's requests share one survey."""
-        outer = getattr(self._held, "survey", None)
-        self._held.survey = self.survey()
-        try:
-            yield self._held.survey
-        finally:
-            self._held.survey = outer
 
     def commit(self) -> str | None:
         return self.revision or changes.head_commit(self.root)
@@ -79,17 +53,6 @@ class Tree(ABC):
 
 class WorkTree(Tree):
     """The files on disk: those that git tracks, or all those of a plain folder."""
-
-    _watch: Watch | None = None
-
-    def _survey(self, only: str | None) -> Survey:
-        if only is not None or not self.settings.resident:
-            return super()._survey(only)
-        watch = self._watch
-        if watch is None or not watch.holds():
-            started_ns = time.time_ns()
-            self._watch = watch = Watch(self.root, super()._survey(None), started_ns)
-        return watch.survey
 
     def open(self) -> Files:
         return Files(self.root, self.settings.max_filesize)

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import overload
 
@@ -55,3 +56,12 @@ def split_lines(text: str) -> Lines:
     if len(text) > _MOST_LISTED and text.count("\n") > _MOST_LISTED:
         return _PackedLines(text)
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def between(numbers: Sequence[int], first: int, last: int) -> Sequence[int]:
+    """Those of the sorted line numbers that lie from `first` to `last`."""
+    return numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
+
+
+def has_between(numbers: Sequence[int], first: int, last: int) -> bool:
+    return bisect_left(numbers, first) < bisect_right(numbers, last)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from semchan.text.document import Document
 
 MOST_LINES = 200
 _MOST_CHARS = 8000
+_IMPORT = re.compile(r"\n[ \t]*+(?:import|from|use|using|require|package|namespace|#include)\b")
 _CHAINED = re.compile(r"\s*(?:\??\.|->)\w")
 _PUNCTUATION = re.compile(r"[()\[\]{},]")
 _STRING = re.compile(r"([\"'`])\1{2}\s+\1{3}|([\"'`])\s*\2")
@@ -90,3 +92,14 @@ def call_arguments(call: Code, matched: int) -> list[Code]:
     # Without parentheses, a pattern may have matched the start of the first argument too.
     bare = re.match(r"\s*[\w.:$>-]+[!?]?\s*=?", call.masked)
     return arguments_in(call.cut(min(matched, bare.end()) if bare else matched))
+
+
+def is_import(line: str) -> bool:
+    return _IMPORT.match(f"\n{line}") is not None
+
+
+@lru_cache(maxsize=8192)
+def import_share(text: str) -> float:
+    """The share of the lines that are imports, blank ones aside."""
+    imports = len(_IMPORT.findall("\n" + text))
+    return imports and imports / sum(map(bool, map(str.strip, text.split("\n"))))

@@ -1,6 +1,5 @@
-"""The one door to repositories and their indexes, for the command line, MCP and audits alike."""
+"""Repositories, and what a request sees of them.
 
-from semchan.workspace.repository import Commit
-from semchan.workspace.workspace import Workspace
-
-__all__ = ["Commit", "Workspace"]
+`Workspace.open` gives the `Documents` of a `Scope`, which holds each repository's `Selection`.
+Whatever outlives a request is in `Caches`.
+"""

@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from semchan.errors import DamagedIndexError, SemchanError, StorageError, TableError
@@ -11,16 +10,13 @@ from semchan.index import folders
 from semchan.index.meta import FileRecord, Meta, read_meta
 from semchan.index.plan import choose_chunking
 from semchan.index.progress import Observer
-from semchan.search.request import Filters
 from semchan.source.survey import Survey
-from semchan.source.tree import Tree
 from semchan.text.chunks import Chunking
-from semchan.workspace.documents import DocumentCache
-from semchan.workspace.selection import Remembered
+from semchan.workspace.caches import TreeCache
+from semchan.workspace.filters import Filters
 
 if TYPE_CHECKING:
     from semchan.index.index import Index, RebuildScope, Snapshot
-    from semchan.workspace.corpus import Corpus
 
 _Result = TypeVar("_Result")
 
@@ -32,26 +28,20 @@ class Commit(NamedTuple):
 
 
 class Repository:
-    def __init__(self, tree: Tree, folder: str, observer: Observer) -> None:
-        self.tree = tree
+    def __init__(self, cache: TreeCache, folder: str, observer: Observer) -> None:
+        self.cache = cache
+        self.tree = cache.tree
+        self.survey = cache.survey
         self.folder = folder
         """From the workspace's root: empty, or ending in a slash."""
         self.observer = observer
-        self.last_selection: Remembered | None = None
-        self.documents = DocumentCache(tree.settings.encoding)
-        self.index_folder = folders.folder_for(tree)
+        self.index_folder = folders.folder_for(self.tree)
 
-    @cached_property
+    @property
     def index(self) -> "Index":
         from semchan.index.index import Index  # numpy and pyarrow are slow to import
 
-        return Index(self.tree, self.observer)
-
-    @cached_property
-    def corpus(self) -> "Corpus":
-        from semchan.workspace.corpus import Corpus
-
-        return Corpus(self.tree)
+        return self.cache.kept(Index, self.tree, self.observer)
 
     def stored_meta(self) -> Meta | None:
         try:
@@ -84,7 +74,7 @@ class Repository:
     def commit(self) -> Commit:
         if (commit := self.tree.commit()) is None:
             return Commit(None, None)
-        survey, meta = self.tree.survey(), self.stored_meta()
+        survey, meta = self.survey(), self.stored_meta()
         changed = self.changed_paths(commit, survey, meta.files if meta else {})
         # An untracked file counts only if it is searched.
         return Commit(commit, bool(changed - (set(survey.listing.untracked) - survey.files.keys())))
@@ -125,7 +115,7 @@ def with_snapshots(
     rebuild: "RebuildScope" = "nothing",
 ) -> _Result:
     """Damage may show only in `use`. That index is then rebuilt, once, and `use` starts again."""
-    surveys = {repository: repository.tree.survey() for repository in repositories}
+    surveys = {repository: repository.survey() for repository in repositories}
     rebuilds = dict.fromkeys(repositories, rebuild)
     repaired = set()
 

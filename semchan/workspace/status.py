@@ -7,17 +7,15 @@ from typing import Any, NamedTuple, TypeVar
 from semchan.embed.identity import model_name
 from semchan.errors import DamagedIndexError
 from semchan.index import checksums, folders
-from semchan.index.meta import FileRecord, Meta, read_meta
+from semchan.index.meta import Meta, read_meta
 from semchan.index.migrations import FORMAT_VERSION
-from semchan.index.plan import plan_update
 from semchan.notes import Note
 from semchan.source import coverage
-from semchan.source.files import FileSkipped, blob_id
 from semchan.source.paths import is_under
 from semchan.source.survey import Skip, Survey
-from semchan.source.tree import Tree
 from semchan.text.display import valid_unicode
 from semchan.workspace.repository import Repository
+from semchan.workspace.selection import all_skipped, stale_paths
 
 _Value = TypeVar("_Value")
 _WORST_FIRST = ("damaged", "missing", "stale", "ready")
@@ -56,37 +54,6 @@ class Status(NamedTuple):
         return fields
 
 
-def stale_paths(records: Mapping[str, FileRecord], survey: Survey, tree: Tree) -> set[str]:
-    plan = plan_update(records, survey, tree.settings.encoding)
-
-    def has_changed(path: str) -> bool:
-        try:
-            return path not in records or blob_id(files.read(path)[0]) != records[path].sha1
-        except FileSkipped as skipped:
-            return records[path].skipped != skipped.reason
-
-    with tree.open() as files:
-        return {*plan.gone, *filter(has_changed, plan.maybe_changed)}
-
-
-def all_skipped(
-    repository: Repository,
-    others: Sequence[Repository],
-    records: Mapping[str, FileRecord],
-    survey: Survey,
-) -> dict[str, Skip]:
-    """The survey's skips and those that reading revealed, less the clones that are searched too."""
-    skipped = survey.skipped | {
-        path: Skip(record.skipped, type=survey.files[path].type)
-        for path, record in records.items()
-        if record.skipped and path in survey.files
-    }
-    for other in others:
-        if other.folder.startswith(repository.folder):
-            skipped.pop(other.folder.removeprefix(repository.folder).rstrip("/"), None)
-    return skipped
-
-
 def _is_damaged(meta: Meta, folder: str) -> bool:
     if (pin := folders.pin_table(folder, meta.table.name)) is None:
         return True
@@ -111,7 +78,7 @@ def read_status(
         }
 
     tree, folder = repository.tree, repository.index_folder
-    survey = tree.survey()
+    survey = repository.survey()
     try:
         meta, state = read_meta(folder), "missing"
     except DamagedIndexError:

@@ -19,7 +19,10 @@ def disagreements(repository: Repository) -> list[str]:
     """Each is a message. Files that were edited since the last update are not compared."""
     tree = repository.tree
     try:
-        with closing(repository.index.as_stored(tree.survey())) as snapshot, tree.open() as files:
+        with (
+            closing(repository.index.as_stored(repository.survey())) as snapshot,
+            tree.open() as files,
+        ):
             snapshot.check()
             wrong = _wrong_files(snapshot, files, tree.settings.encoding)
     except (DamagedIndexError, TableError) as error:
@@ -43,7 +46,8 @@ def _wrong_files(snapshot: Snapshot, files: Reader, encoding: str) -> set[str]:
                 data, stamp = files.read(path)
                 if blob_id(data) == record.sha1:
                     return split_lines(searchable_text(data, listed[path].type, encoding).text)
-                wrong.update([path] * bool(stamp and stamp == record.stamp))
+                if stamp and stamp == record.stamp:
+                    wrong.add(path)
         return None
 
     counts: Counter[str] = Counter()

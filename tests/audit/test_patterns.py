@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from semchan.audit.checklist import BUILT_IN, read_checklist
+from semchan.audit.pattern_scan import scan_patterns
 from semchan.audit.pattern_tables import BUILT_IN_FOLDER, read_pattern_files
-from semchan.index import regex
+from semchan.matching import regex
 from semchan.source.kinds import kind_of
 from semchan.source.languages import TYPES
 from semchan.text.document import Document
-from semchan.workspace.pattern_scan import scan_patterns
 
 FILES = sorted(Path(BUILT_IN_FOLDER).glob("*.toml"))
 
@@ -37,7 +37,7 @@ def last_line_matches(entries, key):
         batch[f"{number}/{name}"] = Document(text, type_name)
     found = scan_patterns(batch, [[pattern] for _, pattern, _, _ in entries])
     for number, (path, document) in enumerate(batch.items()):
-        lines = [match.line for match in found.get(path, ()) if match.subject == number]
+        lines = [match.line for match in found.get(path, ()) if match.topic == number]
         yield entries[number][2]["regex"], len(document.lines) in lines
 
 

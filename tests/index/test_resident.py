@@ -7,8 +7,10 @@ import time
 
 import pytest
 
-from semchan.search.request import MatchRequest, ReferenceRequest
-from semchan.workspace import corpus
+from semchan.matching import corpus
+from semchan.matching.listing import list_matches
+from semchan.matching.request import MatchRequest
+from semchan.names.references import ReferenceRequest, find_references
 from tests.support.indexes import ask, random_code, workspace_of
 from tests.support.repos import SAMPLE, Repo
 
@@ -52,7 +54,7 @@ def test_a_kept_survey_gives_way_to_any_change(repo, change):
     repo.write({"old/inner/a.pyc": "x"})
     (repo.root / "empty/inner").mkdir(parents=True)
     settle()
-    kept, fresh = (workspace_of(repo, resident=each).repositories[0].tree for each in (True, False))
+    kept, fresh = (workspace_of(repo, resident=each).repositories[0] for each in (True, False))
     before = kept.survey()
     assert kept.survey() is before
     CHANGES[change](repo)
@@ -73,6 +75,6 @@ def test_answers_are_those_of_a_fresh_process(repo, monkeypatch):
             assert ask(server, question, **filters) == ask(workspace_of(repo), question, **filters)
         for pattern in (r"save_token\(\d", r"\Adef load_order", "^$", "absent"):
             request = MatchRequest((pattern,))
-            assert server.matches(request) == workspace_of(repo).matches(request)
+            assert list_matches(server, request) == list_matches(workspace_of(repo), request)
         request = ReferenceRequest("save_token", depth=2)
-        assert server.references(request) == workspace_of(repo).references(request)
+        assert find_references(server, request) == find_references(workspace_of(repo), request)

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from semchan.search.request import Context, MatchRequest
+from semchan.matching.listing import list_matches
+from semchan.matching.request import ContextLines, MatchRequest
 from tests.support.indexes import ask, workspace_of
 from tests.support.repos import Repo, assert_refused
 
@@ -33,7 +34,7 @@ def lines_of(hits):
 
 def both_lists(repo, *patterns):
     """What -e and --regex -k 0 find, which must agree."""
-    [listed] = workspace_of(repo).matches(MatchRequest(patterns)).answers
+    [listed] = list_matches(workspace_of(repo), MatchRequest(patterns)).answers
     ranked = ask(workspace_of(repo), "volcano", regex="|".join(patterns), top=0)
     assert sorted(lines_of(ranked.hits)) == lines_of(listed.hits)
     assert ranked.total == listed.total == len(lines_of(listed.hits))
@@ -162,7 +163,7 @@ def test_a_plain_list_needs_no_index_or_model(repo):
 @pytest.mark.parametrize("last", ["r19", "(?x) r19 # a comment", "(?i)R19"])
 def test_many_patterns_find_what_each_does(app, last):
     request = MatchRequest((*(f'r{n}"' for n in range(9)), "EVAL", last))
-    [listed] = workspace_of(app).matches(request).answers
+    [listed] = list_matches(workspace_of(app), request).answers
     assert lines_of(listed.hits) == [("routes.rb", n) for n in (*range(1, 10), 20)]
 
 
@@ -196,8 +197,8 @@ def test_outside_a_definition_a_guarded_neighbour_hides_nothing(tmp_path):
 
 
 def test_the_whole_definition_is_shown_once(app):
-    request = MatchRequest((r"step\(",), context=Context(whole_definition=True))
-    [listed] = workspace_of(app).matches(request).answers[0].hits
+    request = MatchRequest((r"step\(",), context=ContextLines(whole_definition=True))
+    [listed] = list_matches(workspace_of(app), request).answers[0].hits
     assert (listed.start_line, listed.end_line, len(listed.matches)) == (12, 83, 70)
     for asking in (["step"], ["step", "--regex=step"]):
         hits = json.loads(app.run("grep", *asking, "-W", "--json", "views.py").stdout)["results"]

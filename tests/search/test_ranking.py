@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from semchan.search.grouping import MAX_SNIPPET_LINES
+from semchan.matching.passages import MAX_HIT_LINES
 from semchan.text.words import terms
 from tests.support.indexes import ask, found_paths, random_code, workspace_of
 from tests.support.repos import SAMPLE, Repo
@@ -102,7 +102,7 @@ def test_snippets_are_true_bounded_apart_and_as_many_as_asked(large, top):
     )
     for hit in answer.hits:
         assert hit.lines == files[hit.path].split("\n")[hit.start_line - 1 : hit.end_line]
-        assert hit.start_line <= hit.line <= hit.end_line < hit.start_line + MAX_SNIPPET_LINES
+        assert hit.start_line <= hit.line <= hit.end_line < hit.start_line + MAX_HIT_LINES
         assert sum(hit.shares.values()) == pytest.approx(hit.score, abs=1e-3)
     for a, b in combinations(answer.hits, 2):
         assert a.path != b.path or a.end_line < b.start_line or b.end_line < a.start_line

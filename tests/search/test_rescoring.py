@@ -4,8 +4,6 @@ import sys
 import pytest
 
 from semchan.search import grouping, rescoring
-from semchan.search.narrowing import Choice
-from semchan.search.passages import Passage
 from semchan.search.request import Question
 from semchan.search.rescoring import DEEP, NORMAL
 from tests.search.test_stages import chunk
@@ -35,8 +33,7 @@ def test_a_digest_has_the_path_and_each_identifier_once():
 
 
 def test_rescoring_reorders_the_first_hits_and_keeps_the_rest_behind():
-    snippets = grouping.merge(chunk(score, path=f"{score}.py") for score in (1.0, 0.9, 0.5, 0.49))
-    choices = [Choice(snippet, Passage(1, 1, None), snippet.score) for snippet in snippets]
+    choices = grouping.merge(chunk(score, path=f"{score}.py") for score in (1.0, 0.9, 0.5, 0.49))
     mixed = rescoring.rescored(choices, [0.70, 0.80, 0.70])
     assert [choice.path for choice in mixed] == ["0.9.py", "1.0.py", "0.5.py", "0.49.py"]
     assert all(0 < choice.score <= 1 for choice in mixed)
@@ -44,10 +41,7 @@ def test_rescoring_reorders_the_first_hits_and_keeps_the_rest_behind():
 
 
 def test_the_better_of_a_files_two_hits_is_no_longer_the_repeat():
-    snippets = grouping.merge([chunk(0.8), chunk(0.79, start=50), chunk(0.78, path="b.py")])
-    choices = [
-        Choice(each, Passage(each.start_line, each.end_line, None), each.score) for each in snippets
-    ]
+    choices = grouping.merge([chunk(0.8), chunk(0.79, start=50), chunk(0.78, path="b.py")])
     mixed = rescoring.rescored(choices, [0.70, 0.70, 0.71])
     assert [(c.path, c.passage.start_line) for c in mixed] == [
         ("a.py", 50),

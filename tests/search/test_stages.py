@@ -4,14 +4,14 @@ import pytest
 
 from semchan.embed.identity import ModelIdentity
 from semchan.index.rows import Row
+from semchan.matching.passages import Passage
 from semchan.search import grouping, narrowing
 from semchan.search.candidates import Candidate, Candidates, FileFacts, pooled
 from semchan.search.cutoff import apply_cutoff
+from semchan.search.grouping import Choice
 from semchan.search.key_line import key_line
-from semchan.search.narrowing import Choice
-from semchan.search.passages import Passage
 from semchan.search.query import parse_query
-from semchan.search.ranking import REPEAT_FACTOR, Ranked, rank
+from semchan.search.ranking import REPEAT_FACTOR, rank
 from semchan.search.request import Question, SearchRequest
 from semchan.text.document import Document
 from semchan.text.words import terms
@@ -32,7 +32,7 @@ def candidate(path="a.py", distance=0.5, bm25=0.0, folder="", **fields):
 
 
 def chunk(score, start=1, lines=10, path="a.py", text=None):
-    return Ranked(path, row(text or "\n".join(["x"] * lines), start), 0.5, score, {}, {})
+    return candidate(path, text=text or "\n".join(["x"] * lines), start=start)._replace(score=score)
 
 
 def scores(text, *found):
@@ -102,7 +102,7 @@ def test_pooling_keeps_the_best_of_all_indexes_and_not_of_each():
     ],
 )
 def test_neighbours_merge_if_about_as_good_and_short_enough(second, extents):
-    assert [(s.start_line, s.end_line) for s in grouping.merge([second, chunk(0.9)])] == extents
+    assert [s.passage[:2] for s in grouping.merge([second, chunk(0.9)])] == extents
 
 
 def test_a_files_second_snippet_gives_way_to_another_file():
@@ -144,17 +144,21 @@ def test_choices_come_best_first_and_later_snippets_stay_unread():
 
     def choose(snippet):
         read.append(snippet)
-        return [Choice(snippet, Passage(1, 1, None), snippet.score * share) for share in (1, 0.85)]
+        return [
+            Choice(snippet.best, Passage(1, 1, None), snippet.score * share) for share in (1, 0.85)
+        ]
 
     chosen = narrowing.best_choices(snippets, choose, lambda choice: choice, 3)
     assert ([choice.score for choice in chosen], len(read)) == ([1.0, 0.9, 0.85], 2)
 
 
+def key_line_in(lines, text, matched=(), closeness=None):
+    choice = Choice(chunk(1.0), Passage(1, len(lines), None), 1.0)
+    return key_line(choice, Document("\n".join(lines), "py"), matched, query(text), closeness)
+
+
 def test_the_key_line_does_the_thing():
-    lines = ["import mailer", "# mailer", "mailer()", "other()"]
-    assert key_line(lines, range(4), query("mailer"), [], None) == 2
-    assert (
-        key_line(["mailer = 1", "mailer(1)"], [0, 1], query("the mailer"), [], lambda _: [0, 0])
-        == 1
-    )
-    assert key_line(lines, [2, 3], query("post"), [], lambda _: [0.1, 0.2]) == 3
+    lines = ["import mailer", "# mailer", "'" * 3, "mailer", "'" * 3, "mailer()", "other()"]
+    assert key_line_in(lines, "mailer") == 6
+    assert key_line_in(["mailer = 1", "mailer(1)"], "the mailer", (), lambda _: [0, 0]) == 2
+    assert key_line_in(lines, "post", [6, 7], lambda _: [0.1, 0.2]) == 7

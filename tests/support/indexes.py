@@ -5,16 +5,23 @@ import os
 from semchan.index import lance
 from semchan.index.meta import read_meta
 from semchan.index.store import Store
-from semchan.search.request import Filters, Question, SearchRequest
+from semchan.matching.request import Without
+from semchan.search.request import Question, SearchRequest
+from semchan.search.searching import search
 from semchan.settings import Settings
 from semchan.source.tree import WorkTree
-from semchan.workspace import Workspace
+from semchan.workspace.caches import Caches
+from semchan.workspace.filters import Filters
+from semchan.workspace.workspace import Workspace
 
 
-def workspace_of(repo, observer=None, home=None, **settings):
+def workspace_of(repo, observer=None, home=None, resident=False, **settings):
     home = str(home or os.environ["SEMCHAN_HOME"])
     return Workspace(
-        str(repo.root), [WorkTree(str(repo.root), Settings(home, **settings))], observer
+        str(repo.root),
+        [WorkTree(str(repo.root), Settings(home, **settings))],
+        observer,
+        Caches(resident),
     )
 
 
@@ -22,8 +29,10 @@ def ask(workspace, text, regex=None, without=None, **options):
     """The answer, with all its notes as text."""
     filters = Filters(**{name: options.pop(name) for name in Filters._fields if name in options})
     question = Question(text, (regex,) if regex else ())
-    request = SearchRequest((question,), filters, without=(without,) if without else (), **options)
-    [answer], coverage = workspace.search(request)
+    request = SearchRequest(
+        (question,), filters, without=Without((without,) if without else ()), **options
+    )
+    [answer], coverage = search(workspace, request)
     return answer._replace(notes=[str(note) for note in (*coverage.notes, *answer.notes)])
 
 

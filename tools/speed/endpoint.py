@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from semchan.embed.client import Client
 from semchan.settings import Endpoint, Secret, Settings
 from semchan.source.tree import WorkTree
-from semchan.workspace import Workspace
+from semchan.workspace.workspace import Workspace
 
 
 def main(root: str) -> None:

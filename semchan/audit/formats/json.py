@@ -6,7 +6,7 @@ from typing import Any
 from semchan.audit.checklist import Topic
 from semchan.audit.places import Place
 from semchan.audit.report import PURPOSE, Changes, Report, Section
-from semchan.search.as_json import JsonPaths, hit_as_json
+from semchan.matching.as_json import JsonPaths, hit_as_json
 from semchan.text.display import valid_unicode
 
 
@@ -48,7 +48,7 @@ def place_facts(place: Place, paths: JsonPaths) -> dict[str, Any]:
             "handler": entry.handler,
         }
         if entry.location:
-            path, handler = entry.location
+            path, handler, _ = entry.location
             lines = {"start_line": handler.start_line, "end_line": handler.end_line}
             fields["entry_point"]["defined_at"] = paths.fields(path) | lines
     return {name: value for name, value in fields.items() if value}

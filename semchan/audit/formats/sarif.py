@@ -10,7 +10,7 @@ from urllib.parse import quote
 from semchan.audit.formats.json import place_facts, provenance
 from semchan.audit.places import Place
 from semchan.audit.report import PURPOSE, Report, Section, remarks, route_of
-from semchan.search.as_json import JsonPaths
+from semchan.matching.as_json import JsonPaths
 from semchan.text.display import valid_unicode
 
 _SCHEMA = (

@@ -8,7 +8,6 @@ from semchan.audit import checklist
 from semchan.audit.baseline import read_baseline
 from semchan.audit.formats import html, json, markdown, sarif, text
 from semchan.audit.report import Report
-from semchan.audit.runner import AuditRequest, run_checklist
 from semchan.cli import console
 from semchan.cli.flags.commands import Audit
 from semchan.cli.opening import open_paths
@@ -48,9 +47,12 @@ def run(arguments: Audit, home: str) -> bool:
     baseline = None if arguments.baseline is None else read_baseline(arguments.baseline)
     with open_paths(arguments, home, arguments.operands) as (workspace, filters):
         workspace.preload()
+        from semchan.audit.runner import AuditRequest, run_checklist  # not before `preload` forks
+        from semchan.matching import regex
+
         own = [p for topic in listed for p in topic.patterns] if arguments.checklist else []
         regexes = {text for each in own for text in (each.regex, each.unless, each.file_has)}
-        workspace.check_patterns([*sorted(regexes - {""}), *without])
+        regex.check(sorted(regexes - {""}))
         update = not arguments.no_update
         request = AuditRequest(listed, topics, filters, arguments.top, update, without, baseline)
         report = run_checklist(workspace, request)

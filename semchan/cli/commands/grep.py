@@ -3,7 +3,7 @@
 import os
 
 from semchan.cli.flags.commands import Grep
-from semchan.cli.opening import open_paths
+from semchan.cli.opening import open_paths, preloaded_search
 from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
 from semchan.cli.requests import match_request, revision_of, search_request
@@ -35,8 +35,7 @@ def _search(arguments: Grep, home: str) -> bool:
         raise UsageError(f"{paths[0]}: no such file or directory; quote a query of several words")
     queries = [Question(checked_text(text)) for text in texts]
     with open_paths(arguments, home, paths) as (workspace, filters):
-        workspace.preload()
-        results = workspace.search(search_request(arguments, queries, filters))
+        results = preloaded_search(workspace, search_request(arguments, queries, filters))
     return print_results(results, arguments, workspace)
 
 
@@ -46,8 +45,10 @@ def _list_matches(arguments: Grep, home: str) -> bool:
         raise UsageError(f"-e takes no query, and so no --regex or -f; {remedy}")
     if (paths := arguments.operands) and _is_missing(paths[0], arguments):
         raise UsageError(f"{paths[0]}: no such file or directory; {remedy}")
+    from semchan.matching.listing import list_matches  # a search must fork before numpy loads
+
     with open_paths(arguments, home, paths) as (workspace, filters):
-        results = workspace.matches(match_request(arguments, filters))
+        results = list_matches(workspace, match_request(arguments, filters))
     return print_results(results, arguments, workspace, is_list=True)
 
 

@@ -45,7 +45,7 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
     # A command collects garbage rarely, since it ends soon. A server does not end.
     gc.set_threshold(20_000, 10, 10)
     # Naming a path widens nothing here: what a client may read is set by the flags alone.
-    trees = trees_at(location, settings._replace(resident=True), arguments.rev)
+    trees = trees_at(location, settings, arguments.rev)
     service = Service(location.root, trees, location.prefixes, arguments.wait)
     dispatcher = Dispatcher(service, Form(arguments.compact, links=not arguments.no_links))
     if arguments.http:

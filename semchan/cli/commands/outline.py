@@ -8,7 +8,6 @@ from semchan.cli.opening import open_paths
 from semchan.cli.printers import outlines
 from semchan.cli.printers.style import json_paths, style_for
 from semchan.cli.printers.types import list_types
-from semchan.text.outline import Definition
 from semchan.text.phrases import plural
 
 
@@ -16,19 +15,18 @@ def run(arguments: Outline, home: str) -> bool:
     if arguments.type_list:
         return list_types(arguments)
     count = 0
-
-    def show(path: str, definitions: list[Definition]) -> None:
-        nonlocal count
-        if arguments.shape == "json":
-            sys.stdout.write(outlines.as_json(path, definitions, paths))
-        elif definitions:
-            sys.stdout.write("\n" * (style.is_terminal and count > 0))
-            sys.stdout.writelines(outlines.as_text(path, definitions, style))
-        count += len(definitions)
-
     with open_paths(arguments, home, arguments.operands) as (workspace, filters):
         style, paths = style_for(arguments, workspace), json_paths(workspace)
-        coverage = workspace.outline(filters, show)
+        with workspace.open(filters) as documents:
+            for path, document in documents.each():
+                if arguments.shape == "json":
+                    sys.stdout.write(outlines.as_json(path, document.definitions, paths))
+                elif document.definitions:
+                    if style.is_terminal and count:
+                        sys.stdout.write("\n")
+                    sys.stdout.writelines(outlines.as_text(path, document.definitions, style))
+                count += len(document.definitions)
+    coverage = documents.coverage
     sys.stdout.flush()
     for note in coverage.notes:
         console.note(note)

@@ -9,7 +9,7 @@ from semchan.cli.printers import references
 from semchan.cli.printers.style import json_paths, style_for
 from semchan.cli.printers.types import list_types
 from semchan.errors import UsageError
-from semchan.search.request import ReferenceRequest
+from semchan.names.references import ReferenceRequest, find_references
 
 
 def run(arguments: Refs, home: str) -> bool:
@@ -19,7 +19,7 @@ def run(arguments: Refs, home: str) -> bool:
         raise UsageError("no name given; try `semchan refs check_password`")
     name, *paths = arguments.operands
     with open_paths(arguments, home, paths) as (workspace, filters):
-        found = workspace.references(ReferenceRequest(name, filters, arguments.depth))
+        found = find_references(workspace, ReferenceRequest(name, filters, arguments.depth))
     if arguments.shape == "json":
         sys.stdout.write(references.as_json(found, json_paths(workspace)))
     else:

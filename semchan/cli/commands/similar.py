@@ -3,12 +3,12 @@
 import re
 
 from semchan.cli.flags.commands import Similar
-from semchan.cli.opening import open_paths, open_workspace
+from semchan.cli.opening import open_paths, open_workspace, preloaded_search
 from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
 from semchan.cli.requests import revision_of, search_request, working_folder
 from semchan.errors import UsageError
-from semchan.search.examples import examples_in
+from semchan.search.examples import example_at, examples_from_fix, examples_in
 from semchan.source.git import repository_above
 from semchan.source.locate import is_too_wide, locate
 from semchan.source.paths import is_under
@@ -25,9 +25,10 @@ def run(arguments: Similar, home: str) -> bool:
     else:
         examples, paths = [], arguments.operands
     with open_paths(arguments, home, paths) as (workspace, filters):
-        examples = examples or workspace.examples_from_fix(arguments.fix or "")
-        workspace.preload()
-        results = workspace.search(search_request(arguments, examples, filters)._replace(fuse=True))
+        examples = examples or examples_from_fix(workspace, arguments.fix or "")
+        results = preloaded_search(
+            workspace, search_request(arguments, examples, filters)._replace(fuse=True)
+        )
     return print_results(results, arguments, workspace)
 
 
@@ -41,10 +42,9 @@ def _like_a_place(arguments: Similar, home: str) -> bool:
     named = location.prefixes[1:] if paths else ()
     with open_workspace(arguments, home, location, named) as (workspace, filters):
         path, *prefixes = filters.prefixes
-        example = workspace.example(path, int(match[2]), int(match[3]) if match[3] else None)
-        workspace.preload()
+        example = example_at(workspace, path, int(match[2]), int(match[3]) if match[3] else None)
         request = search_request(arguments, [example], filters._replace(prefixes=tuple(prefixes)))
-        results = workspace.search(request)
+        results = preloaded_search(workspace, request)
     return print_results(results, arguments, workspace)
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
+from semchan.matching.hits import Answer, Hit, Match
 from semchan.search.highlights import highlights
-from semchan.search.results import Answer, Hit, Match
 
 
 class FilesPrinter:

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from semchan.matching.as_json import JsonPaths, hit_as_json
+from semchan.matching.hits import Answer
 from semchan.notes import Note
-from semchan.search.as_json import JsonPaths, hit_as_json
-from semchan.search.results import Answer
 from semchan.text.display import valid_unicode
 
 

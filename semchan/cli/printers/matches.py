@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
-from semchan.search.passages import is_over_long
-from semchan.search.results import Answer, Hit
+from semchan.matching.hits import Answer, Hit
+from semchan.matching.passages import is_over_long
 from semchan.text.display import BOLD, visible
 
 

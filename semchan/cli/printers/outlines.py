@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from semchan.cli.printers.style import Style
-from semchan.search.as_json import JsonPaths, definition_as_json
+from semchan.matching.as_json import JsonPaths, definition_as_json
 from semchan.text.display import BOLD, FAINT, visible
 from semchan.text.outline import Definition
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from semchan.cli.printers.style import Style
-from semchan.search.as_json import JsonPaths, definition_as_json
-from semchan.search.references import References, Use
-from semchan.search.results import Match
+from semchan.matching.as_json import JsonPaths, definition_as_json
+from semchan.matching.hits import Match
+from semchan.names.references import References
+from semchan.names.uses import Use
 from semchan.text.display import BOLD, FAINT, valid_unicode, visible
 from semchan.text.phrases import plural
 

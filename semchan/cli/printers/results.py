@@ -11,11 +11,12 @@ from semchan.cli.printers.json_lines import JsonPrinter
 from semchan.cli.printers.matches import MatchPrinter
 from semchan.cli.printers.snippets import SnippetPrinter
 from semchan.cli.printers.style import Style, json_paths, style_for
+from semchan.matching.hits import Answer, Results
 from semchan.notes import Note
+from semchan.search.answers import strong_hits
 from semchan.search.request import DEFAULT_TOP
-from semchan.search.results import Answer, Results, strong_hits
 from semchan.text.phrases import plural
-from semchan.workspace import Workspace
+from semchan.workspace.workspace import Workspace
 
 
 class Printer(Protocol):

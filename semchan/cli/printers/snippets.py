@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
-from semchan.search.results import Answer, Hit, Match
+from semchan.matching.hits import Answer, Hit, Match
 from semchan.text.display import BOLD, FAINT, visible
 
 FOLDED_LINES = 5

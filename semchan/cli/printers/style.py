@@ -11,13 +11,13 @@ from typing import NamedTuple
 from semchan.cli.console import wants_colour
 from semchan.cli.flags.groups import Colour
 from semchan.cli.requests import working_folder
-from semchan.search.as_json import JsonPaths
+from semchan.matching.as_json import JsonPaths
+from semchan.matching.hits import Answer, Hit
 from semchan.search.highlights import highlights, marked
-from semchan.search.results import Answer, Hit
 from semchan.text.display import BOLD, FAINT, MATCH, NUMBER, PATH, paint, visible, window
 from semchan.text.lines import Span
 from semchan.text.phrases import some_of
-from semchan.workspace import Workspace
+from semchan.workspace.workspace import Workspace
 
 
 def style_for(flags: Colour, workspace: Workspace) -> "Style":

@@ -4,12 +4,11 @@ from semchan.errors import UsageError
 from semchan.mcp.backend import Backend
 from semchan.mcp.places import parse_place
 from semchan.mcp.tools.arguments import Arguments, integer, text, texts
-from semchan.search.filters import known_types
-from semchan.search.request import Filters
 from semchan.settings import MAX_LISTED_LINES
 from semchan.source.changes import parse_range
 from semchan.source.kinds import kind_of
 from semchan.source.languages import type_named
+from semchan.workspace.filters import Filters, known_types
 
 MAX_TOP_K = 100
 SHARED = (

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from semchan.matching.hits import Answer, Hit
+from semchan.matching.request import Without
 from semchan.mcp.backend import Page, Revisions, UnfinishedError
 from semchan.mcp.places import Place
 from semchan.mcp.protocol import Json
@@ -23,7 +25,6 @@ from semchan.mcp.tools.filters import FilteredByDiff
 from semchan.mcp.tools.listing import PREVIEW_CHARS, Row, fitting, listed, preview
 from semchan.search.highlights import highlights
 from semchan.search.request import DEFAULT_TOP, Effort, Mode, Query, SearchRequest
-from semchan.search.results import Answer, Hit
 from semchan.text.display import visible
 from semchan.text.phrases import plural, some_of
 
@@ -64,7 +65,7 @@ class FindsHits(FilteredByDiff, Tool):
             self.filters(context.backend),
             mode=mode,
             max_distance=self.max_distance,
-            without=self.guards,
+            without=Without(self.guards),
             effort=effort,
             fuse=len(queries) > 1,
         )

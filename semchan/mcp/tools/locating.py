@@ -9,7 +9,7 @@ from semchan.errors import UnlistedError, UsageError
 from semchan.mcp.bounds import no_such_path
 from semchan.mcp.places import Place, parse_place
 from semchan.mcp.tools.base import Context
-from semchan.search.references import definitions_named
+from semchan.names.uses import definitions_named
 from semchan.source.kinds import is_test, kind_of
 from semchan.source.paths import is_under
 from semchan.text.document import Document

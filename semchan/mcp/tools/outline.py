@@ -3,13 +3,13 @@
 from collections import Counter
 
 from semchan.errors import RefusedError, UsageError
+from semchan.matching.as_json import definition_as_json
 from semchan.mcp.places import Place
 from semchan.mcp.tools.arguments import text
 from semchan.mcp.tools.base import PAGED, Context, Outcome, Tool, array, paged, record, worded
 from semchan.mcp.tools.filters import Paged
 from semchan.mcp.tools.listing import fitting
 from semchan.mcp.tools.locating import Located, opened
-from semchan.search.as_json import definition_as_json
 from semchan.text.display import visible
 from semchan.text.phrases import plural
 

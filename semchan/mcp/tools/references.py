@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from semchan.matching.as_json import definition_as_json
 from semchan.mcp.places import Place
 from semchan.mcp.protocol import Json
 from semchan.mcp.tools.arguments import integer, text
@@ -11,9 +12,8 @@ from semchan.mcp.tools.base import PAGED, Context, Outcome, Tool, array, paged, 
 from semchan.mcp.tools.filters import MAX_TOP_K, SHARED, Filtered
 from semchan.mcp.tools.listing import Row, listed, preview
 from semchan.mcp.tools.outline import DEFINITION
-from semchan.search.as_json import definition_as_json
-from semchan.search.references import Defined, Use, called_as
-from semchan.search.request import ReferenceRequest
+from semchan.names.references import ReferenceRequest
+from semchan.names.uses import Defined, Use, called_as
 from semchan.settings import MAX_RESULTS
 from semchan.source.kinds import is_test
 from semchan.text.display import visible

@@ -4,13 +4,14 @@ from itertools import islice
 from typing import Literal
 
 from semchan.errors import UsageError
+from semchan.matching.hits import Hit, cut_to_a_piece
+from semchan.matching.patterns import names_line_feed
+from semchan.matching.request import MatchRequest, Without
 from semchan.mcp.tools.arguments import Argument, choice, text, texts
 from semchan.mcp.tools.base import Context, Outcome
 from semchan.mcp.tools.filters import MAX_TOP_K
 from semchan.mcp.tools.hits import FindsHits
-from semchan.search.request import MODES, MatchRequest, Mode, Question, checked_text
-from semchan.search.results import Hit, cut_to_a_piece
-from semchan.text.patterns import names_line_feed
+from semchan.search.request import MODES, Mode, Question, checked_text
 
 _MOST_QUERIES = 8
 
@@ -47,7 +48,9 @@ class Search(FindsHits):
         if names_line_feed(self.regex):
             raise UsageError("a regex alone matches one line at a time; add a query to allow \\n")
         end = self.offset + (self.top_k or MAX_TOP_K)
-        request = MatchRequest((self.regex,), self.filters(context.backend), end, self.guards)
+        request = MatchRequest(
+            (self.regex,), self.filters(context.backend), end, Without(self.guards)
+        )
         answer = context.backend.matches(request, context.call)
         lines = (
             Hit(hit.path, match.line, [match.text], match.line, hit.symbol, matches=[match])

@@ -1,11 +1,13 @@
 """Read an entry point's method, path and handler from the statement that declares it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from semchan.search.inventory.model import EntryPoint, Location, Pattern, Site
-from semchan.search.inventory.sites import hit_of, surroundings
-from semchan.search.passages import MAX_HIT_LINES, Passage, fits_in_a_hit
+from semchan.audit.pattern_tables import Pattern
+from semchan.audit.places import EntryPoint, Place, matched_hit, surroundings
+from semchan.matching.guards import Guards
+from semchan.matching.passages import MAX_HIT_LINES, Passage, fits_in_a_hit
+from semchan.names.uses import Defined
 from semchan.text.document import Document
 from semchan.text.lines import Span
 from semchan.text.outline import Definition
@@ -32,7 +34,7 @@ _DOTTED = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$][\w$]*)*(\s*\()?")
 _INLINE = re.compile(r"=>|->\s*[{\w]|\b(?:func|function|lambda|fn)\b|^(?:async |move )*\|")
 
 
-def entry_site(path: str, document: Document, line: int, span: Span, pattern: Pattern) -> Site:
+def entry_place(path: str, document: Document, line: int, span: Span, pattern: Pattern) -> Place:
     definition = document.section_at(line).definition
     own = definition if definition and definition.start_line <= line <= definition.line else None
     end = statement_end(document, line)
@@ -48,19 +50,19 @@ def entry_site(path: str, document: Document, line: int, span: Span, pattern: Pa
         method, route = both.groups()
     if own:
         name = "" if own.kind == "handler" else own.symbol
-        entry = EntryPoint(method, route, name, location=Location(path, own))
+        entry = EntryPoint(method, route, name, location=Defined(path, own))
         passage = surroundings(document, line)
     else:
         names = _handler_names(statement, span[1] - span[0], document.language)
         entry = EntryPoint(method, route, names[0] if names else "", tuple(names))
         passage = Passage(line, min(end, line + MAX_HIT_LINES - 1), None)
         passage = passage if fits_in_a_hit(document, passage) else Passage(line, line, None)
-    hit = hit_of(path, document, passage, line, span)
-    return Site(hit, own, pattern.risky, entry_point=entry)
+    hit = matched_hit(path, document, passage, line, span)
+    return Place(hit, own, pattern.risky, entry_point=entry)
 
 
-def joined_entry(earlier: Site, later: Site) -> Site | None:
-    """One site for both, if they are two annotations that declare the same entry point."""
+def joined_entry(earlier: Place, later: Place) -> Place | None:
+    """One place for both, if they are two annotations that declare the same entry point."""
     first, second = earlier.entry_point, later.entry_point
     if not (first and second and first.location) or first.location != second.location:
         return None
@@ -120,7 +122,14 @@ def _with_decorators(route: str, document: Document, handler: Definition) -> str
 
     route = route or declared(handler)
     owner = handler.symbol.rpartition(".")[0]
-    prefix = next((declared(each) for each in document.definitions if each.symbol == owner), "")
+    prefix = next(
+        (
+            declared(each)
+            for each in document.named(owner.rpartition(".")[2])
+            if each.symbol == owner
+        ),
+        "",
+    )
     return f"{prefix.rstrip('/')}/{route.lstrip('/')}" if prefix and route else prefix or route
 
 
@@ -146,27 +155,46 @@ def _folded(name: str) -> str:
     return "".join(words(name)).removesuffix("controller")
 
 
-def handler_among(name: str, route_file: str, namesakes: Sequence[Location]) -> Location | None:
-    """None unless one of the definitions fits better than all the others."""
-    *owners, _ = name.split(".")
-    owner = _folded(owners[-1]) if owners else None
+class Handlers:
+    """The definitions that routes may name, filed so that finding one takes no search."""
 
-    def fit(location: Location) -> tuple[bool, bool, bool, int]:
-        folder, _, file = location.path.rpartition("/")
-        *outer, _ = location.definition.symbol.split(".")
-        names = [*outer[-1:], file.partition(".")[0], folder.rpartition("/")[2]]
-        is_owned = any(_folded(each) == owner for each in names)
-        beside = folder == route_file.rpartition("/")[0]
-        return (
-            is_owned,
-            location.path == route_file,
-            beside,
-            -len(location.path.split("/")) * is_owned,
-        )
+    def __init__(self, definitions: Iterable[Defined]) -> None:
+        self._filed: dict[tuple[str, str | None, str], list[Defined]] = {}
+        for each in sorted(definitions, key=_depth):
+            folder, _, file = each.path.rpartition("/")
+            *outer, name = each.definition.symbol.split(".")
+            owners = [*outer[-1:], file.partition(".")[0], folder.rpartition("/")[2]]
+            for owner in {None, *map(_folded, owners)}:
+                for where in (each.path, f"{folder}/", ""):
+                    self._filed.setdefault((name, owner, where), []).append(each)
 
-    ordered = sorted(namesakes, key=fit, reverse=True)
-    if not ordered or (len(ordered) > 1 and fit(ordered[0]) == fit(ordered[1])):
+    def find(self, qualified: str, route_file: str) -> Defined | None:
+        """The definition that fits better than all others: by its owner, then by how near it is."""
+        *outer, name = qualified.split(".")
+        owners: list[str | None] = [_folded(owner) for owner in outer[-1:]]
+        # A class that is named in full must be the owner. A variable may be of any type.
+        if not (outer and outer[-1][:1].isupper()):
+            owners.append(None)
+        for owner in owners:
+            for where in (route_file, route_file.rpartition("/")[0] + "/", ""):
+                if found := self._filed.get((name, owner, where)):
+                    is_best = not found[1:] or (owner and _depth(found[0]) < _depth(found[1]))
+                    return found[0] if is_best else None
         return None
-    # A class that is named in full must be the owner. A variable may be of any type.
-    names_a_class = bool(owners) and owners[-1][0].isupper()
-    return ordered[0] if fit(ordered[0])[0] or not names_a_class else None
+
+
+def _depth(defined: Defined) -> int:
+    return defined.path.count("/")
+
+
+def is_guarded_handler(handler: Defined, document: Document, guards: Guards) -> bool:
+    """A class needs the guard on itself, or in every method: one must not hide the others."""
+    path, definition, _ = handler
+    if definition.kind != "class":
+        return bool(guards.within(path, definition.start_line, definition.end_line))
+    sections = list(document.sections(definition.start_line, definition.end_line))
+    if any(guards.within(path, *each[:2]) for each in sections if each.definition == definition):
+        return True
+    inside = {d for *_, d in sections if d and d.symbol == f"{definition.symbol}.{d.name}"}
+    methods = [each for each in inside if each.name in VERBS] or inside
+    return bool(methods) and all(guards.within(path, d.start_line, d.end_line) for d in methods)

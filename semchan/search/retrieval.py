@@ -1,6 +1,6 @@
 """Embed queries, and fetch their candidates from every index in a scope."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,31 +9,34 @@ from semchan.embed.base import Embedder, Vectors
 from semchan.errors import EmbedError, ModelChangedError
 from semchan.index import predicates
 from semchan.index.index import Snapshot
+from semchan.index.rows import Row
 from semchan.index.store import StoreQuery, StoreResult
+from semchan.matching.scanning import NO_MATCHES, FileMatches
 from semchan.search.candidates import Candidate, Candidates, FileFacts, pooled
-from semchan.search.examples import overlaps, remainders
-from semchan.search.passages import between
 from semchan.search.request import Example, LineRange, Query
+from semchan.text.chunks import is_part_of
+from semchan.text.lines import between
+from semchan.text.words import terms
+from semchan.workspace.documents import Documents
 from semchan.workspace.repository import Repository
-from semchan.workspace.scanning import NO_MATCHES, FileMatches
-from semchan.workspace.scope import Scope
 
 
 class _IndexSearcher:
-    def __init__(self, repository: Repository, snapshot: Snapshot, scope: Scope) -> None:
+    def __init__(self, repository: Repository, snapshot: Snapshot, documents: Documents) -> None:
         self.repository = repository
         self.snapshot = snapshot
-        self._scope = scope
+        self._documents = documents
+        self._selection = documents.scope.selections[repository]
         self._records = snapshot.meta.files
-        self.paths = scope.selection(repository).paths_by_id
+        self.paths = self._selection.paths_by_id
         self._model_was_checked = False
 
     def search(self, queries: Sequence[StoreQuery], limit: int) -> list[Candidates]:
         with self.repository.using_index():
-            if self._scope.has_diff:
-                where = self._rows_with(lambda path: self._scope.change(path).touched)
+            if diff := self._documents.diff:
+                where = self._rows_with(lambda path: diff.of(path).touched)
             else:
-                where = self._scope.selection(self.repository).rows
+                where = self._selection.rows
             results = self.snapshot.store.search(self._checked(queries), where, limit)
             for query, result in zip(queries, results, strict=True):
                 if query.by_vector:
@@ -74,7 +77,9 @@ class _IndexSearcher:
     def _check_model(self, query: StoreQuery, result: StoreResult) -> None:
         """Another model's query lands near nothing. Only then is it worth a request to ask."""
         model = self.snapshot.meta.model
-        is_far = query.vector.any() and all(row.distance > model.cutoff for row in result.rows)
+        is_far = query.vector.any() and all(
+            distance > model.cutoff for _, distance, _ in result.rows
+        )
         if is_far and not self._model_was_checked:
             self._model_was_checked = True
             if self.repository.index.embedder.identify(model) is not model:
@@ -82,19 +87,23 @@ class _IndexSearcher:
 
     def _candidates(self, result: StoreResult) -> Candidates:
         facts = {}
-        for file_id in {scored.row.file_id for scored in result.rows}:
+        for file_id in {row.file_id for row, _, _ in result.rows}:
             own_path = self.paths[file_id]
             path, chunks = self.repository.folder + own_path, self._records[own_path].chunks
-            facts[file_id] = FileFacts(path, own_path, chunks, self._scope.is_generated(path))
-        found = [Candidate(facts[scored.row.file_id], *scored) for scored in result.rows]
+            facts[file_id] = FileFacts(path, own_path, chunks, self._documents.is_generated(path))
+        found = [
+            Candidate(facts[row.file_id], row, distance, bm25)
+            for row, distance, bm25 in result.rows
+        ]
         return Candidates(found, result.is_complete, result.farthest)
 
 
 class Retriever:
     """The indexes of a workspace share their settings, and so their model."""
 
-    def __init__(self, snapshots: Mapping[Repository, Snapshot], scope: Scope) -> None:
-        searchers = [_IndexSearcher(*pair, scope) for pair in snapshots.items()]
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        searchers = [_IndexSearcher(*pair, documents) for pair in documents.snapshots.items()]
         self._searchers = [searcher for searcher in searchers if searcher.paths]
         self._index = searchers[0].repository.index
         self._embedder = self._index.embedder
@@ -127,14 +136,22 @@ class Retriever:
     ) -> Candidates:
         return pooled([s.search_matched(query, matches, limit) for s in self._searchers], limit)
 
+    def check(self, chunk: Candidate) -> None:
+        """Check the whole index if a chunk differs from its file. That is slow for a large one."""
+        row, lines = chunk.row, self._documents.get(chunk.path).lines
+        if row.text and not is_part_of(lines, row.start_line, row.column, row.text):
+            repository, _ = self._documents.scope.locate(chunk.path)
+            with repository.using_index():
+                self._documents.snapshots[repository].check()
+
     def apart_from(
         self, origin: LineRange, vector: Vectors, found: Sequence[Candidate]
     ) -> list[Candidate]:
         """A chunk that holds an example is always near it, so the rest is measured alone."""
         apart, rest = [], []
         for each in found:
-            if each.file.path == origin.path and overlaps(each.row, origin):
-                rest += [(each.file, row) for row in remainders(each.row, origin)]
+            if each.file.path == origin.path and _overlaps(each.row, origin):
+                rest += [(each.file, row) for row in _remainders(each.row, origin)]
             else:
                 apart.append(each)
         if rest:
@@ -144,3 +161,17 @@ class Retriever:
                 for pair, d in zip(rest, distances, strict=True)
             ]
         return apart
+
+
+def _overlaps(row: Row, origin: LineRange) -> bool:
+    return row.start_line <= origin.end_line and origin.start_line <= row.end_line
+
+
+def _remainders(row: Row, origin: LineRange) -> Iterator[Row]:
+    """What a chunk holds before and after the example. A variant is often the next function."""
+    lines = row.text.split("\n")
+    before = row.start_line, lines[: max(0, origin.start_line - row.start_line)]
+    after = origin.end_line + 1, lines[origin.end_line + 1 - row.start_line :]
+    for start, kept in (before, after):
+        if (text := "\n".join(kept)).strip():
+            yield Row(row.file_id, start, start + len(kept) - 1, -1, text, "", terms(text))

@@ -10,32 +10,28 @@ from os.path import commonpath
 from typing import NamedTuple
 
 from semchan.errors import UsageError
-from semchan.notes import Note
-from semchan.search.results import Coverage, Match
+from semchan.matching.hits import Match
 from semchan.source.kinds import is_test
-from semchan.text.document import Document
+from semchan.text.document import FUNCTION_KINDS, Document
 from semchan.text.outline import Definition
+from semchan.text.statements import is_import
 
 # These bound a tree, which would otherwise take in most of a repository through names like `get`.
 MOST_CALLERS = 25
 MOST_FUNCTIONS = 400
 _NAME = re.compile(r"(?:[\w$]+(?:\.|::|->|#|\\))*#?[\w$][\w$-]*[?!=]?")
 _SEPARATOR = re.compile(r"::|->|(?<=\w)#|\\")
-# What a string runs as code: #{x}, ${x} and $(x), or a call in braces, as in f"{quote(x)}".
-_INTERPOLATED = re.compile(r"(?:[#$]\{[^{}]*|\$\([^()]*)$")
-_IN_BRACES = re.compile(r"\{[^{}]*$")
-_CALLABLE = ("function", "macro", "handler", "property")
 # In these, a definition's own name never follows a dot.
 _NEVER_QUALIFIED = ("java", "php", "go", "rust", "py")
 _BEFORE_A_USE = (".", "->", "::", "(", "=", " return", "\treturn", " new", "@")
-_COMMENT = re.compile(r"\s*(?://|\* (?!.*\*/)|import )")
 CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
 
 
 class Defined(NamedTuple):
     path: str
     definition: Definition
-    text: str
+    text: str = ""
+    """Its line, where that is to be shown."""
 
 
 @dataclass
@@ -53,16 +49,6 @@ class Use:
     @property
     def symbol(self) -> str:
         return self.enclosing.symbol if self.enclosing else ""
-
-
-class References(NamedTuple):
-    name: str
-    definitions: list[Defined]
-    uses: list[Use]
-    total: int
-    """How many lines use the name, shown or not."""
-    notes: list[Note]
-    coverage: Coverage
 
 
 def qualified_name(text: str) -> str:
@@ -100,18 +86,19 @@ def _may_define(document: Document, name: str) -> bool:
     """Outlines are slow, and most files that have a name only use it."""
     if document.language not in _NEVER_QUALIFIED:
         return True
-    text = document.text
-    befores = (text[max(0, at - 200) : at].rpartition("\n")[2] for at in _find(document, name))
-    return not all(
-        each.rstrip().endswith(_BEFORE_A_USE) or _COMMENT.match(each) for each in befores
-    )
+    for at in _find(document, name):
+        before = document.text[max(0, at - 200) : at].rpartition("\n")[2]
+        is_use = before.rstrip().endswith(_BEFORE_A_USE) or is_import(before)
+        if not is_use and document.masker.kind_at(at) == "code":
+            return True
+    return False
 
 
 def definitions_of(document: Document, name: str) -> list[Definition]:
     if not _may_define(document, name):
         return []
     # An impl or extension adds to a type that is defined elsewhere.
-    return [d for d in document.definitions_and_variables if d.name == name and d.kind != "impl"]
+    return [d for d in document.named(name) if d.kind != "impl"]
 
 
 def definitions_named(document: Document, symbol: str) -> list[Definition]:
@@ -135,12 +122,11 @@ def use_columns(document: Document, name: str) -> dict[int, list[int]]:
 
 
 def use_at(path: str, document: Document, name: str, line: int, columns: Sequence[int]) -> Use:
-    text, code = document.lines[line - 1], document.code_lines[line - 1]
+    text = document.lines[line - 1]
 
     def is_code(column: int) -> bool:
-        opener = _IN_BRACES if text.startswith("(", column + len(name)) else _INTERPOLATED
-        before = text[max(0, column - 80) : column]
-        return code.startswith(name, column) or bool(opener.search(before))
+        kind = document.kind_at(line, column)
+        return kind == "code" or (kind == "markup" and text.startswith("(", column + len(name)))
 
     match = Match(line, text, [(c, c + len(name)) for c in columns]).pieces()[0]
     return Use(path, match, document.section_at(line).definition, any(map(is_code, columns)))
@@ -148,7 +134,7 @@ def use_at(path: str, document: Document, name: str, line: int, columns: Sequenc
 
 def called_as(definition: Definition | None) -> str | None:
     """The name that a function's callers write, or None if it is no named function."""
-    if definition is None or definition.kind not in _CALLABLE or definition.name == "default":
+    if definition is None or definition.kind not in FUNCTION_KINDS or definition.name == "default":
         return None
     *outer, name = definition.symbol.split(".")
     name = outer[-1] if outer and name in CONSTRUCTORS else name

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from semchan.search.inventory.model import ArgumentKind
 from semchan.text.document import Document
+from semchan.text.lines import Span
 from semchan.text.outline import Definition
-from semchan.text.statements import Code, arguments_in, code_of, statement_end
+from semchan.text.statements import Code, arguments_in, call_arguments, code_of, statement_end
+
+ArgumentKind = Literal["constant", "variable", "built"]
+"""A built argument joins fixed text with a variable."""
 
 # Any longer function does more than wrap a call.
 _MOST_WRAPPER_LINES = 25
@@ -39,7 +43,14 @@ def variables_in(code: Code) -> set[str]:
     return {name for name in names - _NOT_VARIABLES if not name[0].isupper()}
 
 
-def main_argument(arguments: Sequence[Code]) -> Code | None:
+def argument_at(document: Document, line: int, span: Span) -> Code | None:
+    call = code_of(document, line, statement_end(document, line), span[0])
+    if not call.masked[: span[1] - span[0]].strip():  # it is in a template's markup, or a string
+        return None
+    return _main_argument(call_arguments(call, span[1] - span[0]))
+
+
+def _main_argument(arguments: Sequence[Code]) -> Code | None:
     """After a fixed word, such as a program's name or an HTTP verb, the rest count too."""
     rest = [each for each in arguments if not _CONTEXT.fullmatch(each.masked)]
     if not rest:

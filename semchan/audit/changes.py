@@ -1,17 +1,26 @@
 """What a diff took out of a file, and its edits as units that can be counted."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from semchan.search.inventory.model import Change
-from semchan.search.inventory.sites import hit_of, is_comment
-from semchan.search.passages import MAX_HIT_LINES, Passage, is_over_long
-from semchan.search.ranking import import_share
-from semchan.search.results import Hit
+from semchan.audit.places import Place
+from semchan.matching.hits import Hit, hit_of
+from semchan.matching.passages import MAX_HIT_LINES, Passage, is_over_long
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
+from semchan.text.statements import is_import
 from semchan.text.words import words
+
+
+class Change(NamedTuple):
+    """The edits in one function, or one edit outside any."""
+
+    path: str
+    new_lines: frozenset[int]
+    old_path: str
+    old_lines: frozenset[int]
 
 
 def _line_key(document: Document, line: int) -> tuple[str, str]:
@@ -46,14 +55,14 @@ def lost_runs(
     code = [
         line
         for line in lost
-        if not is_comment(old, line)
+        if not old.is_comment(line)
         and not kept_words.get(line, frozenset()).issuperset(words(old.lines[line - 1]))
-        and not import_share(old.lines[line - 1])
+        and not is_import(old.lines[line - 1])
         and not is_over_long(old.lines[line - 1])
     ]
     for _, group in groupby(enumerate(code), lambda p: (p[1] - p[0], old.section_at(p[1]))):
         run = [line for _, line in group][:MAX_HIT_LINES]
-        yield hit_of(path, old, Passage(run[0], run[-1], None), run[0], None)
+        yield hit_of(path, old, Passage(run[0], run[-1], None), run[0])
 
 
 def changes_in(
@@ -71,3 +80,18 @@ def changes_in(
         if each.symbol in units:
             units[each.symbol][0].update(range(each.start_line, each.end_line + 1))
     return [Change(path, frozenset(now), old_path, frozenset(then)) for now, then in units.values()]
+
+
+def without_place(changes: Sequence[Change], places: Iterable[Place]) -> list[Change]:
+    """The changes in which none of the places lies."""
+    covered: defaultdict[tuple[str, bool], set[int]] = defaultdict(set)
+    for place in places:
+        covered[place.hit.path, place.removed].add(place.hit.line)
+        if place.entry_point and (handler := place.entry_point.location):
+            covered[handler.path, False].add(handler.definition.line)
+    return [
+        each
+        for each in changes
+        if covered[each.path, False].isdisjoint(each.new_lines)
+        and covered[each.old_path, True].isdisjoint(each.old_lines)
+    ]

@@ -1,21 +1,69 @@
-"""Group the lines that match a regular expression into passages, by their definitions."""
+"""Passages: the lines that a hit will show. Matching lines are grouped by their definitions."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from semchan.search.passages import (
-    MAX_HIT_LINES,
-    Passage,
-    between,
-    fits_in_a_hit,
-    is_guarded,
-    is_over_long,
-)
+from semchan.text.chunks import MAX_CHUNK_CHARS, PIECE_CHARS
 from semchan.text.document import Document
+from semchan.text.lines import between
 from semchan.text.outline import Definition
 
+# A longer definition is shown in part, unless -W asks for all of it.
+MAX_HIT_LINES = 60
 
-def _paragraphs(document: Document, matching: Sequence[int], reach: int) -> Iterator[Passage]:
+
+class Passage(NamedTuple):
+    start_line: int
+    end_line: int
+    definition: Definition | None
+    offset: int | None = None
+    """Set for a piece of one over-long line: where in that line it starts."""
+
+    @property
+    def numbers(self) -> range:
+        return range(self.start_line, self.end_line + 1)
+
+    @property
+    def has_whole_definition(self) -> bool:
+        return self.definition is not None and self.offset is None and self == self.whole()
+
+    def whole(self) -> "Passage":
+        """With all of its definition."""
+        if self.definition is None or self.offset is not None:
+            return self
+        start, end = self.definition.start_line, self.definition.end_line
+        return Passage(min(start, self.start_line), max(end, self.end_line), self.definition)
+
+
+def clipped(passages: Sequence[Passage], numbers: Sequence[int]) -> list[Passage]:
+    """Each from its first to its last line among the sorted numbers, if it has any."""
+    return [
+        passage._replace(start_line=inside[0], end_line=inside[-1])
+        for passage in passages
+        if (inside := between(numbers, passage.start_line, passage.end_line))
+    ]
+
+
+def is_over_long(line: str) -> bool:
+    return len(line) > MAX_CHUNK_CHARS
+
+
+def fits_in_a_hit(document: Document, extent: Definition | Passage) -> bool:
+    first, last = extent.start_line, extent.end_line
+    return last - first < MAX_HIT_LINES and not any(
+        map(is_over_long, document.lines[first - 1 : last])
+    )
+
+
+def passage_lines(document: Document, passage: Passage) -> list[str]:
+    lines = document.lines[passage.start_line - 1 : passage.end_line]
+    if passage.offset is None:
+        return lines
+    return [lines[0][passage.offset : passage.offset + PIECE_CHARS]]
+
+
+def paragraphs(document: Document, matching: Sequence[int], reach: int) -> Iterator[Passage]:
     """Each matching line with the lines around it, up to a blank line or the next match."""
     lines, taken = document.lines, 0
 
@@ -36,14 +84,6 @@ def _paragraphs(document: Document, matching: Sequence[int], reach: int) -> Iter
         yield Passage(start, end, section.definition)
 
 
-def unguarded_lines(
-    document: Document, matching: Sequence[int], guards: Sequence[int], reach: int
-) -> list[int]:
-    """Each match is judged alone, so that a guarded neighbour cannot hide it."""
-    paragraphs = _paragraphs(document, matching, reach)
-    return [n for n, own in zip(matching, paragraphs, strict=True) if not is_guarded(own, guards)]
-
-
 def ranked_passages(document: Document, matching: Sequence[int], reach: int) -> list[Passage]:
     """A short definition whole, unless one inside it matches too; elsewhere, paragraphs."""
     whole: list[Passage] = []
@@ -62,8 +102,8 @@ def ranked_passages(document: Document, matching: Sequence[int], reach: int) -> 
         else:
             rest += own
         position += len(own)
-    paragraphs = _joined(document, _paragraphs(document, rest, reach))
-    return sorted([*whole, *paragraphs], key=lambda passage: passage.start_line)
+    joined = _joined(document, paragraphs(document, rest, reach))
+    return sorted([*whole, *joined], key=lambda passage: passage.start_line)
 
 
 def _owns_all(document: Document, definition: Definition, matching: Sequence[int]) -> bool:
@@ -94,7 +134,7 @@ def _can_merge(document: Document, first: Passage, second: Passage) -> bool:
 
 def listed_passages(document: Document, matching: Sequence[int], whole: bool) -> list[Passage]:
     """For a plain list: runs of matching lines and nothing else, or their `whole` definitions."""
-    passages = [each.whole() if whole else each for each in _paragraphs(document, matching, 0)]
+    passages = [each.whole() if whole else each for each in paragraphs(document, matching, 0)]
     listed: list[Passage] = []
     for passage in sorted(passages, key=lambda each: (each.start_line, -each.end_line)):
         # Passages that overlap become one, and so do those that touch within one definition.

@@ -1,41 +1,45 @@
 """Choose the passages to show for one query's ranked chunks, reading their files as needed."""
 
+import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
 
 from semchan.embed.base import Vectors
 from semchan.embed.builtin import builtin_embedder
+from semchan.index.rows import Row
+from semchan.matching.guards import Dropped, Guards
+from semchan.matching.hits import Hit, cut_to_a_piece, hit_of, with_context
+from semchan.matching.passages import Passage, clipped, ranked_passages
+from semchan.matching.scanning import NO_MATCHES, FileMatches, located
+from semchan.notes import Note
 from semchan.search import grouping, narrowing
-from semchan.search.grouping import Snippet
-from semchan.search.hits import key_line_of, ranked_hit
-from semchan.search.matches import ranked_passages
-from semchan.search.narrowing import Choice, Fit
-from semchan.search.passages import Passage, between, clipped, is_guarded
+from semchan.search.candidates import Candidate, FileFacts
+from semchan.search.grouping import Choice
+from semchan.search.key_line import key_line
+from semchan.search.narrowing import Fit
 from semchan.search.query import ParsedQuery
-from semchan.search.ranking import Ranked, unranked
 from semchan.search.request import Example, Query, SearchRequest
-from semchan.search.results import Hit, cut_to_a_piece
-from semchan.workspace.scanning import NO_MATCHES, FileMatches, batches, located, scan
-from semchan.workspace.scope import Scope
+from semchan.text.lines import between
+from semchan.workspace.documents import Documents
 
 # Further down a list of matches, nobody needs the best order within a chunk or the best key line.
 _CAREFULLY_RANKED = 200
 
 
 class Chooser(ABC):
-    """For one use: it remembers which lines it has given out."""
+    """Chooses the hits of one answer. It remembers which lines it has given out."""
 
     def __init__(
-        self, query: Query, parsed: ParsedQuery, request: SearchRequest, scope: Scope
+        self, query: Query, parsed: ParsedQuery, request: SearchRequest, documents: Documents
     ) -> None:
         self._query = query
         self._parsed = parsed
         self._request = request
-        self._scope = scope
+        self._documents = documents
         self._matches: dict[str, FileMatches] = {}
         self._taken: defaultdict[str, set[int]] = defaultdict(set)
         # No example's own lines answer another example of the same change.
@@ -44,29 +48,42 @@ class Chooser(ABC):
             self._taken[path].update(range(first, last + 1))
         self.total: int | None = None
         """How many lines match, if there is a regular expression."""
-        self.guarded = 0
-        """How many hits --without has dropped."""
+
+    def notes(self) -> list[Note]:
+        return []
 
     @abstractmethod
-    def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
+    def choose(self, ranked: Sequence[Candidate], count: int, is_exhausted: bool) -> list[Choice]:
         """Best first. `is_exhausted` says that the index has no further candidates."""
 
     def hits(self, choices: Sequence[Choice]) -> list[Hit]:
         hits = {}
         # In order of path, so that each file is read once.
         for rank, choice in sorted(enumerate(choices), key=lambda pair: pair[1].path):
-            document = self._scope.document(choice.path)
-            matched = between(self._matches.get(choice.path, NO_MATCHES).lines, *choice.passage[:2])
-            if matched and rank >= _CAREFULLY_RANKED:
-                line = matched[0]
-            else:
-                line = key_line_of(choice, document, matched, self._parsed, self._closeness)
-            hit = ranked_hit(choice, document, line, matched, self._request.context)
-            hits[rank] = hit._replace(stale=choice.path in self._scope.stale)
+            hits[rank] = self._hit(choice, is_careful=rank < _CAREFULLY_RANKED)
         return [hits[rank] for rank in range(len(choices))]
 
-    def _fits(self, snippet: Snippet, passages: Sequence[Passage]) -> list[Fit]:
-        document = self._scope.document(snippet.best.path)
+    def _hit(self, choice: Choice, is_careful: bool) -> Hit:
+        best, passage, score, rescoring = choice
+        document, (before, after, _) = self._documents.get(choice.path), self._request.context
+        matched = between(self._matches.get(choice.path, NO_MATCHES).lines, *passage[:2])
+        if matched and not is_careful:
+            line = matched[0]
+        else:
+            line = key_line(choice, document, matched, self._parsed, self._closeness)
+        shares = best.shares() | {"repeat": score - (rescoring or 0.0) - best.score}
+        hit = hit_of(choice.path, document, passage, line, matched)._replace(
+            score=round(score, 4),
+            distance=round(best.distance, 4),
+            shares=shares if rescoring is None else shares | {"rescoring": rescoring},
+            stale=choice.path in self._documents.stale,
+        )
+        if passage.definition and line < passage.definition.start_line and not matched:
+            hit = hit._replace(symbol=document.symbol_at(passage.definition.start_line))
+        return with_context(hit, document, passage.start_line - before, passage.end_line + after)
+
+    def _fits(self, snippet: Choice, passages: Sequence[Passage]) -> list[Fit]:
+        document = self._documents.get(snippet.path)
         return narrowing.fits(document, passages, self._parsed, self._closeness)
 
     def _take(self, choice: Choice, passage: Passage) -> Choice:
@@ -88,33 +105,39 @@ class Chooser(ABC):
 class SnippetChooser(Chooser):
     """The definitions in each snippet that fit the query best."""
 
-    def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
-        guards: dict[str, FileMatches] = {}
-        if without := self._request.without:
-            paths = sorted({chunk.path for chunk in ranked})
-            for batch in batches((path, self._scope.document(path)) for path in paths):
-                guards |= scan(batch, [without])[0]
+    def __init__(
+        self, query: Query, parsed: ParsedQuery, request: SearchRequest, documents: Documents
+    ) -> None:
+        super().__init__(query, parsed, request, documents)
+        self._guards = Guards(request.without)
+        self._dropped: Dropped = Counter()
 
-        def fitting(snippet: Snippet) -> list[Choice]:
-            passages = narrowing.split_snippet(snippet, self._scope.document(snippet.best.path))
-            if self._scope.has_diff:
-                passages = clipped(passages, self._scope.change(snippet.best.path).touched)
+    def notes(self) -> list[Note]:
+        return self._guards.notes(self._dropped, "hit")
+
+    def choose(self, ranked: Sequence[Candidate], count: int, is_exhausted: bool) -> list[Choice]:
+        diff, paths = self._documents.diff, sorted({chunk.path for chunk in ranked})
+        self._guards.read((path, self._documents.get(path)) for path in paths)
+
+        def fitting(snippet: Choice) -> list[Choice]:
+            passages = narrowing.split_snippet(snippet, self._documents.get(snippet.path))
+            if diff:
+                passages = clipped(passages, diff.of(snippet.path).touched)
             # --without and --diff judge each definition alone.
-            is_apart = without or self._scope.has_diff
+            is_apart = self._request.without.patterns or diff
             choose = narrowing.good_apart if is_apart else narrowing.good_together
             return choose(snippet, passages, self._fits(snippet, passages))
 
         def settle(choice: Choice) -> Choice | None:
             passage = narrowing.widened(
-                self._scope.document(choice.path), choice.passage, self._taken[choice.path]
+                self._documents.get(choice.path), choice.passage, self._taken[choice.path]
             )
             if passage is None:
                 return None
             numbers = list(passage.numbers)
-            if self._scope.touched_among(choice.path, numbers) != numbers:
+            if self._documents.touched_among(choice.path, numbers) != numbers:
                 passage = choice.passage
-            if is_guarded(passage, guards.get(choice.path, NO_MATCHES).lines):
-                self.guarded += 1
+            if self._guards.drops(choice.path, passage, self._dropped):
                 return None
             return self._take(choice, passage)
 
@@ -131,12 +154,14 @@ class SnippetChooser(Chooser):
     def _content_of(self, path: str) -> str:
         # A copy of an example is its closest variant, so the example's file stands alone.
         is_origin = any(path == origin.path for origin in self._origins)
-        return path if is_origin else self._scope.content_id(path)
+        return path if is_origin else self._documents.scope.content_id(path)
 
     def _copies_of(self, path: str) -> list[str]:
         content = self._content_of(path)
         return [
-            other for other in self._scope.copies_of(path) if self._content_of(other) == content
+            other
+            for other in self._documents.scope.copies_of(path)
+            if self._content_of(other) == content
         ]
 
 
@@ -148,11 +173,11 @@ class MatchChooser(Chooser):
         query: Query,
         parsed: ParsedQuery,
         request: SearchRequest,
-        scope: Scope,
+        documents: Documents,
         matches: dict[str, FileMatches],
         reach: int,
     ) -> None:
-        super().__init__(query, parsed, request, scope)
+        super().__init__(query, parsed, request, documents)
         self._matches = dict(matches)
         for path in self._taken.keys() & matches.keys():  # an example's own lines
             lines, columns = matches[path]
@@ -164,27 +189,27 @@ class MatchChooser(Chooser):
         self._unchosen: dict[str, list[Passage]] = {}
         self.total = sum(len(found.lines) for found in self._matches.values())
 
-    def choose(self, ranked: Sequence[Ranked], count: int, is_exhausted: bool) -> list[Choice]:
+    def choose(self, ranked: Sequence[Candidate], count: int, is_exhausted: bool) -> list[Choice]:
         snippets = grouping.unmerged(ranked)
         if is_exhausted and self._request.max_distance is None:
             # Blank lines lie in no chunk, yet a pattern may match them.
-            snippets += (Snippet(unranked(path), 0, [], 0.0) for path in self._matches)
+            snippets += map(_whole_file, self._matches)
         return narrowing.best_choices(snippets, self._matching, self._settle, count)
 
     def hits(self, choices: Sequence[Choice]) -> list[Hit]:
         hits = located(super().hits(choices), self._query.patterns, self._matches)
         return list(map(cut_to_a_piece, hits))
 
-    def _matching(self, snippet: Snippet) -> list[Choice]:
-        path = snippet.best.path
+    def _matching(self, snippet: Choice) -> list[Choice]:
+        path = snippet.path
         lines = self._matches[path].lines
         if path not in self._unchosen:
-            document = self._scope.document(path)
+            document = self._documents.get(path)
             self._unchosen[path] = ranked_passages(
                 document, between(lines, 1, len(document.lines)), self._reach
             )
         unchosen = self._unchosen[path]
-        inside = between(lines, snippet.start_line, snippet.end_line) if snippet.lines else lines
+        inside = between(lines, *snippet.passage[:2])
         if not inside:
             return []
         first = bisect_left(unchosen, inside[0], key=attrgetter("end_line"))
@@ -202,3 +227,9 @@ class MatchChooser(Chooser):
             if self._taken[choice.path].issuperset(matched)
             else self._take(choice, choice.passage)
         )
+
+
+def _whole_file(path: str) -> Choice:
+    """A snippet that stands for the lines of a file that no chunk holds."""
+    unranked = Candidate(FileFacts(path, path, 1), Row(0, 0, 0, -1, "", "", ""), 1.0, 0.0)
+    return Choice(unranked, Passage(1, sys.maxsize, None), 0.0)

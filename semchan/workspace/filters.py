@@ -1,11 +1,12 @@
 """Decide which files a request is about."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from typing import NamedTuple
 
 from semchan.errors import UsageError
 from semchan.notes import Note
-from semchan.search.request import Filters
 from semchan.source import coverage
+from semchan.source.changes import RevisionRange
 from semchan.source.kinds import is_test
 from semchan.source.languages import TYPES, type_named
 from semchan.source.paths import is_under
@@ -18,6 +19,26 @@ _ALSO_OF_TYPE = {".h": ("cpp", "objc"), ".ipynb": ("py",)}
 
 IsGenerated = Callable[[str], bool]
 """It reads the file, so it is asked only if a filter needs it."""
+
+
+class Filters(NamedTuple):
+    prefixes: tuple[str, ...] = ()
+    globs: tuple[str, ...] = ()
+    iglobs: tuple[str, ...] = ()
+    glob_base: str = ""
+    """The current directory, which globs start from."""
+    types: tuple[str, ...] = ()
+    types_not: tuple[str, ...] = ()
+    changed_since: str | None = None
+    diff: RevisionRange | None = None
+    """Only the definitions that this touches. Its tip must be the tree that is searched."""
+    excluded: Container[str] = ()
+    """With a diff, the files of which no version may be shown."""
+
+    @property
+    def compares(self) -> bool:
+        """Whether they depend on an earlier commit."""
+        return self.changed_since is not None or self.diff is not None
 
 
 def known_types(added: Sequence[tuple[str, str]]) -> set[str]:
@@ -57,7 +78,7 @@ class Selector:
         self._types_not = _Types(filters.types_not, added_types)
         self._narrows = bool(has_globs or filters.types or filters.types_not)
         self.keeps_all = not (self._prefixes or self._narrows)
-        self._is_filtered = self._narrows or filters.changed_since is not None or bool(filters.diff)
+        self._is_filtered = self._narrows or filters.compares
 
     def keeps(self, folder: str, own_path: str, type_name: str, is_generated: IsGenerated) -> bool:
         """`folder` is that of the file's repository: empty, or ending in a slash."""

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from semchan.index import regex
-from semchan.index.regex import Patterns
-from semchan.notes import Note
-from semchan.search.hits import with_spans
-from semchan.search.passages import between
-from semchan.search.results import Hit
+from semchan.matching import regex
+from semchan.matching.hits import Hit, Match
+from semchan.matching.request import Patterns
 from semchan.text.document import Document
-from semchan.text.phrases import plural
+from semchan.text.lines import between
 
 # Bounds memory. Each batch costs a few milliseconds more than its text does.
 _BATCH_CHARS = 8_000_000
@@ -48,9 +45,8 @@ def scan(
     results = []
     for patterns, lines in zip(searches, regex.matching_lines(texts, searches), strict=True):
         columns: dict[int, dict[int, int]] = {}
-        for position, spanned, column in (
-            regex.matches_across_lines(texts, patterns) if across_lines else ()
-        ):
+        across = regex.matches_across_lines(texts, patterns if across_lines else ())
+        for position, spanned, column in across:
             # A pattern such as [^#]*eval reaches back from a line that it also matches alone.
             if not between(lines.get(position, ()), spanned[0], spanned[-1]):
                 columns.setdefault(position, {}).setdefault(spanned[0], column)
@@ -68,11 +64,13 @@ def located(hits: Sequence[Hit], patterns: Patterns, found: dict[str, FileMatche
     """The hits, with the position of each match in its line."""
     texts = list({match.text for hit in hits for match in hit.matches})
     spans = dict(zip(texts, regex.spans_in(texts, patterns), strict=True))
-    return [with_spans(hit, spans, found[hit.path].columns) for hit in hits]
 
+    def with_spans(hit: Hit) -> Hit:
+        columns = found[hit.path].columns
+        matches = [
+            Match(line, text, spans[text] or [(columns.get(line, 0), len(text))])
+            for line, text, _, _ in hit.matches
+        ]
+        return hit._replace(matches=matches)
 
-def guarded_note(count: int, noun: str, without: Patterns) -> Note:
-    shown = " or ".join(pattern.removeprefix("(?i)") for pattern in without)
-    return Note(
-        "guarded", f"{plural(count, noun)} left out for having {shown} in the same definition"
-    )
+    return list(map(with_spans, hits))

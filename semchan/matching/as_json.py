@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from semchan.search.results import Hit
+from semchan.matching.hits import Hit
 from semchan.text.display import valid_unicode
 from semchan.text.outline import Definition
 

@@ -1,60 +1,77 @@
-"""Take each query through the stages in `semchan.search`, and fetch what they need."""
+"""Take each query of a request through the stages of a search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from semchan.embed.base import Vectors, normalise
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN
-from semchan.index import regex
-from semchan.index.index import Snapshot
-from semchan.index.regex import Patterns
+from semchan.errors import EmbedError
+from semchan.index.progress import Progress
 from semchan.index.store import StoreQuery
+from semchan.matching import regex
+from semchan.matching.hits import Answer, Results, results_of
+from semchan.matching.listing import Matcher
+from semchan.matching.passages import passage_lines
+from semchan.matching.request import Patterns
+from semchan.matching.scanning import FileMatches
 from semchan.notes import Note
 from semchan.search import concepts, rescoring
+from semchan.search.answers import fused
 from semchan.search.candidates import Candidates, nearest_file
+from semchan.search.choosing import Chooser, MatchChooser, SnippetChooser
 from semchan.search.concepts import concept_of
 from semchan.search.cutoff import apply_cutoff
-from semchan.search.matches import unguarded_lines
-from semchan.search.narrowing import Choice, passage_lines
+from semchan.search.grouping import Choice
 from semchan.search.query import ParsedQuery, is_foreign, parse_query
 from semchan.search.ranking import rank
 from semchan.search.request import Example, Mode, Query, Question, SearchRequest
-from semchan.search.results import Answer
+from semchan.search.rescoring import Rescorer
+from semchan.search.retrieval import Retriever
 from semchan.settings import MAX_RESULTS
-from semchan.workspace.choosing import Chooser, MatchChooser, SnippetChooser
-from semchan.workspace.repository import Repository
-from semchan.workspace.rescorer import Rescorer
-from semchan.workspace.retrieval import Retriever
-from semchan.workspace.scanning import FileMatches, batches, guarded_note, scan
-from semchan.workspace.scope import Scope
+from semchan.workspace.documents import Documents
+from semchan.workspace.workspace import Workspace
 
-# Candidates from each of the two searches. More did not improve the benchmarks.
+# Candidates from each of the two searches: by vector, and by words.
 POOL = 100
 # Three chunks can merge into one snippet, so this still yields MAX_RESULTS.
 MAX_POOL = 3 * MAX_RESULTS
 _ROWS_AT_ONCE = 10_000
 
 
-def check_patterns(request: SearchRequest) -> None:
-    """Before any indexing, so that a slip does not cost a long run."""
-    regex.check(
-        [*{pattern for query in request.queries for pattern in query.patterns}, *request.without]
-    )
+def search(workspace: Workspace, request: SearchRequest) -> Results:
+    # Patterns are checked before any indexing, so that a slip does not cost a long run.
+    patterns = {pattern for query in request.queries for pattern in query.patterns}
+    regex.check([*patterns, *request.without.patterns])
+    try:
+        return _search(workspace, request)
+    except EmbedError as error:
+        if request.mode != "keyword" or workspace.settings.endpoint is None:
+            raise
+        workspace.observer.notify(f"{error}; meanwhile, words are found in an index of their own")
+        return _search(workspace.without_endpoint(), request)
 
 
-class Search:
-    def __init__(
-        self,
-        request: SearchRequest,
-        snapshots: Mapping[Repository, Snapshot],
-        scope: Scope,
-        rescorer: Rescorer,
-    ) -> None:
+def _search(workspace: Workspace, request: SearchRequest) -> Results:
+    rescorer = workspace.caches.kept(Rescorer, workspace.settings, workspace.observer.notify)
+
+    def answer_all(documents: Documents) -> list[Answer]:
+        answers, count = [], len(request.queries)
+        for answer in _Searcher(request, documents, rescorer).answers():
+            answers.append(answer)
+            if count > 1:
+                workspace.observer.progress(Progress(len(answers), count, "searching", "queries"))
+        return [fused(answers, request.top)] if request.fuse else answers
+
+    return results_of(*workspace.with_indexes(request.filters, request.update, answer_all))
+
+
+class _Searcher:
+    def __init__(self, request: SearchRequest, documents: Documents, rescorer: Rescorer) -> None:
         self._rescorer = rescorer
         self._request = request
-        self._scope = scope
-        self._retriever = Retriever(snapshots, scope)
+        self._documents = documents
+        self._retriever = Retriever(documents)
         self._is_built_in = self._retriever.model.name == BUILT_IN
         self._parsed = cache(self._parse)
         self._top = request.top or MAX_RESULTS
@@ -62,10 +79,11 @@ class Search:
         self._matches: dict[Patterns, dict[str, FileMatches]] = {
             query.patterns: {} for query in request.queries if query.patterns
         }
-        self._guarded_lines = dict.fromkeys(self._matches, 0)
+        self._matcher = Matcher(list(self._matches), request.without, self._reach)
 
     def answers(self) -> Iterator[Answer]:
-        self._find_matches()
+        if self._matches:
+            self._find_matches()
         limit = min(max(POOL, 3 * self._request.top), MAX_POOL)
         if not self._request.top and all(query.patterns for query in self._request.queries):
             limit = MAX_POOL  # there is no cutoff, so every chunk with a match is needed
@@ -84,20 +102,9 @@ class Search:
                 yield self._answer(query, each, candidates, limit)
 
     def _find_matches(self) -> None:
-        searches = list(self._matches)
-        documents = self._scope.documents(matching=[*set().union(*searches)])
-        for batch in batches(documents) if searches else ():
-            results = scan(batch, searches)
-            matched = {path: batch[path] for found in results for path in found}
-            [guards] = scan(matched, [self._request.without])
-            for patterns, found in zip(searches, results, strict=True):
-                for path, (lines, columns) in found.items():
-                    lines = touched = self._scope.touched_among(path, lines)
-                    if path in guards:
-                        lines = unguarded_lines(batch[path], lines, guards[path].lines, self._reach)
-                        self._guarded_lines[patterns] += len(touched) - len(lines)
-                    if lines:
-                        self._matches[patterns][path] = FileMatches(lines, columns)
+        for _, results in self._matcher.find(self._documents, across_lines=True):
+            for known, found in zip(self._matches.values(), results, strict=True):
+                known.update(found)
 
     def _mode(self, query: Query) -> Mode:
         mode = self._request.mode
@@ -136,11 +143,11 @@ class Search:
                 query,
                 self._parsed(query),
                 self._request,
-                self._scope,
+                self._documents,
                 self._matches[query.patterns],
                 self._reach,
             )
-        return SnippetChooser(query, self._parsed(query), self._request, self._scope)
+        return SnippetChooser(query, self._parsed(query), self._request, self._documents)
 
     def _answer(
         self, query: Query, asked: StoreQuery, candidates: Candidates, limit: int
@@ -170,7 +177,7 @@ class Search:
         if depth and len(choices) > 1:
             choices = self._rescored(query, choices, depth)
         for chunk in ranked[: min(self._top, POOL)]:
-            self._scope.check_row(chunk.path, chunk.row)
+            self._retriever.check(chunk)
         hits = chooser.hits(choices[: self._top])
         more, relaxed = len(choices) > self._top or not is_exhausted, relaxed if hits else None
         notes = list(self._notes(query, chooser, relaxed, more))
@@ -186,11 +193,9 @@ class Search:
     ) -> list[Choice]:
         digests = []
         for choice in choices[: depth.hits]:
-            lines = passage_lines(self._scope.document(choice.path), choice.passage)
+            lines = passage_lines(self._documents.get(choice.path), choice.passage)
             digests.append(
-                rescoring.digest(
-                    self._scope.own_path(choice.path), choice.passage.definition, lines
-                )
+                rescoring.digest(choice.best.file.own_path, choice.passage.definition, lines)
             )
         similarities = self._rescorer.similarities(query.text, digests, depth.tokens)
         return rescoring.rescored(choices, similarities)
@@ -198,10 +203,7 @@ class Search:
     def _notes(
         self, query: Query, chooser: Chooser, relaxed: tuple[float, float] | None, more: bool
     ) -> Iterator[Note]:
-        if count := self._guarded_lines[query.patterns] if query.patterns else chooser.guarded:
-            yield guarded_note(
-                count, "matching line" if query.patterns else "hit", self._request.without
-            )
+        yield from self._matcher.notes(query.patterns) if query.patterns else chooser.notes()
         if self._mode(query) != self._request.mode and not query.patterns:
             fact = "the built-in model lacks most of these words, so they were matched as they are"
             yield Note("language", fact, "--embed-url sets another model", "")

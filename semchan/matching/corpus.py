@@ -1,15 +1,19 @@
 """A repository's text in the regex engine's memory, so that a server reads only what matches."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from semchan.index import regex
 from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, size_in
 from semchan.source.survey import SourceFile
 from semchan.source.tree import Tree
+from semchan.text.document import Document
+from semchan.workspace.documents import Documents
+
+if TYPE_CHECKING:
+    from semchan.matching import regex
 
 # Past this, the other files are read for each request.
 _MOST_BYTES = 300_000_000
@@ -18,10 +22,21 @@ _SEGMENT_BYTES = 16_000_000
 _FEWEST_BYTES = 200_000
 
 
+def may_match(documents: Documents, patterns: Sequence[str]) -> Iterator[tuple[str, Document]]:
+    """Every document in order, less those in which a server knows that no pattern matches."""
+    ruled_out: set[str] = set()
+    for repository, selection in documents.scope.selections.items():
+        if patterns and repository.cache.is_resident:
+            corpus = repository.cache.kept(Corpus, repository.tree)
+            own = corpus.ruled_out(patterns, selection.survey.files)
+            ruled_out.update(map(repository.folder.__add__, own))
+    return documents.each(skip=ruled_out)
+
+
 class _Segment(NamedTuple):
     paths: list[str]
     files: list[SourceFile]
-    texts: regex.Texts
+    texts: "regex.Texts"
 
 
 class Corpus:
@@ -35,6 +50,8 @@ class Corpus:
 
     def ruled_out(self, patterns: Sequence[str], files: Mapping[str, SourceFile]) -> set[str]:
         """Those of a survey's files that match no pattern, and that would get no note if read."""
+        from semchan.matching import regex  # `refs` on the command line should not wait for it
+
         with self._lock:
             if files is not self._files:
                 self._update(files)
@@ -72,6 +89,8 @@ class Corpus:
         self._files, self._held = files, held
 
     def _read(self, paths: list[str], files: Mapping[str, SourceFile], held: set[str]) -> _Segment:
+        from semchan.matching import regex
+
         texts = {}
         with self._tree.open() as reader:
             for path in paths:

@@ -1,16 +1,15 @@
-"""What a workspace answers with. Paths are relative to its root."""
+"""Hits and answers, ranked or not. Paths are from the workspace's root."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
+from semchan.matching.passages import Passage, passage_lines
 from semchan.notes import Note
-from semchan.source.survey import Skip
 from semchan.text.chunks import MAX_CHUNK_CHARS, PIECE_CHARS, PIECE_OVERLAP
+from semchan.text.document import Document
 from semchan.text.lines import Span
-
-# Shares of the score before, and of the best one.
-_STEEP_DROP, _FAR_BEHIND = 0.7, 0.6
+from semchan.text.phrases import plural
+from semchan.workspace.documents import Coverage
 
 
 class Match(NamedTuple):
@@ -95,17 +94,40 @@ class Answer(NamedTuple):
     """The file of the nearest chunk, whether or not that passed the cutoff."""
 
 
-class Coverage(NamedTuple):
-    """What a request looked at, within its filters."""
-
-    searched: int
-    skipped: Mapping[str, Skip]
-    notes: Sequence[Note]
-
-
 class Results(NamedTuple):
     answers: list[Answer]
     coverage: Coverage
+
+
+def results_of(answers: list[Answer], coverage: Coverage) -> Results:
+    """The answers, with a note on each that is empty."""
+    for position, answer in enumerate(answers):
+        if coverage.searched and not answer.hits:
+            nearest = f"the nearest is {answer.nearest}" if answer.nearest else ""
+            nothing = Note("no-match", f"no match in {plural(coverage.searched, 'file')}", nearest)
+            answers[position] = answer._replace(notes=[*answer.notes, nothing])
+    return Results(answers, coverage)
+
+
+def hit_of(
+    path: str, document: Document, passage: Passage, line: int, matched: Sequence[int] = ()
+) -> Hit:
+    """A hit for a passage, with this key line. Its matches have no spans yet."""
+    matches = [Match(number, document.lines[number - 1], ()) for number in matched]
+    lines, symbol = passage_lines(document, passage), document.symbol_at(line)
+    return Hit(
+        path, passage.start_line, lines, line, symbol, matches=matches, offset=passage.offset
+    )
+
+
+def with_context(hit: Hit, document: Document, first: int, last: int) -> Hit:
+    """The hit, with the lines from `first` to `last` that are not its own."""
+    sides = (
+        document.lines[max(0, first - 1) : hit.start_line - 1],
+        document.lines[hit.end_line : last],
+    )
+    before, after = (tuple(line[:MAX_CHUNK_CHARS] for line in side) for side in sides)
+    return hit._replace(before=before, after=after)
 
 
 def cut_to_a_piece(hit: Hit) -> Hit:
@@ -114,11 +136,3 @@ def cut_to_a_piece(hit: Hit) -> Hit:
         piece = hit.matches[0].pieces()[0]
         return hit._replace(lines=[piece.text], offset=piece.offset)
     return hit
-
-
-def strong_hits(scores: Sequence[float]) -> int:
-    """How many of these, which are in falling order, come before the rest falls far behind."""
-    for count, (score, following) in enumerate(pairwise(scores), 1):
-        if following < max(_STEEP_DROP * score, _FAR_BEHIND * scores[0]):
-            return count
-    return len(scores)

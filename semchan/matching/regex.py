@@ -15,11 +15,9 @@ import pyarrow as pa
 
 from semchan.errors import UsageError
 from semchan.index import lance
+from semchan.matching.request import Patterns
 from semchan.text.display import valid_unicode
 from semchan.text.lines import Span, split_lines
-
-Patterns = tuple[str, ...]
-"""Alternatives: a line matches if any of them does."""
 
 # Windows of twice this many lines overlap by half, so each run of this many lies whole in one.
 NEIGHBOURING_LINES = 32

@@ -1,0 +1,331 @@
+"""Take an inventory: scan for patterns, then follow the names of wrappers and handlers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from semchan.audit import changes
+from semchan.audit.arguments import argument_at
+from semchan.audit.checklist import Topic
+from semchan.audit.entry_points import Handlers, entry_place, is_guarded_handler, joined_entry
+from semchan.audit.pattern_scan import PatternMatch, scan_patterns
+from semchan.audit.places import Place, call_place
+from semchan.audit.wrappers import (
+    TEMPLATE_TYPES,
+    NamedCall,
+    Wrapper,
+    WrapperGroup,
+    calls_of,
+    is_abstract,
+    other_functions,
+    wrapper_around,
+)
+from semchan.embed.builtin import builtin_embedder
+from semchan.matching import regex
+from semchan.matching.corpus import may_match
+from semchan.matching.guards import Guards
+from semchan.matching.patterns import ascii_only, escaped
+from semchan.matching.request import Without
+from semchan.matching.scanning import batches
+from semchan.names.uses import Defined, definitions_of
+from semchan.source.kinds import is_test
+from semchan.text.diffs import Edit
+from semchan.text.document import Document
+from semchan.text.lines import Span, has_between
+from semchan.text.outline.languages import family
+from semchan.text.statements import Code, statement_end
+from semchan.workspace.documents import Documents
+
+_NAMES_IN_A_PATTERN = 500
+# A client's `get` calls its `request`, which makes the call.
+_WRAPPER_LEVELS = 3
+
+
+class Inventory(NamedTuple):
+    places: list[list[Place]]
+    """For each topic."""
+    guarded: list[int]
+    """For each topic, how many places `--without` dropped."""
+    removals: list[list[Place]]
+    """For each topic, every run of removed lines, whether or not it is close."""
+    changes: list[changes.Change]
+    generated: set[str]
+    """Among the files that have places."""
+
+
+def take_inventory(
+    topics: Sequence[Topic],
+    documents: Documents,
+    wide: Documents,
+    without: Without,
+    also: frozenset[str],
+) -> Inventory:
+    """List each topic's places in the documents. `wide` also has wrappers and handlers."""
+    found = _with_steps_from_entry(_Finder(topics, wide).find(documents), wide)
+    found = [[place for place in own if _is_in_scope(place, documents)] for own in found]
+    kept = _unguarded(found, wide, without)
+    removed, runs, changed = _removed(topics, documents, also)
+    return Inventory(
+        [
+            _with_closeness(t, now + then)
+            for t, now, then in zip(topics, kept, removed, strict=True)
+        ],
+        [len(before) - len(after) for before, after in zip(found, kept, strict=True)],
+        [_with_closeness(topic, runs) for topic in topics],
+        changed,
+        set(filter(wide.is_generated, {place.hit.path for own in kept for place in own})),
+    )
+
+
+class _Finder:
+    """Finds the matches, the calls of the functions that wrap them, and the routes' handlers."""
+
+    def __init__(self, topics: Sequence[Topic], wide: Documents) -> None:
+        self._topics = topics
+        self._wide = wide
+        self._places: list[list[Place]] = [[] for _ in topics]
+        self._wrappers: defaultdict[str, dict[tuple[int, Wrapper], None]] = defaultdict(dict)
+        self._families: defaultdict[str, set[str]] = defaultdict(set)
+        self._namesakes: defaultdict[str, list[Defined]] = defaultdict(list)
+        self._wrappers_seen: dict[str, int] = {}
+        self._calls: list[tuple[str, str, NamedCall]] = []
+
+    def find(self, documents: Documents) -> list[list[Place]]:
+        self._scan(documents.each(), self._topics)
+        leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in self._topics]
+        if any(leading):
+            self._scan(self._wide.each(skip=documents.scope.types), leading)
+        entries = (place.entry_point for own in self._places for place in own)
+        named = {name.rpartition(".")[2] for each in entries if each for name in each.candidates}
+        followed: set[str] = set()
+        for level in range(_WRAPPER_LEVELS):
+            fresh = self._wrappers.keys() - followed
+            self._find_names(fresh, set() if level else named)
+            followed |= fresh
+            self._add_callers(followed)
+        handlers = Handlers(each for name in named for each in self._namesakes[name])
+        return [[_with_handler(place, handlers) for place in own] for own in self._places]
+
+    def _scan(
+        self, documents: Iterable[tuple[str, Document]], topics: Sequence[Topic | None]
+    ) -> None:
+        for batch in batches(documents):
+            found = scan_patterns(batch, [topic.patterns if topic else () for topic in topics])
+            for path, matches in found.items():
+                for match in matches:
+                    self._add(path, batch[path], match)
+
+    def _add(self, path: str, document: Document, match: PatternMatch) -> None:
+        place, argument = _place_of(self._topics[match.topic], path, document, match)
+        places = self._places[match.topic]
+        if places and (both := joined_entry(places[-1], place)):
+            places[-1] = both
+        else:
+            places.append(place)
+        if not (place.in_comment or place.is_sign):
+            self._note_wrapper(match.topic, place, document, argument)
+
+    def _note_wrapper(
+        self, number: int, place: Place, document: Document, argument: Code | None
+    ) -> None:
+        topic = self._topics[number]
+        if topic.follows_wrappers and (
+            wrapper := wrapper_around(place, document, argument, topic.parameter_words)
+        ):
+            self._wrappers[wrapper.name][number, wrapper] = None
+            self._families[wrapper.name].add(wrapper.family)
+
+    def _find_names(self, wrappers: set[str], handlers: set[str]) -> None:
+        """Note the definitions of both kinds of name, and the calls of the wrappers."""
+        for name in wrappers:
+            self._namesakes.pop(name, None)
+        patterns = (*_any_of(wrappers, r"\b"), *_any_of(handlers, r"(?:^|\s|exports\.)"))
+        if not patterns:
+            return
+        wanted = handlers | wrappers
+        for batch in batches(may_match(self._wide, patterns)):
+            code = [
+                (p, d)
+                for p, d in batch.items()
+                if family(d.language) or d.language in TEMPLATE_TYPES
+            ]
+            [found] = regex.matching_lines([each.text for _, each in code], [patterns])
+            for position, lines in found.items():
+                path, document = code[position]
+                text = "\n".join(document.lines[line - 1] for line in lines)
+                named = set(re.findall(r"[\w$]+[?!]?", text))
+                for name in sorted((named | {name.rstrip("?!") for name in named}) & wanted):
+                    self._note_name(path, document, name)
+
+    def _note_name(self, path: str, document: Document, name: str) -> None:
+        if not is_test(path):
+            defined = (d for d in definitions_of(document, name) if not is_abstract(d, document))
+            self._namesakes[name] += (Defined(path, each) for each in defined)
+        families = self._families.get(name)
+        if families and (
+            family(document.language) in families or document.language in TEMPLATE_TYPES
+        ):
+            self._calls += ((name, path, call) for call in calls_of(document, name))
+
+    def _add_callers(self, followed: set[str]) -> None:
+        listed = [{(place.hit.path, place.hit.line) for place in own} for own in self._places]
+        # A name's calls were judged at an earlier level, unless it has gained a wrapper since.
+        grown = [n for n in followed if len(self._wrappers[n]) > self._wrappers_seen.get(n, 0)]
+        self._wrappers_seen |= {name: len(self._wrappers[name]) for name in grown}
+        groups = {name: self._groups_of(name) for name in grown}
+        for name, path, call in self._calls:
+            for topic, group in groups.get(name, {}).items():
+                document = self._wide.get(path)
+                if (path, call.line) not in listed[topic] and group.is_called(call, path, document):
+                    listed[topic].add((path, call.line))
+                    place, argument = _call_at(path, document, call.line, call.span)
+                    self._places[topic].append(place := place._replace(via=name))
+                    self._note_wrapper(topic, place, document, argument)
+
+    def _groups_of(self, name: str) -> dict[int, WrapperGroup]:
+        by_topic: defaultdict[int, list[Wrapper]] = defaultdict(list)
+        for topic, wrapper in self._wrappers[name]:
+            by_topic[topic].append(wrapper)
+        kin = {wrapper.location for _, wrapper in self._wrappers[name]}
+        others = other_functions(self._namesakes[name], kin)
+        return {topic: WrapperGroup(own, others, len(kin)) for topic, own in by_topic.items()}
+
+
+def _any_of(names: Iterable[str], before: str) -> Iterator[str]:
+    listed = sorted(escaped(name.rstrip("?!")) for name in names)
+    for start in range(0, len(listed), _NAMES_IN_A_PATTERN):
+        yield ascii_only(rf"{before}(?:{'|'.join(listed[start : start + _NAMES_IN_A_PATTERN])})\b")
+
+
+def _place_of(
+    topic: Topic, path: str, document: Document, match: PatternMatch
+) -> tuple[Place, Code | None]:
+    """A match's place, and the main argument of its call."""
+    _, line, span, pattern = match
+    if topic.lists_entry_points:
+        return entry_place(path, document, line, span, pattern), None
+    place, argument = _call_at(path, document, line, span)
+    return place._replace(risky=pattern.risky, is_sign=pattern.is_sign), argument
+
+
+def _call_at(path: str, document: Document, line: int, span: Span) -> tuple[Place, Code | None]:
+    argument = argument_at(document, line, span)
+    return call_place(path, document, line, span, argument), argument
+
+
+def _with_handler(place: Place, handlers: Handlers) -> Place:
+    if entry := place.entry_point:
+        for name in entry.candidates:
+            if found := handlers.find(name, place.hit.path):
+                entry = entry._replace(handler=found.definition.symbol, location=found)
+                return place._replace(entry_point=entry)
+    return place
+
+
+def _with_steps_from_entry(found: list[list[Place]], wide: Documents) -> list[list[Place]]:
+    entries = (place.entry_point for own in found for place in own)
+    handlers = {each.location for each in entries if each and each.location}
+    extents = sorted((p, d.start_line, d.end_line) for p, d, _ in handlers if not is_test(p))
+    inside: defaultdict[str, list[int]] = defaultdict(list)
+    named: set[str] = set()
+    for path, first, last in extents:
+        # Handlers can lie in each other, and no line is read twice.
+        first = max(first, *(line + 1 for line in inside[path][-1:]), 1)
+        inside[path] += range(first, last + 1)
+        body = "\n".join(wide.get(path).lines[first - 1 : last])
+        named.update(re.findall(r"\b\w++(?=\()", body))
+
+    def steps(place: Place) -> int | None:
+        if has_between(inside.get(place.hit.path, ()), place.hit.line, place.hit.line):
+            return 0
+        return 1 if place.function and place.function.name in named else None
+
+    return [[place._replace(steps_from_entry=steps(place)) for place in own] for own in found]
+
+
+def _is_in_scope(place: Place, documents: Documents) -> bool:
+    """Under a diff, a route also counts if its handler is touched."""
+    hit, entry, files, diff = place.hit, place.entry_point, documents.scope.types, documents.diff
+    if not diff:
+        return hit.path in files
+    extents = [
+        (hit.path, hit.start_line, hit.end_line) if entry else (hit.path, hit.line, hit.line)
+    ]
+    if entry and entry.location:
+        path, handler, _ = entry.location
+        extents.append((path, handler.start_line, handler.end_line))
+    return any(
+        path in files and has_between(diff.of(path).touched, first, last)
+        for path, first, last in extents
+    )
+
+
+def _unguarded(found: list[list[Place]], wide: Documents, without: Without) -> list[list[Place]]:
+    if not without.patterns:
+        return found
+    places = [place for own in found for place in own]
+    handlers = {p.entry_point.location for p in places if p.entry_point and p.entry_point.location}
+    guards = Guards(without)
+    paths = {place.hit.path for place in places} | {handler.path for handler in handlers}
+    guards.read((path, wide.get(path)) for path in sorted(paths))
+    guarded = {h for h in sorted(handlers) if is_guarded_handler(h, wide.get(h.path), guards)}
+
+    def is_guarded(place: Place) -> bool:
+        hit, document = place.hit, wide.get(place.hit.path)
+        if not place.entry_point:
+            extent = document.section_at(hit.line).definition or hit
+            return bool(guards.within(hit.path, extent.start_line, extent.end_line))
+        # A route is judged alone: the function that registers it registers guarded ones too.
+        own = guards.within(hit.path, hit.line, statement_end(document, hit.line))
+        return bool(own) or place.entry_point.location in guarded
+
+    return [[place for place in own if not is_guarded(place)] for own in found]
+
+
+def _removed(
+    topics: Sequence[Topic], documents: Documents, also: frozenset[str]
+) -> tuple[list[list[Place]], list[Place], list[changes.Change]]:
+    """For each topic, the lost lines that match; every run of lost lines; and the changes."""
+    places: list[list[Place]] = [[] for _ in topics]
+    runs: list[Place] = []
+    changed: list[changes.Change] = []
+    lost: dict[str, set[int]] = {}
+
+    def old_documents() -> Iterator[tuple[str, Document]]:
+        for path, new, old_path, old, edits in _versions(documents, also):
+            changed.extend(changes.changes_in(path, new, old_path, old, edits))
+            if lines := changes.lost_lines(old, new, edits):
+                lost[old_path] = set(lines)
+                hits = changes.lost_runs(old_path, old, new, edits, lines)
+                runs.extend(Place(hit, removed=True) for hit in hits)
+                yield old_path, old
+
+    for batch in batches(old_documents()):
+        for path, matches in scan_patterns(batch, [topic.patterns for topic in topics]).items():
+            for match in (each for each in matches if each.line in lost[path]):
+                place, _ = _place_of(topics[match.topic], path, batch[path], match)
+                places[match.topic].append(place._replace(removed=True))
+    return places, runs, changed
+
+
+def _versions(
+    documents: Documents, also: frozenset[str]
+) -> Iterator[tuple[str, Document, str, Document, list[Edit]]]:
+    if diff := documents.diff:
+        for path, new in documents.each():
+            yield path, new, *diff.of(path)[:3]
+        for path, old in diff.deleted(also):
+            everything = Edit(range(1, len(old.lines) + 1), range(1, 1))
+            yield path, Document("", old.language), path, old, [everything]
+
+
+def _with_closeness(topic: Topic, places: Sequence[Place]) -> list[Place]:
+    if not places:
+        return []
+    # Always the built-in model: configuration must not be sent to an endpoint.
+    embedder = builtin_embedder()
+    vectors = embedder.embed_code(["\n".join(place.hit.lines) for place in places])
+    asked = embedder.embed_queries(topic.queries or (topic.title,))
+    closeness = (vectors @ asked.T).max(axis=1).tolist()
+    return [place._replace(closeness=each) for place, each in zip(places, closeness, strict=True)]

@@ -1,0 +1,79 @@
+"""Rework ranked answers: fuse several, cut a page from one, or find where one falls off."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
+
+from semchan.matching.hits import Answer, Hit
+
+# A longer answer is ranked from more candidates, so its order may differ. Each of these lengths
+# therefore only adds to the hits of the one before it. 0 is all.
+_LENGTHS = (10, 100, 1000, 0)
+# Shares of the score before, and of the best one.
+_STEEP_DROP, _FAR_BEHIND = 0.7, 0.6
+# What each further query that finds a place adds to it, as a share of its own score there.
+_AGREEMENT = 0.25
+
+
+def overlap(a: Hit, b: Hit) -> bool:
+    return a.path == b.path and a.start_line <= b.end_line and b.start_line <= a.end_line
+
+
+def fused(answers: Sequence[Answer], top: int) -> Answer:
+    """Make one answer of those to several queries that ask for the same thing.
+
+    `top` is 0 for all. A query that had to relax its cutoff counts only if all had to.
+    """
+    good = [a for a in answers if a.hits and not a.relaxed] or [a for a in answers if a.hits]
+    by_path: dict[str, list[Hit]] = {}
+    for hit in sorted((hit for answer in good for hit in answer.hits), key=_order):
+        kept = by_path.setdefault(hit.path, [])
+        for position, known in enumerate(kept):
+            if overlap(known, hit):
+                added = _AGREEMENT * hit.score * (1 - known.score)
+                shares = {**known.shares, "agreement": known.shares.get("agreement", 0) + added}
+                kept[position] = known._replace(score=round(known.score + added, 4), shares=shares)
+                break
+        else:
+            kept.append(hit)
+    hits = sorted((hit for kept in by_path.values() for hit in kept), key=_order)
+    counted = good or answers
+    return counted[0]._replace(
+        query="; ".join(dict.fromkeys(answer.query for answer in answers)),
+        hits=hits[: top or None],
+        more=0 < top < len(hits) or any(answer.more for answer in good),
+        notes=list(dict.fromkeys(note for answer in counted for note in answer.notes)),
+    )
+
+
+def _order(hit: Hit) -> tuple[float, str, int]:
+    return -hit.score, hit.path, hit.start_line
+
+
+def page(answer_of_length: Callable[[int], Answer], offset: int, count: int) -> Answer:
+    """Cut a page, so that no hit is on two pages or on none."""
+    hits: list[Hit] = []
+    for length in _LENGTHS:
+        answer = answer_of_length(length)
+        earlier = defaultdict(list)
+        for hit in hits:
+            earlier[hit.path].append(hit)
+        hits += (h for h in answer.hits if not any(overlap(h, each) for each in earlier[h.path]))
+        if len(hits) >= offset + count or not answer.more:
+            break
+    more = answer.more or len(hits) > offset + count
+    return answer._replace(hits=_falling(hits)[offset : offset + count], more=more)
+
+
+def _falling(hits: list[Hit]) -> list[Hit]:
+    """Scores from different lengths do not compare, and none may exceed an earlier hit's."""
+    ceilings = accumulate((hit.score for hit in hits), min)
+    return [hit._replace(score=score) for hit, score in zip(hits, ceilings, strict=True)]
+
+
+def strong_hits(scores: Sequence[float]) -> int:
+    """How many of these, which are in falling order, come before the rest falls far behind."""
+    for count, (score, following) in enumerate(pairwise(scores), 1):
+        if following < max(_STEEP_DROP * score, _FAR_BEHIND * scores[0]):
+            return count
+    return len(scores)

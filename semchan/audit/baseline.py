@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from semchan.audit.places import Place
 from semchan.errors import UsageError
+from semchan.matching.passages import Passage, passage_lines
 from semchan.source.user_files import read_user_file
 from semchan.text.display import valid_unicode
+from semchan.text.document import Document
 
 _MOST_BYTES = 1 << 30
 
@@ -33,13 +35,29 @@ def _digest(length: int, *parts: str) -> str:
 
 
 def fingerprint(place: Place) -> str:
-    """The code's hash and then the path's, so that a place can be followed to another file."""
+    """The code's hash and then the path's, so that a place can be followed to another file.
+
+    It comes from the redacted text, so that it cannot confirm a guess.
+    """
     hit = place.hit
     key, *following = hit.lines[hit.line - hit.start_line :]
     code = key + "".join(following[:1] if key.rstrip().endswith("(") else [])
     # The key line of a place that was found by meaning can change with the code around it.
     code = code if place.is_match or place.removed or not hit.symbol else ""
     return f"{_digest(16, hit.symbol, _squeezed(code), '-' * place.removed)}-{_digest(8, hit.path)}"
+
+
+def with_aliases(place: Place, document: Document) -> Place:
+    """The place, with the fingerprints that it has if its symbol or its line keeps a secret."""
+    hit, original = place.hit, document.original
+    if original is None or not (hit.redacted or "*" in hit.symbol):
+        return place
+    named = hit._replace(symbol=original.symbol_at(hit.line))
+    passage = Passage(hit.start_line, hit.end_line, None, hit.offset)
+    in_clear = named._replace(lines=passage_lines(original, passage))
+    return place._replace(
+        aliases=tuple(fingerprint(place._replace(hit=h)) for h in (named, in_clear))
+    )
 
 
 def read_baseline(path: str) -> dict[str, Known]:
@@ -70,8 +88,10 @@ def split_by_baseline(places: Sequence[Place], known: Known) -> tuple[list[Place
     """The new places, and the others. Of equal lines, only as many are known as there were."""
     left, fresh = known.fingerprints.copy(), []
     for number in sorted(range(len(places)), key=lambda n: places[n].hit.line):
-        if left[places[number].fingerprint]:
-            left[places[number].fingerprint] -= 1
+        if known_as := next(
+            filter(left.get, (places[number].fingerprint, *places[number].aliases)), None
+        ):
+            left[known_as] -= 1
         else:
             fresh.append(number)
     elsewhere = Counter(each.partition("-")[0] for each in left.elements())

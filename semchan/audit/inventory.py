@@ -1,4 +1,7 @@
-"""Take an inventory: scan for patterns, then follow the names of wrappers and handlers."""
+"""Take an inventory: scan for patterns, then follow the names of wrappers and handlers.
+
+Patterns and guards are matched in a file as it is. Every place is made from its redacted form.
+"""
 
 import re
 from collections import defaultdict
@@ -7,6 +10,7 @@ from typing import NamedTuple
 
 from semchan.audit import changes
 from semchan.audit.arguments import argument_at
+from semchan.audit.baseline import with_aliases
 from semchan.audit.checklist import Topic
 from semchan.audit.entry_points import Handlers, entry_place, is_guarded_handler, joined_entry
 from semchan.audit.pattern_scan import PatternMatch, scan_patterns
@@ -114,7 +118,7 @@ class _Finder:
             found = scan_patterns(batch, [topic.patterns if topic else () for topic in topics])
             for path, matches in found.items():
                 for match in matches:
-                    self._add(path, batch[path], match)
+                    self._add(path, batch[path].redacted, match)
 
     def _add(self, path: str, document: Document, match: PatternMatch) -> None:
         place, argument = _place_of(self._topics[match.topic], path, document, match)
@@ -156,7 +160,7 @@ class _Finder:
                 text = "\n".join(document.lines[line - 1] for line in lines)
                 named = set(re.findall(r"[\w$]+[?!]?", text))
                 for name in sorted((named | {name.rstrip("?!") for name in named}) & wanted):
-                    self._note_name(path, document, name)
+                    self._note_name(path, document.redacted, name)
 
     def _note_name(self, path: str, document: Document, name: str) -> None:
         if not is_test(path):
@@ -176,7 +180,7 @@ class _Finder:
         groups = {name: self._groups_of(name) for name in grown}
         for name, path, call in self._calls:
             for topic, group in groups.get(name, {}).items():
-                document = self._wide.get(path)
+                document = self._wide.get(path).redacted
                 if (path, call.line) not in listed[topic] and group.is_called(call, path, document):
                     listed[topic].add((path, call.line))
                     place, argument = _call_at(path, document, call.line, call.span)
@@ -204,14 +208,14 @@ def _place_of(
     """A match's place, and the main argument of its call."""
     _, line, span, pattern = match
     if topic.lists_entry_points:
-        return entry_place(path, document, line, span, pattern), None
+        return with_aliases(entry_place(path, document, line, span, pattern), document), None
     place, argument = _call_at(path, document, line, span)
     return place._replace(risky=pattern.risky, is_sign=pattern.is_sign), argument
 
 
 def _call_at(path: str, document: Document, line: int, span: Span) -> tuple[Place, Code | None]:
     argument = argument_at(document, line, span)
-    return call_place(path, document, line, span, argument), argument
+    return with_aliases(call_place(path, document, line, span, argument), document), argument
 
 
 def _with_handler(place: Place, handlers: Handlers) -> Place:
@@ -269,10 +273,12 @@ def _unguarded(found: list[list[Place]], wide: Documents, without: Without) -> l
     guards = Guards(without)
     paths = {place.hit.path for place in places} | {handler.path for handler in handlers}
     guards.read((path, wide.get(path)) for path in sorted(paths))
-    guarded = {h for h in sorted(handlers) if is_guarded_handler(h, wide.get(h.path), guards)}
+    guarded = {
+        h for h in sorted(handlers) if is_guarded_handler(h, wide.get(h.path).redacted, guards)
+    }
 
     def is_guarded(place: Place) -> bool:
-        hit, document = place.hit, wide.get(place.hit.path)
+        hit, document = place.hit, wide.get(place.hit.path).redacted
         if not place.entry_point:
             extent = document.section_at(hit.line).definition or hit
             return bool(guards.within(hit.path, extent.start_line, extent.end_line))
@@ -297,14 +303,14 @@ def _removed(
             changed.extend(changes.changes_in(path, new, old_path, old, edits))
             if lines := changes.lost_lines(old, new, edits):
                 lost[old_path] = set(lines)
-                hits = changes.lost_runs(old_path, old, new, edits, lines)
+                hits = changes.lost_runs(old_path, old.redacted, new.redacted, edits, lines)
                 runs.extend(Place(hit, removed=True) for hit in hits)
                 yield old_path, old
 
     for batch in batches(old_documents()):
         for path, matches in scan_patterns(batch, [topic.patterns for topic in topics]).items():
             for match in (each for each in matches if each.line in lost[path]):
-                place, _ = _place_of(topics[match.topic], path, batch[path], match)
+                place, _ = _place_of(topics[match.topic], path, batch[path].redacted, match)
                 places[match.topic].append(place._replace(removed=True))
     return places, runs, changed
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from semchan.audit.pattern_tables import Pattern
 from semchan.matching import regex
+from semchan.source.languages import CONFIG
 from semchan.text.document import Document
 from semchan.text.globs import Globs
 from semchan.text.lines import Span
@@ -25,11 +27,36 @@ def scan_patterns(
     batch: Mapping[str, Document], topics: Sequence[Sequence[Pattern]]
 ) -> dict[str, list[PatternMatch]]:
     """By file, one match for each topic and line."""
+    found: dict[str, dict[tuple[int, int], PatternMatch]] = {}
+    for path, match in (*_regex_matches(batch, topics), *_hard_coded(batch, topics)):
+        known = found.setdefault(path, {}).get(key := (match.line, match.topic))
+        if known is None or _precedence(match.pattern) > _precedence(known.pattern):
+            found[path][key] = match
+    return {path: [found[path][key] for key in sorted(found[path])] for path in sorted(found)}
+
+
+def _hard_coded(
+    batch: Mapping[str, Document], topics: Sequence[Sequence[Pattern]]
+) -> Iterator[tuple[str, PatternMatch]]:
+    wanted = [(topic, p) for topic, own in enumerate(topics) for p in own if p.hard_coded]
+    for (topic, pattern), (path, document) in product(wanted, batch.items()):
+        if (
+            pattern.suits(document.language)
+            and document.language not in CONFIG
+            and _globs(pattern.globs).keeps(path)
+        ):
+            for name in (each.listed_at for each in document.secrets if each.listed_at is not None):
+                line, column = document.position_of(name)
+                yield path, PatternMatch(topic, line, (column, column + 1), pattern)
+
+
+def _regex_matches(
+    batch: Mapping[str, Document], topics: Sequence[Sequence[Pattern]]
+) -> Iterator[tuple[str, PatternMatch]]:
     proposed = [*_proposed(batch, topics, True), *_proposed(batch, topics, False)]
     pairs = [(_seen(batch[path], p.in_comments).line(line), p) for path, _, line, p in proposed]
     spans = regex.spans_of_pairs([(text, pattern.regex) for text, pattern in pairs])
     excepted = iter(regex.spans_of_pairs([(text, p.unless) for text, p in pairs if p.unless]))
-    found: dict[str, dict[tuple[int, int], PatternMatch]] = {}
     for (path, topic, line, pattern), own in zip(proposed, spans, strict=True):
         if pattern.unless and next(excepted):
             continue
@@ -40,10 +67,7 @@ def scan_patterns(
         if document is not batch[path]:
             line, start = batch[path].position_of(document.offset_of(line, span[0]))
             span = start, start + span[1] - span[0]
-        known = found.setdefault(path, {}).get((line, topic))
-        if known is None or _precedence(pattern) > _precedence(known.pattern):
-            found[path][line, topic] = PatternMatch(topic, line, span, pattern)
-    return {path: [found[path][key] for key in sorted(found[path])] for path in sorted(found)}
+        yield path, PatternMatch(topic, line, span, pattern)
 
 
 def _seen(document: Document, with_comments: bool) -> Document:
@@ -70,7 +94,12 @@ def _globs(globs: tuple[str, ...]) -> Globs:
 def _proposed(
     batch: Mapping[str, Document], topics: Sequence[Sequence[Pattern]], in_comments: bool
 ) -> Iterator[tuple[str, int, int, Pattern]]:
-    every = [(n, p) for n, own in enumerate(topics) for p in own if p.in_comments == in_comments]
+    every = [
+        (n, p)
+        for n, own in enumerate(topics)
+        for p in own
+        if p.regex and p.in_comments == in_comments
+    ]
     types = {document.language for document in batch.values()}
     suiting = {t: tuple(n for n, (_, p) in enumerate(every) if p.suits(t)) for t in types}
     for numbers in filter(None, dict.fromkeys(suiting.values())):

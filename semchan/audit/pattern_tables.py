@@ -13,8 +13,9 @@ from semchan.source.user_files import read_user_file
 
 BUILT_IN_FOLDER = os.path.join(os.path.dirname(__file__), "patterns")
 # The examples are for readers, and for the test of the built-in files.
-_TEXT_KEYS = ("regex", "unless", "file_has", "method", "example", "example_path", "counterexample")
-_KEYS = (*_TEXT_KEYS, "types", "globs", "risky")
+_EXAMPLE_KEYS = ("example", "counterexample")
+_TEXT_KEYS = ("regex", "unless", "file_has", "method", "example_path")
+_KEYS = (*_TEXT_KEYS, *_EXAMPLE_KEYS, "types", "globs", "risky", "hard_coded")
 
 
 class Pattern(NamedTuple):
@@ -31,6 +32,8 @@ class Pattern(NamedTuple):
     risky: bool = False
     method: str = ""
     """For an entry point that is not plain HTTP."""
+    hard_coded: bool = False
+    """It has no regex, and matches the secrets that are written into code."""
 
     def suits(self, type_name: str) -> bool:
         return (not self.types or type_name in self.types) and type_name not in self.types_not
@@ -60,19 +63,23 @@ def check_keys(table: dict[str, Any], keys: Sequence[str]) -> None:
 def pattern_of(entry: Any, default_types: Sequence[str] = ()) -> Pattern:
     table = entry if isinstance(entry, dict) else {"regex": entry}
     check_keys(table, _KEYS)
-    if not table.get("regex") or not all(type(table.get(key, "")) is str for key in _TEXT_KEYS):
+    is_text = all(type(table.get(key, "")) is str for key in _TEXT_KEYS)
+    if not is_text or bool(table.get("regex")) == boolean(table, "hard_coded"):
         raise UsageError("""a pattern is a string, or a table such as { regex = 'eval\\(' }""")
-    types = frozenset(map(type_named, strings(table, "types") or default_types))
+    types = frozenset(
+        map(type_named, strings(table, "types") if "types" in table else default_types)
+    )
     if unknown := types - TYPES.keys():
         raise UsageError(f"unknown file type {min(unknown)}; --type-list has them, or use globs")
     return Pattern(
-        table["regex"],
+        table.get("regex", ""),
         types,
         globs=strings(table, "globs"),
         unless=table.get("unless", ""),
         file_has=table.get("file_has", ""),
         risky=boolean(table, "risky"),
         method=table.get("method", ""),
+        hard_coded=boolean(table, "hard_coded"),
     )
 
 

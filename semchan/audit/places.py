@@ -43,8 +43,9 @@ class Place(NamedTuple):
     """To the topic's nearest query, by the built-in model, from -1 to 1."""
     steps_from_entry: int | None = None
     """0 in a handler, and 1 in a function that a handler names."""
-    redacted: bool = False
     fingerprint: str = ""
+    aliases: tuple[str, ...] = ()
+    """The fingerprints that it has in the reports of releases that hid less. Never printed."""
 
     @property
     def is_match(self) -> bool:

@@ -122,7 +122,7 @@ def remarks(place: Place) -> list[str]:
         "removed": place.removed,
         f"via {place.via}": place.via,
         f"also in {some_of(place.hit.copies)}": place.hit.copies,
-        "secret hidden": place.redacted,
+        "secret hidden": place.hit.redacted,
         "stale": place.hit.stale,
     }
     return [text for text, applies in applying.items() if applies]

@@ -13,7 +13,6 @@ from semchan.audit.checklist import Topic
 from semchan.audit.inventory import Inventory, take_inventory
 from semchan.audit.places import Place
 from semchan.audit.ranking import farthest, ranked_places
-from semchan.audit.redaction import redacted
 from semchan.audit.report import Changes, Report, Section
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN, ModelIdentity
@@ -25,8 +24,6 @@ from semchan.search.request import Question, SearchRequest
 from semchan.search.searching import search
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
-from semchan.source.kinds import kind_of
-from semchan.source.languages import CONFIG
 from semchan.text.phrases import plural
 from semchan.workspace.documents import Documents
 from semchan.workspace.filters import Filters
@@ -35,7 +32,6 @@ from semchan.workspace.workspace import Workspace
 
 # For a topic that sets no `by_meaning`: enough for its total to mean something.
 _FEWEST_BY_MEANING = 50
-_SECRETS_CWE = 798
 _GUARDS_UNSEEN = Note(
     "guarded",
     "a guard counts if it is in a route's own statement or its handler; "
@@ -78,7 +74,7 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
             bound = farthest(topic, inventory_model)
             places = _with_removals(places, inventory.removals[number], bound)
         places = ranked_places(topic, places, own, model, inventory.generated)
-        places = [_for_report(place, topic, documents.scope.types) for place in places]
+        places = [place._replace(fingerprint=fingerprint(place)) for place in places]
         known: list[Place] = []
         if request.baseline and topic.id in request.baseline:
             places, known = split_by_baseline(places, request.baseline[topic.id])
@@ -133,6 +129,7 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
             without=Without(request.without, is_strict=True),
             update=request.update,
             effort="fast",
+            redact=True,
         ),
     )
     answers = iter(results.answers)
@@ -155,14 +152,6 @@ def _with_removals(places: list[Place], runs: Sequence[Place], bound: float) -> 
         if 1 - run.closeness <= bound
         and not any((run.hit.path, line) in matched for line, _ in run.hit.in_context())
     ]
-
-
-def _for_report(place: Place, topic: Topic, types: Mapping[str, str]) -> Place:
-    """The fingerprint comes from the redacted text, so that it cannot confirm a guess."""
-    type_name = types.get(place.hit.path) or kind_of(place.hit.path).type
-    hit = redacted(place.hit, type_name, type_name in CONFIG, topic.cwe == _SECRETS_CWE)
-    place = place._replace(hit=hit, redacted=hit.lines != place.hit.lines)
-    return place._replace(fingerprint=fingerprint(place))
 
 
 def _changes(changes: Sequence[Change], sections: Sequence[Section]) -> Changes:

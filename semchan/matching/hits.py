@@ -59,6 +59,8 @@ class Hit(NamedTuple):
     copies: Sequence[str] = ()
     """Other files with the same content, which get no hits of their own."""
     stale: bool = False
+    redacted: bool = False
+    """A secret in its lines is hidden."""
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
 
@@ -115,9 +117,9 @@ def hit_of(
     """A hit for a passage, with this key line. Its matches have no spans yet."""
     matches = [Match(number, document.lines[number - 1], ()) for number in matched]
     lines, symbol = passage_lines(document, passage), document.symbol_at(line)
-    return Hit(
-        path, passage.start_line, lines, line, symbol, matches=matches, offset=passage.offset
-    )
+    redacted = bool(document.original and passage_lines(document.original, passage) != lines)
+    hit = Hit(path, passage.start_line, lines, line, symbol, redacted=redacted)
+    return hit._replace(matches=matches, offset=passage.offset)
 
 
 def with_context(hit: Hit, document: Document, first: int, last: int) -> Hit:

@@ -71,6 +71,8 @@ class Chooser(ABC):
             line = matched[0]
         else:
             line = key_line(choice, document, matched, self._parsed, self._closeness)
+        if self._request.redact:
+            document = document.redacted
         shares = best.shares() | {"repeat": score - (rescoring or 0.0) - best.score}
         hit = hit_of(choice.path, document, passage, line, matched)._replace(
             score=round(score, 4),

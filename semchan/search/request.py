@@ -60,6 +60,8 @@ class SearchRequest(NamedTuple):
     effort: Effort = "normal"
     fuse: bool = False
     """The queries ask for one thing, and get one answer."""
+    redact: bool = False
+    """The hits hide the values of secrets."""
 
 
 def checked_text(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from semchan.text.lines import Lines, split_lines
 from semchan.text.masking import Kind, Masker
 from semchan.text.outline import Definition, outline
+from semchan.text.secrets import SecretValue, find_secrets, hidden
 
 FUNCTION_KINDS = ("function", "handler", "property", "macro")
 
@@ -29,6 +30,8 @@ class Document:
         self.text = text
         self.language = language
         self.joints = joints
+        self.original: Document | None = None
+        """If secrets are hidden in this one, the document that has them."""
 
     @cached_property
     def lines(self) -> Lines:
@@ -44,6 +47,25 @@ class Document:
         """The same lines and columns, without comments and without blank space at line ends."""
         text = self._at_joints(self.masker.uncommented, " ")
         return Document("\n".join(map(str.rstrip, text.split("\n"))), "")
+
+    @cached_property
+    def secrets(self) -> list[SecretValue]:
+        return find_secrets(self.unjoined.text, self.language, self.masker)
+
+    @property
+    def redacted(self) -> "Document":
+        """The same lines and columns, with asterisks for the values of secrets.
+
+        A report is made from this alone, so that no symbol, route or snippet can have one.
+        """
+        return self._redacted if self.secrets else self
+
+    @cached_property
+    def _redacted(self) -> "Document":
+        text = self._at_joints(hidden(self.text, self.secrets), " ")
+        redacted = Document(text, self.language, self.joints)
+        redacted.original, redacted.masker.regions = self, self.masker.regions
+        return redacted
 
     def kind_at(self, line: int, column: int) -> Kind:
         return self.masker.kind_at(self.offset_of(line, column))

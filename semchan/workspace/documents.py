@@ -29,7 +29,7 @@ _DOCUMENTS_KEPT = 1024
 # For each flaw that reading can reveal: the note, with a gap for the paths.
 _JOINED = Note(
     "gap",
-    "a cell's lines are shown as one in {}, as the file has them",
+    "a cell's lines are read as one in {}, as the file has them",
     "save it from Jupyter to have them apart",
 )
 _TRUNCATED = Note("gap", "the notebook is cut off in {}, so cells may be missing")

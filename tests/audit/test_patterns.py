@@ -23,7 +23,7 @@ def entries_of(file, tmp_path):
     types = document.pop("types")
     tables = [table for tables in document.values() for table in tables]
     read = read_pattern_files(str(tmp_path))
-    return [(*pair, t, t.get("types", types)[0]) for pair, t in zip(read, tables, strict=True)]
+    return [(*pair, t, (t.get("types") or types)[0]) for pair, t in zip(read, tables, strict=True)]
 
 
 def last_line_matches(entries, key):
@@ -33,12 +33,16 @@ def last_line_matches(entries, key):
     for number, (_, _, table, type_name) in enumerate(entries):
         name = table.get("example_path") or "a" + TYPES[type_name].split()[0]
         type_name = kind_of(name).type
-        text = "<?php\n" * (type_name == "php") + table[key].rstrip("\n") + "\n"
+        text = (
+            "<?php\n" * (type_name == "php")
+            + ([table[key]] if isinstance(table[key], str) else table[key])[0].rstrip("\n")
+            + "\n"
+        )
         batch[f"{number}/{name}"] = Document(text, type_name)
     found = scan_patterns(batch, [[pattern] for _, pattern, _, _ in entries])
     for number, (path, document) in enumerate(batch.items()):
         lines = [match.line for match in found.get(path, ()) if match.topic == number]
-        yield entries[number][2]["regex"], len(document.lines) in lines
+        yield entries[number][1], len(document.lines) in lines
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)

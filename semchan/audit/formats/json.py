@@ -39,7 +39,7 @@ def place_facts(place: Place, paths: JsonPaths) -> dict[str, Any]:
         "via": place.via,
         "argument": place.argument,
         "removed": place.removed,
-        "redacted": place.redacted,
+        "redacted": place.hit.redacted,
     }
     if entry := place.entry_point:
         fields["entry_point"] = {

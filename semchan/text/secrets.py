@@ -1,0 +1,319 @@
+"""Find the values of secrets in a file, so that a report can hide them and an audit list them.
+
+In code, a value is one of the masker's strings, and the name before it says whether it is secret.
+Hiding a harmless value costs little, so more is hidden than is listed.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from semchan.text.lines import Span
+from semchan.text.literals import syntax_of
+from semchan.text.masking import Masker, Region, outside
+from semchan.text.regex_parts import compiled
+from semchan.text.words import words
+
+_CONFIGURATION = ("yaml", "ini", "json", "xml", "")
+# In these, a value needs no quotes.
+_SHELLS = ("sh", "docker", "bat", "hash")
+
+_KINDS_OF_KEY = (
+    "api|app|access|private|secret|security|signing|encryption|master|licen[sc]e|auth|jwt|client"
+)
+_STRONG_WORDS = (
+    rf"secret|passw(?:or)?d|passphrase|pwd|token|credential|(?:{_KINDS_OF_KEY})[-_. ]?key"
+    r"|(?:(?<![a-z])|(?<=db)|(?-i:(?=P)))pass(?![a-z])|authorization|hmac"
+)
+_WEAK_WORDS = r"salt|(?<![a-z])(?:pw|dsn|auth)(?![a-z])|[-_.]key(?![a-z])|(?-i:(?<=[a-z])Key)"
+# Each name, URL or token below has one of these. Finding them is many times quicker than a pattern.
+_HINTS = b"""secret pass pw token credential salt key dsn auth hmac bearer basic ://
+    akia _live_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox eyj"""
+# A URL's password ends within this many characters of its hint.
+_LOOK_AHEAD = 120
+_NAME = (
+    rf"(?i)(?:(?P<strong>{_STRONG_WORDS})|{_WEAK_WORDS})"
+    r"(?:[-_]?(?:base|value|string|bytes|hash|b64|hex|\d++))?(?P<plural>s)?(?![\w-])"
+)
+# What may stand between a name and its value: a type, an operator, and calls around the value.
+_TYPE = (
+    r"(?<![\"'`])(?:[?!]?:(?:[\w \t&'*<>.?|:]|\[[^=\n]{0,30}\]){0,40}?"
+    r"|[ \t]++[\w\[\]*.]++|\[\w*+\])"
+    r"[ \t]*+(?==)"
+)
+_OPERATOR = r"(?P<compares>[=!]==?+)|[:?+|]{0,2}=>?|\?[:?]|:|\|\||or\b|<-|(?P<comma>,)"
+_CALL = r"(?:new\s++|&)?+(?P<callee>(?:\[\])?+[\w.:<>!$-]{0,80}+)(?P<bracket>[(\[{])\s*+"
+_GAP = (
+    rf"(?P<closers>\\?[\"'`]?[\])]{{0,3}}+)"
+    rf"(?:(?:{_TYPE})?\s*+(?P<operator>{_OPERATOR})[\s\\]*+|(?<![\"'`])[ \t]*+)"
+    rf"(?:&|{_CALL}){{0,3}}(?:u8|[a-zA-Z]{{1,2}})?[@$]?"
+)
+_QUOTED = _GAP + r"\\?(?P<quote>[\"'`])(?P<value>[^\n]{1,2000}?)\\?(?P=quote)"
+_UNQUOTED = r"(?P<operator>=|:-|[ \t]*+[:?]?=[ \t]*+|:?[ \t]++)(?P<value>[^\s\"'`\\;&,<>()*]++)"
+_BEFORE_A_BARE_VALUE = r"(?:(?<!\S)--[\w-]*|^[ \t]*(?:ENV|ARG)[ \t]+\w*)$"
+_OPENS_A_NAME = r"(?P<call>\(\s*+)?[\"'`][\w.:-]*+\Z"
+_JOINED = r"[\"'`]{1,3}\s*+[+.\\]?\s*+[a-zA-Z]{0,2}"
+# These calls only change a value's type. Any other may look a value up by its name.
+_CONVERSION = (
+    r"(?i)(?:\[\]byte|\w*str(?:ing)?|some"
+    r"|[\w.:]*(?:bytes|from|of|(?-i:new)|[de][en]code|fromhex))!?"
+)
+_TOKENS = (
+    r"(?i:://[^\s/:@\"']*+:([^\s\"'/]+)@|://([\w-]{16,}+)@)"
+    r"|\b(?:Bearer|Basic) (?=[\w.~+/-]*(?:\d|=(?![\w\"'\\])))([\w.~+/=-]{6,}+)"
+    r"|\b(?:AKIA|gh[pousr]_|github_pat_|glpat-|xox[abpr]-|[sr]k_live_|eyJ)([\w.-]{16,}+)"
+)
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]*+-----((?:[^-]++|-(?!-)){1,200}+)"
+_PLACEHOLDER = (
+    r"(?i)true|false|yes|no|on|off|none|null|nil|read|write|[01*|>]|\W*+|bearer ?|basic ?|token ?"
+    r"|\$?\{\{[^{}]*\}\}|[$#%]?\{\w*\}|[$:@]\w+|%\(?\w+\)?[s%]?|<[^<>]*>"
+    r"|required|optional|nullable|string|\w+:\".*"
+)
+_RULES = r"[a-z_]+(?::[^|]*)?(?:\|[a-z_]+(?::[^|]*)?)+"
+_FORMAT = r"%[sv]|\{\w*\}"
+_NOT_A_SECRET = r"(?:https?:|\.{0,2})/.*|[\^~]?\d+(?:\.\d+)+|[A-Z][a-z]+|[a-z]+(?:\.[a-zA-Z_-]+)+"
+_ALGORITHM = r"(?i)(?:sha|base|utf|aes|md|[ehrp]s|oauth|argon|pbkdf|latin|v)-?\d[\w-]*"
+
+_NAME_IN_CONFIGURATION = rf"(?i){_STRONG_WORDS}|{_WEAK_WORDS}|pass(?![a-z])|webhook"
+_RANDOM = r"(?<![\w+])(?=[\w+]*\d)(?=[\w+]*[A-Za-z])[A-Za-z0-9+]{20,}[\w+/-]*=*"
+# A value follows a separator. Unless it is quoted, it runs to the end of the line or of the tag.
+_VALUE = r"""[:=>]\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s<{\[>].*?)(?=\s*(?:</|$)))"""
+_VALUE_ATTRIBUTE = r"""\bvalue["']?\s*[:=]\s*["']([^"']*)"""
+_AFTER_A_SPACE = r"\S*\s+(\S.*?)\s*$"
+_OPENS_A_BLOCK = r"[:=]\s*+(?:[|>][-+\d]*|\[|\"{3}|'{3})\s*$"
+
+
+class SecretValue(NamedTuple):
+    start: int
+    end: int
+    listed_at: int | None = None
+    """For a value that live code has and that is likely to be real: where its name starts."""
+
+
+def find_secrets(text: str, language: str, masker: Masker) -> list[SecretValue]:
+    """The values in the text, in order. They may overlap."""
+    found = [SecretValue(*key.span(1)) for key in compiled(_PRIVATE_KEY).finditer(text)]
+    if syntax_of(language) in _CONFIGURATION:
+        found += (SecretValue(*span) for span in _in_configuration(text))
+    else:
+        found += _CodeReader(text, syntax_of(language) in _SHELLS, masker).secrets()
+    return sorted(found, key=lambda each: each[:2])
+
+
+def hidden(text: str, secrets: list[SecretValue]) -> str:
+    """The text with asterisks for these values. Lines and columns stay where they were."""
+    parts: list[str] = []
+    position = 0
+    for start, end, _ in secrets:
+        if (start := max(start, position)) < end:
+            parts += text[position:start], re.sub("[^\n]", "*", text[start:end])
+            position = end
+    return "".join([*parts, text[position:]])
+
+
+def _hinted(text: str) -> Iterator[Span]:
+    """The stretches of text around the hints, apart and in order."""
+    folded = text.encode("ascii", "replace").lower()
+    hints = sorted(each.start() for hint in _HINTS.split() for each in re.finditer(hint, folded))
+    start = end = 0
+    for hint in hints:
+        if hint - 16 > end:
+            yield start, end
+            start = hint - 16
+        end = hint + 8
+    yield start, end
+
+
+def _matches_near(pattern: str, text: str, stretches: list[Span]) -> Iterator[re.Match[str]]:
+    """The matches that start in these stretches."""
+    for start, end in stretches:
+        for cut_off in compiled(pattern).finditer(text, start, end + _LOOK_AHEAD):
+            if cut_off.start() < end and (match := compiled(pattern).match(text, cut_off.start())):
+                yield match
+
+
+class _CodeReader:
+    def __init__(self, text: str, has_bare_values: bool, masker: Masker) -> None:
+        self._text = text
+        self._has_bare_values = has_bare_values
+        self._masker = masker
+        self._strings = [each for each in masker.regions if each.kind == "string"]
+        self._starts = [each.start for each in self._strings]
+
+    def secrets(self) -> Iterator[SecretValue]:
+        stretches = list(_hinted(self._text))
+        for token in _matches_near(_TOKENS, self._text, stretches):
+            start, end = token.span(token.lastindex or 0)
+            if not compiled(_PLACEHOLDER).fullmatch(self._text, start, end):
+                yield from self._fixed_parts(start, end, token.start())
+        for name in _matches_near(_NAME, self._text, stretches):
+            kind = self._masker.kind_at(name.start())
+            if kind != "comment":
+                yield from self._next_string(name)
+            if kind != "code" or self._has_bare_values:
+                yield from self._in_text(name, with_quotes=kind != "code")
+
+    def _next_string(self, name: re.Match[str]) -> Iterator[SecretValue]:
+        """The string that is given to a name, with those that are joined to it."""
+        position = bisect_right(self._starts, name.end())
+        if (
+            position == len(self._strings)
+            or (string := self._strings[position]).opener > name.end() + 200
+        ):
+            return
+        gap = compiled(_GAP).fullmatch(
+            self._masker.uncommented, name.end(), max(name.end(), string.opener)
+        )
+        if not gap or self._masker.kind_at(string.opener) == "comment":
+            return
+        # A name in quotes is all of its string, as a key is; a route's path only ends in one.
+        before = self._text[max(0, name.start() - 80) : name.start()]
+        quoted = compiled(_OPENS_A_NAME).search(before)
+        if gap["closers"].startswith(tuple("\"'`")) and not quoted:
+            return
+        parts = self._content(string)
+        value = "".join(self._text[start:end] for start, end in parts).strip()
+        is_direct = _is_direct(self._whole(name), name, gap)
+        if self._masker.interpolations(string) or compiled(_FORMAT).search(value):
+            is_direct = False
+        if gap["comma"] and not (quoted and (quoted["call"] or "--" in quoted[0])):
+            is_direct = False
+        if not _may_be_secret(value, self._whole(name), is_direct):
+            return
+        is_listed = name["strong"] and _is_likely_real(value, self._whole(name), is_direct)
+        for start, end in parts:
+            yield SecretValue(start, end, name.start() if is_listed else None)
+        for following in range(position + 1, len(self._strings)):
+            end, string = string.end, self._strings[following]
+            if not compiled(_JOINED).fullmatch(self._masker.uncommented, end, string.opener):
+                break
+            yield from (SecretValue(*span) for span in self._content(string))
+
+    def _content(self, string: Region) -> list[Span]:
+        """What a string holds itself, less the line that closes a heredoc."""
+        end = string.end
+        if self._text.startswith("<<", string.opener):
+            end = self._text.rfind("\n", string.start, end)
+        return outside(self._masker.interpolations(string), string.start, end)
+
+    def _in_text(self, name: re.Match[str], with_quotes: bool) -> Iterator[SecretValue]:
+        """A value beside its name within a string, a comment, markup or a shell's line."""
+        text, whole = self._text, self._whole(name)
+        position = bisect_right(self._starts, name.start()) - 1
+        is_in_string = position >= 0 and name.start() < self._strings[position].end
+        end = self._strings[position].end if is_in_string else len(text)
+        if found := compiled(_QUOTED).match(text, name.end(), end) if with_quotes else None:
+            is_direct = _is_direct(whole, name, found)
+        elif found := compiled(_UNQUOTED).match(text, name.end(), end):
+            before = text[max(0, name.start() - 80) : name.start()].rpartition("\n")[2]
+            is_direct = found["operator"] in ("=", ":-") or bool(
+                compiled(_BEFORE_A_BARE_VALUE).search(before)
+                or (self._has_bare_values and "=" in found["operator"])
+            )
+            if found["value"][0] in "$%{#?:@-" or not (is_direct or found["operator"].strip()):
+                return
+        if found and _may_be_secret(found["value"], whole, is_direct):
+            is_listed = name["strong"] and is_direct and _is_random(found["value"])
+            yield from self._fixed_parts(*found.span("value"), name.start() if is_listed else None)
+
+    def _fixed_parts(self, start: int, end: int, listed_at: int | None) -> Iterator[SecretValue]:
+        """A value inside text, less the code that is interpolated into it."""
+        position = bisect_right(self._starts, start) - 1
+        holes = self._masker.interpolations(self._strings[position]) if position >= 0 else []
+        near = holes[max(0, bisect_left(holes, (start,)) - 1) : bisect_left(holes, (end,))]
+        inside = [(max(first, start), min(last, end)) for first, last in near if last > start]
+        is_live = not inside and self._masker.kind_at(start) != "comment"
+        if inside and self._text[start - 2 : start] == ":-":  # a shell's default, in its ${...}
+            inside, end = [], end - self._text.endswith("}", start, end)
+        for span in outside(inside, start, end):
+            yield SecretValue(*span, listed_at if is_live else None)
+
+    def _whole(self, name: re.Match[str]) -> str:
+        """The identifier or flag that ends in this secret word."""
+        before = self._text[max(0, name.start() - 60) : name.start()]
+        return re.split(r"[^\w-]", before)[-1] + name[0]
+
+
+def _is_direct(whole: str, name: re.Match[str], gap: re.Match[str]) -> bool:
+    """Whether the string after this gap is the name's own value, whatever it looks like."""
+    if name["plural"] or gap["compares"] or gap["bracket"] in ("[", "{"):
+        return False
+    if gap["comma"]:  # as in getenv("SECRET", "default"), or ["--password", "value"]
+        is_setting = whole.isupper() or whole.startswith("--")
+        return is_setting and gap["closers"] in ("'", '"') and not gap["bracket"]
+    if gap["bracket"] and not gap["operator"] and not gap["callee"]:  # the name is the callee
+        return words(whole)[0] in ("set", "with", "password", "client", "hmac")
+    return not gap["callee"] or bool(compiled(_CONVERSION).fullmatch(gap["callee"]))
+
+
+def _may_be_secret(value: str, name: str, is_direct: bool) -> bool:
+    if len(value) < 4 or any(
+        compiled(each).fullmatch(value) for each in (_PLACEHOLDER, _RULES, _ALGORITHM)
+    ):
+        return False
+    if _is_random(value):
+        return is_direct or not compiled(_NAME + "$").search(value)
+    own, its = words(value), words(name)
+    # As in `token = "access_token"`. A password that is "password" is real, though.
+    is_a_name = set(own) <= set(its) or (
+        own[-1:] == its[-1:] and compiled(r"\w+(?:\.[\w.-]+)?").fullmatch(value)
+    )
+    is_a_name = is_a_name and value not in ("password", "secret")
+    is_a_message = value[0].isupper() and " " in value and (value[-1] in ".?!:" or its[-1] in own)
+    return is_direct and not (is_a_name or is_a_message)
+
+
+def _is_random(value: str) -> bool:
+    """Whether it mixes letters and digits in one word, as a name or a sentence seldom does."""
+    return len(value) > 5 and bool(compiled(r"(?=.*[A-Za-z])(?=.*\d)\S+").fullmatch(value))
+
+
+def _is_likely_real(value: str, name: str, is_direct: bool) -> bool:
+    """Whether a value that may be secret is no address, version, label or sentence."""
+    if len(value) < 6 or not value.isascii() or compiled(_NOT_A_SECRET).fullmatch(value):
+        return False
+    if not is_direct:
+        return _is_random(value) and len(value) >= 16
+    if " " not in value or value.startswith(("Bearer ", "Basic ", "Token ")):
+        return True
+    last = words(name)[-1]
+    return (
+        last in ("password", "passphrase", "secret")
+        and last not in value
+        and not value[0].isupper()
+    )
+
+
+def _in_configuration(text: str) -> Iterator[Span]:
+    """Formats vary, so all values after the name of a secret count, and all random text."""
+    yield from (each.span() for each in compiled(_RANDOM).finditer(text))
+    yield from (each.span(each.lastindex or 0) for each in compiled(_TOKENS).finditer(text))
+    offset, follows_a_name, block_indent = 0, False, None
+    for line in text.split("\n"):
+        indent = len(line) - len(line.lstrip())
+        name = compiled(_NAME_IN_CONFIGURATION).search(line)
+        spans: list[Span] = []
+        if block_indent is not None and (indent > block_indent or not line.strip()):
+            spans = [(indent, len(line))]
+        else:
+            block_indent = indent if name and compiled(_OPENS_A_BLOCK).search(line) else None
+            # In YAML and XML, a secret's value is often on the line after its name.
+            if follows_a_name and compiled(r"\W*value\b").match(line):
+                spans = _values(line, 0)
+            elif name:
+                spans = _values(line, name.end())
+        yield from ((offset + start, offset + end) for start, end in spans)
+        offset, follows_a_name = offset + len(line) + 1, bool(name)
+
+
+def _values(line: str, start: int) -> list[Span]:
+    values = [each.span(each.lastindex or 0) for each in compiled(_VALUE).finditer(line, start)]
+    if not values and (spaced := compiled(_AFTER_A_SPACE).match(line, start)):
+        values = [spaced.span(1)]
+    values += (each.span(1) for each in compiled(_VALUE_ATTRIBUTE).finditer(line, 0, start))
+    return [
+        span
+        for span in values
+        if not compiled(_PLACEHOLDER).fullmatch(line[slice(*span)].rstrip(","))
+    ]

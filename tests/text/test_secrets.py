@@ -1,0 +1,133 @@
+import pytest
+
+from semchan.text.document import Document
+
+LISTED = [
+    ("rust", 'const API_TOKEN: &str = "VALUE";'),
+    ("rust", 'static SECRET: &\'static [u8; 8] = b"VALUE";'),
+    ("rust", 'let password = String::from(r#"VALUE"#);'),
+    ("py", 'DB_PASSWORD: str = "VALUE"'),
+    ("py", 'DB_PASSWORD: Final[str | None] = SecretStr("VALUE")'),
+    ("py", 'token = """VALUE"""'),
+    ("py", 'token = """\nVALUE\n"""'),
+    ("py", 'secret = (\n    "VALUE"\n    "VALUE"\n)'),
+    ("py", 'secret = \\\n    "VALUE"'),
+    ("py", 'key = os.environ.get("SECRET_KEY", "VALUE")'),
+    ("py", 'app.config["SECRET_KEY"] = "VALUE"'),
+    ("py", 'connect(user="shop", passwd="VALUE")'),
+    ("py", 'password = "VALUE horse battery"'),
+    ("py", 'headers = {"Authorization": "Bearer VALUE"}'),
+    ("py", 'run(["mysql", "--password", "VALUE"])'),
+    ("go", 'secret := []byte("VALUE")'),
+    ("go", "var apiKey string = `VALUE`"),
+    ("js", "const clientSecret = `VALUE`;"),
+    ("js", 'const secret = /* for now */ "VALUE";'),
+    ("js", 'const key = process.env.SESSION_SECRET || "VALUE";'),
+    ("ts", "private readonly accessToken?: string = 'VALUE';"),
+    ("java", 'source.setPassword("VALUE");'),
+    ("kotlin", 'val dbPass: String? = "VALUE"'),
+    ("csharp", 'new SymmetricSecurityKey(Encoding.UTF8.GetBytes("VALUE"));'),
+    ("csharp", 'string Password = @"VALUE";'),
+    ("c", '#define API_KEY "VALUE"'),
+    ("c", 'char password[] = "VALUE";'),
+    ("php", "<?php define('DB_PASSWORD', 'VALUE');"),
+    ("php", "<?php return ['secret' => 'VALUE'];"),
+    ("ruby", "SECRET = <<~TEXT\n  VALUE\nTEXT\n"),
+    ("elixir", 'config :shop, secret_key_base: "VALUE"'),
+    ("sh", 'export API_TOKEN="VALUE"'),
+]
+LISTED_IF_RANDOM = [
+    ("docker", "ENV API_TOKEN VALUE"),
+    ("docker", "ARG NPM_TOKEN=VALUE"),
+    ("sh", "PGPASSWORD=VALUE psql"),
+    ("make", "API_TOKEN := VALUE"),
+    ("py", 'run(["mysql", "--password=VALUE"])'),
+    ("py", 'system("deploy --token VALUE --force")'),
+    ("csharp", 'Open("Server=db;Password=VALUE;Encrypt=False");'),
+    ("js", 'fetch("https://bob:VALUE@host/x");'),
+    ("js", 'fetch("https://host/x?a=1&token=VALUE");'),
+    ("go", 'request.Header.Set("X-Auth", "Bearer VALUE")'),
+    ("js", """send('{"password": "VALUE"}');"""),
+    ("java", r'send("{\"password\": \"VALUE\"}");'),
+]
+ONLY_HIDDEN = [
+    ("py", '# password = "VALUE"'),
+    ("js", "/* see https://bob:VALUE@host */"),
+    ("py", 'if password == "VALUE": pass'),
+    ("java", 'settings.put("password", "VALUE");'),
+    ("py", 'salt = derive("VALUE")'),
+    ("sh", 'login "${PASSWORD:-VALUE}"'),
+    ("py", 'pem = "-----BEGIN RSA PRIVATE KEY-----\\nVALUE\\n-----END RSA PRIVATE KEY-----"'),
+    ("yaml", "password: |\n  VALUE\n  VALUE\nother: 1"),
+    ("yaml", "- name: DB_PASSWORD\n  value: VALUE"),
+    *(
+        ("config", line)
+        for line in (
+            "password = VALUE",
+            "  - DB_PASS=VALUE",
+            "export TOKEN='VALUE' # old",
+            "secret_key_base: correct horse VALUE",
+            '"auth": "VALUE", "debug": true',
+            "<password>VALUE</password>",
+            '<add key="ApiKey" value="VALUE" />',
+            '<add value="VALUE" key="ApiKey" />',
+            'db="Server=x;Password=VALUE;Encrypt=False"',
+            "requirepass VALUE",
+            "AuthLDAPBindPassword VALUE",
+            "url: redis://:VALUE@cache",
+            "url: https://host/hook?token=VALUE",
+            "passwords: [VALUE, other]",
+            "password: ${PASSWORD:-VALUE}",
+            "anything: 9f8e7d6c5b4a39281706VALUE",
+        )
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "value", "is_listed"),
+    [(*case, value, True) for case in LISTED for value in ("s3same", "open-sesame")]
+    + [(*case, "s3same", True) for case in LISTED_IF_RANDOM]
+    + [(*case, "s3same", False) for case in ONLY_HIDDEN],
+)
+def test_a_secret_is_hidden_and_columns_stay(language, text, value, is_listed):
+    document = Document(text.replace("VALUE", value), language)
+    assert value not in document.redacted.text
+    assert list(map(len, document.redacted.lines)) == list(map(len, document.lines))
+    assert any(each.listed_at is not None for each in document.secrets) == is_listed
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("yaml", "debug: true"),
+        ("yaml", "token: ${{ secrets.DEPLOY }}"),
+        ("yaml", "origins: https://shop.example"),
+        ("php", "<?php return ['password' => 'required|min:8'];"),
+        ("php", "<?php return ['password' => 'Enter your password'];"),
+        ("py", 'token = "access_token"'),
+        ("py", 'password = request.form["password"]'),
+        ("py", 'token = headers.get("X-Forwarded")'),
+        ("py", 'secret = os.environ["S3_SECRET"]'),
+        ("py", 'token = raw.decode("utf-8")'),
+        ("py", 'fields = ["password", "username"]'),
+        ("py", 'token.kind = "number"'),
+        ("py", 'def check(token):\n    """Compare it."""'),
+        ("py", 'def check(token, mode="strict"): pass'),
+        ("py", 'url = f"postgres://{user}:{password}@db"'),
+        ("py", 'headers = {"Authorization": f"Bearer {token}"}'),
+        ("py", 'execute("select 1 where token=%s and password=:given")'),
+        ("go", 'Password string `json:"password,omitempty"`'),
+        ("js", "const url = `/reset?token=${token}`;"),
+        ("ruby", 'get "/forgot_password" => "login#forgot"'),
+        ("go", 'var ErrBadToken = errors.New("the token is bad")'),
+        ("js", 'fetch(url, { credentials: "same-origin" });'),
+        ("js", '<Field label="API Key" className="wide" />'),
+        ("py", 'names = ["API_TOKEN", "OTHER_NAME"]'),
+        ("java", r'header("WWW-Authenticate", "Basic realm=\"shop\"");'),
+        ("sh", 'post "$token" "/orders"'),
+        ("sh", 'TOKEN="$1"; PASSWORD=$(ask)'),
+    ],
+)
+def test_other_values_stay_as_they_are(language, text):
+    assert Document(text, language).redacted.text == text

@@ -1,7 +1,6 @@
 """Send many texts in batches, several at once, and split a failed batch down to the text at fault.
 
-A refusal's wording is never read. Whether the server or a text is to blame is decided by sending a
-text that any model takes.
+Whether the server or a text is to blame is decided by sending a text that any model takes.
 """
 
 import threading
@@ -125,7 +124,8 @@ class Sender:
         try:
             vectors = self._client.attempt(sent, self._stop, has_failed)
         except BatchError as error:
-            self._count_failure(error.cause)
+            if len(texts) == 1 or not error.is_too_large:
+                self._count_failure(error.cause)
             return texts, error.cause
         good = ~np.isnan(vectors[:, 0])
         if good.any():

@@ -37,15 +37,39 @@ _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 _CHECK_KEY = "check SEMCHAN_API_KEY and --embed-key-header"
 _CHECK_URL = "check that SEMCHAN_EMBED_URL ends in /v1, and SEMCHAN_EMBED_MODEL"
 _DROP_DIMENSIONS = "some servers refuse --embed-dimensions, so try without it"
-_REMEDIES = {401: _CHECK_KEY, 403: _CHECK_KEY, 501: "start the server with embeddings turned on"}
+_CHECK_CREDIT = "check the account's plan and credit"
+_REMEDIES = {
+    401: _CHECK_KEY,
+    402: _CHECK_CREDIT,
+    403: _CHECK_KEY,
+    404: _CHECK_URL,
+    405: _CHECK_URL,
+    501: "start the server with embeddings turned on",
+}
+# No server's reason is this long, but a web page or an echo of the request may be.
+_MOST_REASON_CHARS = 2000
+_QUOTA_NAME = re.compile(r'"quota(?:Id|_limit)"\s*:\s*"([^"]+)"')
+# Where one status has several meanings, only the wording tells them apart.
+_BAD_KEY = re.compile(
+    r"(?i)api[ _-]?(?:key|token)|authori[sz]|authenticat|credential|(?:access|bearer|auth) token"
+)
+_NO_CREDIT = re.compile(
+    r"(?i)insufficient[ _](?:quota|balance|credit|funds)|credits? (?:are|is|balance)|spending cap"
+)
+_LONG_QUOTA = re.compile(
+    r"(?i)(?:per|by|/)[ _-]?(?:day|week|month)|daily|weekly|monthly|\b[rt]pd\b"
+)
+_TOO_LARGE = re.compile(r"(?i)(?:request|batch|input|payload)(?: is)? too (?:large|big|long)")
+_TOKEN_LIMIT = re.compile(r"(?i)token|\btpm\b")
 
 
 class BatchError(EmbedError):
     """The endpoint failed this request, and the fault may be in its size or in one of its texts."""
 
-    def __init__(self, message: str, cause: str) -> None:
+    def __init__(self, message: str, cause: str, is_too_large: bool) -> None:
         super().__init__(message)
         self.cause = cause
+        self.is_too_large = is_too_large
 
 
 class _PassingError(Exception):
@@ -189,10 +213,19 @@ class Client:
         return np.concatenate(parts)
 
     def error(self, what: str, remedy: str) -> EmbedError:
-        return EmbedError(self._redact(f"{self.shown_url} {what}; {remedy}"))
+        message = f"{self.shown_url} {what}"
+        return EmbedError(self._redact(f"{message}; {remedy}" if remedy else message))
 
-    def _batch_error(self, what: str, remedy: str) -> BatchError:
-        return BatchError(str(self.error(what, remedy)), self._redact(what))
+    def _batch_error(self, what: str, remedy: str, is_too_large: bool = False) -> BatchError:
+        return BatchError(str(self.error(what, remedy)), self._redact(what), is_too_large)
+
+    def _reason_in(self, body: str) -> str:
+        """The server's message, with the names of the quotas that Google gives beside it."""
+        reason = _message_in(body)
+        if quotas := [name for name in _QUOTA_NAME.findall(body) if name not in reason]:
+            reason += f" ({', '.join(quotas)})"
+        # Redacted before it is cut, or the cut could leave half a key unrecognised.
+        return self._redact(reason)[:_MOST_REASON_CHARS]
 
     def _redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -218,9 +251,15 @@ class Client:
                 if not is_last and wait >= _NOTABLE_WAIT_SECONDS:
                     self._notify(self._redact(f"the endpoint {error}; waiting {wait:.0f} s"))
                 if is_last or stop.wait(max(wait, 0)):
-                    failed = self.error if error.status == 429 else self._batch_error
-                    remedy = "check the server and run again; finished work is kept"
-                    raise failed(f"{error} (attempt {attempt})", remedy) from None
+                    raise self._given_up(error, attempt, len(texts)) from None
+
+    def _given_up(self, error: _PassingError, attempts: int, texts: int) -> EmbedError:
+        what = f"{error} (attempt {attempts})"
+        if error.status != 429:
+            return self._batch_error(what, "check the server and run again; finished work is kept")
+        # A batch that is over a whole minute's tokens never passes, however long the wait.
+        failed = self._batch_error if texts > 1 and _TOKEN_LIMIT.search(what) else self.error
+        return failed(what, "run again later; finished work is kept")
 
     def _request(self, texts: Sequence[str]) -> Vectors:
         payload: dict[str, Any] = {"input": [t.encode(errors="replace").decode() for t in texts]}
@@ -230,12 +269,12 @@ class Client:
             payload["dimensions"] = dimensions
         status, headers, body = self._post(json.dumps(payload).encode())
         if status != 200:
-            raise self._refusal(status, headers, body)
+            raise self._refusal(status, headers, body, texts)
         try:
             vectors = parse_vectors(json.loads(body), len(texts))
         except (ValueError, TypeError, RecursionError, OverflowError) as error:
             is_error = body.lstrip().startswith("{") and '"error"' in body[:200]
-            cause = self._redact(_message_in(body) if is_error else str(error))[:200]
+            cause = self._reason_in(body) if is_error else self._redact(str(error))[:200]
             failed = self._batch_error if is_error else self.error
             raise failed(f"did not answer with embeddings ({cause})", _CHECK_URL) from None
         if dimensions and vectors.shape[1] != dimensions:
@@ -267,19 +306,26 @@ class Client:
                 raise _PassingError("timed out; --embed-timeout allows longer", 500) from None
             raise _PassingError(f"dropped the connection ({cause})") from None
 
-    def _refusal(self, status: int, headers: Message, body: str) -> Exception:
-        # Redacted before it is cut, or the cut could leave half a key unrecognised.
-        what = f"answered {status}: {self._redact(_message_in(body))[:200]}"
+    def _refusal(self, status: int, headers: Message, body: str, texts: Sequence[str]) -> Exception:
+        reason = self._reason_in(body)
+        what = f"answered {status}: {reason}"
         if 300 <= status < 400:
             target = headers.get("Location", "").partition("?")[0]
             return self.error(
                 f"redirects to {target}", "set SEMCHAN_EMBED_URL to the final address"
             )
         if status in (400, 413, 422):
-            remedy = _DROP_DIMENSIONS if self._endpoint.dimensions else _CHECK_URL
-            return self._batch_error(what, remedy)
-        if status == 429 and "insufficient_quota" in body:
+            # A refusal may quote the code. If that speaks of keys, the check of the server decides.
+            if _BAD_KEY.search(reason) and not any(map(_BAD_KEY.search, texts)):
+                return self.error(what, _CHECK_KEY)
+            is_suspect = self._endpoint.dimensions and re.search("(?i)dimension|param", reason)
+            return self._batch_error(what, _DROP_DIMENSIONS if is_suspect else "")
+        if status in (403, 429) and _NO_CREDIT.search(body):
             return self.error(what, "the account has no credit")
+        if status == 429 and _TOO_LARGE.search(reason):
+            return self._batch_error(what, _CHECK_CREDIT, is_too_large=True)
+        if status in (403, 429) and _LONG_QUOTA.search(reason):
+            return self.error(what, "run again when the quota is renewed; finished work is kept")
         if status in (408, 409, 429) or (status >= 500 and status != 501):
             return _PassingError(what, status, _requested_wait(headers, body))
-        return self.error(what, _REMEDIES.get(status, _CHECK_URL))
+        return self.error(what, _REMEDIES.get(status, ""))

@@ -198,3 +198,79 @@ def test_random_faults_end_in_a_clean_index_and_nothing_is_paid_twice(
     repo, endpoint, tmp_path, seed
 ):
     endpoint_stress.drive(repo, endpoint, tmp_path / "fresh", rounds=8, seed=seed)
+
+
+TOO_LARGE = (
+    "Request too large for text-embedding-3-small in organization org-1 on tokens per min (TPM): "
+    "Limit 400, Requested 900. The input or output tokens must be reduced."
+)
+
+
+@pytest.mark.parametrize("most", [1, 5])
+def test_a_request_over_a_minutes_tokens_is_split_and_not_sent_again(repo, endpoint, most):
+    repo.commit({f"many/{n}.py": f"marker_{n} = 1\n" for n in range(130)})
+    refusal = 429, {"error": {"message": TOO_LARGE, "code": "rate_limit_exceeded"}}
+    endpoint.fault = lambda inputs: refusal if len(inputs) > most else None
+    notes = []
+    through(repo, endpoint, notes, retries=5).refresh()
+    assert (len(paid_code(endpoint, "marker_")), notes) == (130, [])
+    batches = [tuple(each["input"]) for *_, each in endpoint.requests if len(each["input"]) > most]
+    assert len(batches) == len(set(batches))
+
+
+def test_a_limit_on_tokens_that_no_wait_lifts_splits_the_batch(repo, endpoint):
+    add_many(repo)
+    refusal = 429, {"detail": "You have reduced rate limits of 10K TPM"}, {"Retry-After": "0"}
+    endpoint.fault = lambda inputs: refusal if len(inputs) > 10 else None
+    through(repo, endpoint, retries=1).refresh()
+    assert len(paid_code(endpoint, "marker_")) == 40
+
+
+def google(status, message, *details):
+    return status, [{"error": {"code": status, "message": message, "details": details}}]
+
+
+def over_quota(name):
+    message = "You exceeded your current quota, please check your plan and billing details. " * 4
+    return google(429, message, {"violations": [{"quotaId": name}]}, {"retryDelay": "0s"})
+
+
+@pytest.mark.parametrize(
+    ("refusal", "said"),
+    [
+        (google(400, "API key not valid."), "API key not valid.; check SEMCHAN_API_KEY"),
+        ((400, {"error": "Missing Authorization header"}), "header; check SEMCHAN_API_KEY"),
+        ((402, {"error": {"message": "Pay first. " * 40 + "Thanks"}}), "Thanks; check the account"),
+        (over_quota("EmbedRequestsPerDay-FreeTier"), "(EmbedRequestsPerDay-FreeTier); run again"),
+        ((429, {"error": {"message": "Limit reached on requests per day (RPD)"}}), "(RPD); run"),
+        ((429, {"message": "A trial key is limited to 1000 calls / month"}), "month; run again"),
+        ((403, {"error": {"message": "Daily Limit Exceeded"}}), "Exceeded; run again"),
+    ],
+)
+def test_a_refusal_of_the_account_gives_the_servers_reason_at_once(repo, endpoint, refusal, said):
+    workspace = through(repo, endpoint, retries=5)
+    workspace.refresh()
+    endpoint.requests.clear()
+    endpoint.fault = lambda _: refusal
+    with pytest.raises(EmbedError) as error:
+        ask(workspace, "resize an image")
+    assert said in str(error.value)
+    assert "SEMCHAN_EMBED_URL" not in str(error.value)
+    assert len(endpoint.requests) == 1
+
+
+def test_a_refusal_of_unknown_cause_gets_no_advice(repo, endpoint):
+    endpoint.fault = lambda _: google(400, "User location is not supported")
+    with pytest.raises(EmbedError, match=r"location is not supported$"):
+        through(repo, endpoint, dimensions=64).refresh()
+
+
+def test_a_quota_for_the_minute_is_waited_for(repo, endpoint):
+    endpoint.fail_once_with(over_quota("EmbedRequestsPerMinute-FreeTier"))
+    assert found_paths(through(repo, endpoint, retries=1), "resize an image")
+
+
+def test_a_refusal_that_quotes_code_about_keys_is_no_bad_key(repo, endpoint):
+    repo.commit({"keys.py": "raise Error('invalid API key')\n"})
+    endpoint.fault = lambda inputs: next(((422, t) for t in inputs if "API key" in t), None)
+    assert found_paths(through(repo, endpoint), "resize an image")[0] == "app/images.py"

@@ -2,9 +2,11 @@
 
 Each index has an append-only file of fixed-size records, which only its writer adds to. It copies
 what it needs from other indexes' files, so removing one repository's indexes costs no other.
+Queries and examples have a file of their own, which any search adds to under a lock.
 """
 
 import base64
+import fcntl
 import glob
 import hashlib
 import os
@@ -21,6 +23,9 @@ from semchan.embed.identity import ModelIdentity
 _PAID = "paid-*.bin"
 # A rebuild's vectors stay apart from those of the old index, until the new one is whole.
 _REBUILDING = "rebuilding-*.bin"
+_QUERIES = "paid-queries"
+# Dozens of audits' worth, and quick to read through.
+MOST_QUERIES = 4000
 # Besides the vectors of its own chunks, an index keeps as many again, or this many if that is more.
 FEWEST_SPARE = 20_000
 _OTHER_MODELS_KEPT = 2
@@ -183,6 +188,47 @@ class PaidVectors:
         ]
 
 
+def find_queries(
+    folders: Sequence[str], probe: Vectors, keys: Sequence[bytes], among_chunks: bool
+) -> dict[bytes, Vectors]:
+    """Look in each folder's queries and, with `among_chunks`, in the first one's chunks."""
+    places = [(folder, _QUERIES) for folder in dict.fromkeys(folders)]
+    if among_chunks:
+        places.append((folders[0], _PAID))
+    found: dict[bytes, Vectors] = {}
+    for folder, pattern in places:
+        if missing := [key for key in keys if key not in found]:
+            with suppress(OSError):
+                for cache in _caches_in(folder, pattern, probe):
+                    found |= cache.find(missing)
+    return found
+
+
+def keep_queries(folder: str, probe: Vectors, vectors: dict[bytes, Vectors]) -> None:
+    """Add to the folder's queries. Past the bound, the older half goes."""
+    cache = VectorCache(os.path.join(folder, _QUERIES), len(probe))
+    with suppress(OSError):  # a search can do without room on the disk
+        lock = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not cache.is_of(probe):
+                forget_queries([folder])
+                cache.add([_PROBE_KEY], probe[None])
+            cache.add(list(vectors), np.array(list(vectors.values())))
+            if cache.count() > 1 + MOST_QUERIES:
+                cache.trim(probe, (), MOST_QUERIES // 2)
+        finally:
+            os.close(lock)
+
+
+def forget_queries(folders: Iterable[str], probe: Vectors | None = None) -> None:
+    """Remove these folders' queries: with `probe`, only that model's."""
+    for folder in folders:
+        with suppress(OSError):
+            if probe is None or _caches_in(folder, _QUERIES, probe):
+                os.remove(os.path.join(folder, _QUERIES))
+
+
 def finish_rebuild(folder: str, model: ModelIdentity) -> None:
     probe = probe_of(model)
     for rebuilt in _caches_in(folder, _REBUILDING, probe):
@@ -206,6 +252,7 @@ def remove_unused(folder: str, model: ModelIdentity, in_use: Collection[int]) ->
     for cache in own:
         cache.trim(probe_of(model), in_use, 0)
     _remove_other_models(folder, own, 0)
+    forget_queries([folder])
     for path in _paths_in(folder, _REBUILDING):
         os.remove(path)
 

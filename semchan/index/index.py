@@ -9,6 +9,7 @@ from typing import Literal
 from semchan.embed import vector_cache
 from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
+from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError, UsageError
 from semchan.index import checksums, folders, lance
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta, write_meta
@@ -84,8 +85,13 @@ class Index:
             endpoint,
             self.folder,
             partial(folders.same_model_folders, self._settings),
+            self._stored_model,
             self._observer.notify,
         )
+
+    def _stored_model(self) -> ModelIdentity | None:
+        meta = self._meta_if_whole()
+        return meta.model if meta else None
 
     def preload(self) -> None:
         """Do what needs no survey, while another process makes one."""

@@ -20,7 +20,7 @@ _PREFIXES = (
     (r"embeddinggemma", "task: code retrieval | query: ", "title: none | text: "),
     (r"qwen3-embedding", "Instruct: Find the source code that answers the question\nQuery:", ""),
 )
-# The first release gave these models no prefix, and named their indexes accordingly.
+# An earlier release gave these models no prefix, and named their indexes accordingly.
 _LATER_PREFIXES = (
     (r"snowflake-arctic-embed(2|.*v2)", "query: ", ""),
     (
@@ -32,6 +32,11 @@ _LATER_PREFIXES = (
         r"jina-code-embeddings",
         "Find the most relevant code snippet given the following query:\n",
         "Candidate code snippet:\n",
+    ),
+    (
+        r"\bvoyage-",
+        "Represent the query for retrieving supporting documents: ",
+        "Represent the document for retrieval: ",
     ),
 )
 

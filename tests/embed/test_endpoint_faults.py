@@ -141,6 +141,7 @@ def test_a_damaged_record_costs_only_itself(repo, endpoint, offset, paid_again):
         ("snowflake-arctic-embed2", "query: "),
         ("bge-large", "Represent this sentence"),
         ("jinaai/jina-code-embeddings-0.5b", "Find the most relevant code"),
+        ("voyage-code-3", "Represent the query for retrieving supporting documents: "),
     ],
 )
 def test_a_prefix_that_is_learnt_later_orphans_no_index(repo, endpoint, model, query_prefix):
@@ -152,9 +153,17 @@ def test_a_prefix_that_is_learnt_later_orphans_no_index(repo, endpoint, model, q
     assert [text[: len(query_prefix)] for text in endpoint.embedded] == [query_prefix]
 
 
-def test_a_new_index_gets_the_document_prefix_too():
-    model = Endpoint("", "jina-code-embeddings-1.5b")
-    assert prefixes(model)[1] == "Candidate code snippet:\n"
+@pytest.mark.parametrize(
+    ("name", "prefix"),
+    [
+        ("jina-code-embeddings-1.5b", "Candidate code snippet:\n"),
+        ("voyage-3.5-lite", "Represent the document for retrieval: "),
+        ("voyageai/voyage-code-3", "Represent the document for retrieval: "),
+    ],
+)
+def test_a_new_index_gets_the_document_prefix_too(name, prefix):
+    model = Endpoint("", name)
+    assert prefixes(model)[1] == prefix
     assert model_key(model) != model_key(model._replace(document_prefix=""))
 
 

@@ -16,6 +16,11 @@ from semchan.text.decoding import decode
 from semchan.text.display import visible
 
 _CONVERSIONS = ("ident", "working-tree-encoding", "filter")
+# The first dots outside braces, which hold a date or a pattern.
+_RANGE = re.compile(r"((?>[@^]\{[^}]*\}|.)*?)(\.\.\.?)(.*)")
+_WITH_PARENTS = re.compile(r"(.+)\^(?:(@)|!|-(\d*))")
+# A search of the commit messages, and the parent of what it finds.
+_SEARCH = re.compile(r"(:/.+?)(\^\d+)?")
 
 
 class RevisionRange(NamedTuple):
@@ -32,13 +37,24 @@ class RevisionRange(NamedTuple):
 
 
 def parse_range(text: str) -> RevisionRange:
-    """REV, A..B or A...B. As in git, a side that is left out is HEAD."""
+    """REV, A..B, A...B, REV^!, REV^-N or REV^@. As in git, a side that is left out is HEAD."""
     if not text.strip("."):
         raise UsageError("a diff needs a commit or a range, such as HEAD~1 or v1.0..v1.1")
-    base, *rest = re.split(r"(\.\.\.?)", text, maxsplit=1)
-    if not rest:
-        return RevisionRange(base, None, True)
-    return RevisionRange(base or "HEAD", rest[1] or "HEAD", rest[0] == "...")
+    if found := _WITH_PARENTS.fullmatch(text):
+        commit, only_parents, number = found.groups()
+        parent = f"{commit}^{number or 1}"
+        return RevisionRange(parent, None if only_parents else commit, bool(only_parents))
+    if found := _RANGE.fullmatch(text):
+        base, dots, tip = found.groups()
+        if not base.startswith(":/") or _may_be_revision(tip or "HEAD"):
+            return RevisionRange(base or "HEAD", tip or "HEAD", dots == "...")
+    return RevisionRange(text, None, True)
+
+
+def _may_be_revision(text: str) -> bool:
+    """Tell a revision from the rest of a message, by what git allows in a name."""
+    name = re.sub(r"[@^]\{[^}]*\}", "", text)
+    return text.startswith(":/") or not re.search(r"[\s:?*\[\\]|\.\.|^[./]|[./]$|^\d{1,3}$", name)
 
 
 def commit_id(root: str, revision: str, flag: str) -> str:
@@ -49,15 +65,35 @@ def commit_id(root: str, revision: str, flag: str) -> str:
         git = git_for(root)
     except SourceError as error:
         raise UsageError(f"{flag} needs git, but {error}") from error
+    if commit := _resolved(git, revision):
+        return commit
+    if revision.startswith("^") or (revision.strip(".") and parse_range(revision).tip):
+        remedy = "it is a range, so give one end of it"
+    elif git.run("rev-parse", "--is-shallow-repository").startswith(b"true"):
+        remedy = "the clone is shallow, so deepen it"
+    elif revision.endswith("^1") and _resolved(git, revision.removesuffix("^1")):
+        remedy = "the first commit has no parent, so search it with --rev"
+    else:
+        remedy = "give a branch, tag or id"
+    raise UsageError(f"{revision} is no commit in {root}; {remedy}")
+
+
+def _resolved(git: Git, revision: str) -> str | None:
+    """The id of the one commit that the revision names."""
     try:
+        if search := _SEARCH.fullmatch(revision):
+            # git takes all that follows `:/` for the pattern, so a suffix needs a second step.
+            asked = os.fsencode(search[1]) + b"\n"
+            answer = git.run("cat-file", "--batch-check=%(objectname)", stdin=asked).split()
+            if len(answer) > 1:
+                return None
+            revision = answer[0].decode() + (search[2] or "")
         found = git.run("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except SourceError as error:
         if "safe.directory" in str(error):
             raise
-        is_shallow = git.run("rev-parse", "--is-shallow-repository").startswith(b"true")
-        remedy = "the clone is shallow, so deepen it" if is_shallow else "give a branch, tag or id"
-        raise UsageError(f"{revision} is no commit in {root}; {remedy}") from error
-    return found.decode().strip()
+        return None
+    return None if found.startswith(b"^") else found.decode().strip()
 
 
 def head_commit(root: str) -> str | None:

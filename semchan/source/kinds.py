@@ -13,11 +13,18 @@ _VENDORED_ENDINGS = (
 _NAMES_WITH_ANY_SUFFIX = ("dockerfile", "containerfile", "makefile", "jenkinsfile")
 _WRAPPER_EXTENSIONS = (".in", ".example", ".sample", ".dist", ".template")
 
+# In the middle of a name, "test" counts only after one of these: send_test_email.py is no test.
+_LEVEL = "(?:e2e|unit|integration|functional|acceptance|smoke|regression|system|api|ui|load|perf)"
 _TEST_PATH = re.compile(
-    r"(?:^|/)(?i:tests?|specs?|__tests__|__mocks__|testdata|testing|e2e|cypress|fixtures"
-    r"|test[-_]\w+|[\w.]+[-_.]tests?)/"
-    r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
-    r"|[._-](?:tests?|spec)\.\w+$|[a-z0-9](?:Tests?|Spec)\.\w+$"
+    rf"""(?x) (?:^|/)(?:
+        (?i: specs? | __tests__ | __mocks__ | testing | e2e | cypress | fixtures
+           | test(?:data|suites?|cases?|utils?|helpers?|fixtures) | tests?(?:[-_.][\w.-]+)?
+           | [\w.-]+[-_.](?:tests?|e2e) | {_LEVEL}[-_]?tests?(?:[-_][\w-]+)? )/
+      | [\w.-]*[a-z0-9]Tests?/
+      | (?: (?:{_LEVEL}[-_]?)?tests?[-_][^/]* | conftest\.py | {_LEVEL}?tests?\.\w+ )$
+    )
+    | [._-](?:{_LEVEL}?tests?|spec)\.\w+$ | \.(?:cy|e2e)\.[jt]sx?$
+    | [a-z0-9](?:Tests?|Spec)\.\w+$"""
 )
 
 # The patterns that few files need are left as text, for `re` to compile when they are first used.
@@ -100,6 +107,9 @@ def _kind_of_name(name: str) -> FileKind:
     if name in _KNOWN:
         return _KNOWN[name]
     base, dot, extension = name.rpartition(".")
+    # A dialect may follow the extension, as in full.sql.postgres.
+    if ".sql." in name and (dot + extension not in _KNOWN or extension == "sqlite"):
+        return _KNOWN[".sql"]
     if dot + extension in _KNOWN:
         return _KNOWN[dot + extension]
     if name.endswith(_WRAPPER_EXTENSIONS):

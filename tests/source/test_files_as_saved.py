@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from semchan.source.kinds import kind_of
+from semchan.source.kinds import is_test, kind_of
 from tests.support.indexes import ask, workspace_of
 from tests.support.repos import Repo, assert_refused
 
@@ -106,6 +106,13 @@ def test_a_name_that_is_not_utf8_survives_in_every_output(repo):
         ("deploy/Dockerfile.prod", "docker", ""),
         ("views/a.html.erb", "ruby", ""),
         ("config.h.in", "c", ""),
+        ("db/full.sql.postgres", "sql", ""),
+        ("db/001.up.SQL.mysql8", "sql", ""),
+        ("db/full.sql.sqlite", "sql", ""),
+        ("db/full.sql.postgres.in", "sql", ""),
+        ("db/full.sql.gz", "binary", ""),
+        ("db/full.sql.md", "markdown", "docs"),
+        ("Dockerfile.postgres", "docker", ""),
         ("main.tf", "tf", ""),
         ("jquery.min.js", "js", "vendored"),
         (".env.production", "config", "config"),
@@ -115,3 +122,21 @@ def test_a_name_that_is_not_utf8_survives_in_every_output(repo):
 )
 def test_paths_are_classified(path, type_name, needs):
     assert kind_of(path) == (type_name, set(needs.split()))
+
+
+TESTS = """tests_e2e/login.py e2e_test_login.py tests-unit/a.js e2e_tests/a.py my-app-tests/a.js
+    e2e-tests-web/a.ts apps/shop-e2e/a.ts integration_test_db.py unittests/a.cc a_unittest.cc
+    Shop.UnitTests/A.cs src/androidTest/A.kt testutil/a.go tests_login.py test-login.js
+    login.cy.ts login.e2e.ts a/tests.py a_test.go a.spec.ts LoginTest.java conftest.py""".split()
+NOT_TESTS = """latest/a.py contest.py attestation/a.go testimonials/a.js protests/a.py Contest.java
+    latest_news.py get_latest_version.py send_test_email.py ab_test_service.py fastest-path/a.c
+    Latest/A.cs testament.py api/a.py system/unit.py e2e_keys/a.py locale.cy.yml""".split()
+
+
+def test_tests_are_known_by_their_paths():
+    assert list(filter(is_test, TESTS + NOT_TESTS)) == TESTS
+
+
+def test_the_filters_go_by_these_names(repo):
+    repo.commit(dict.fromkeys(["tests_e2e/e2e_test_login.py", "full.sql.postgres"], "needle\n"))
+    assert repo.run("grep", "-le", "needle", "-T", "test").stdout == "full.sql.postgres\n"

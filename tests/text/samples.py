@@ -740,3 +740,61 @@ struct A {
     property A.count 9 9 11
     """,
 )
+
+case(
+    "types with attributes",
+    "cpp",
+    """
+class __declspec(dllexport) Hose {
+  void spray() {}
+};
+struct alignas(16) Cell { int a; };
+struct __attribute__((packed)) Frame
+{
+};
+union __attribute__ ((aligned(8))) [[deprecated]] API __packed Word final : Base {};
+enum class __attribute__((flag_enum)) Mode : int { A };
+__declspec(align(16)) struct Wide {};
+typedef struct __attribute__((packed)) { int a; } Packet;
+struct __queue { int a; };
+struct alignas(16) Cell cell;
+class __declspec(dllexport) Later;
+struct __queue make(void) {}
+""",
+    """
+    class Hose 1 1 3
+    function Hose.spray 2 2 2
+    struct Cell 4 4 4
+    struct Frame 5 5 7
+    struct Word 8 8 8
+    enum Mode 9 9 9
+    struct Wide 10 10 10
+    struct Packet 11 11 11
+    struct __queue 12 12 12
+    function make 15 15 15
+    """,
+)
+case(
+    "derived state in a store",
+    "ts",
+    """
+export function useCart() {
+  const items = ref([])
+  const shown = computed(() =>
+    items.value.filter((item) => item.on),
+  )
+  const total: ComputedRef<number> = computed<number>(sum)
+  const name = Vue.computed({
+    get() { return 1 },
+  })
+  const width = computedStyle(() => 1)
+}
+""",
+    """
+    function useCart 1 1 11
+    handler shown 3 3 5
+    handler total 6 6 6
+    handler name 7 7 9
+    function useCart.get 8 8 8
+    """,
+)

@@ -10,7 +10,7 @@ from semchan.text.outline.preprocessor import strip_directives
 from semchan.text.outline.properties import property_end
 from semchan.text.outline.routes import add_routes
 from semchan.text.outline.syntax import Braced, qualified_name, type_kind
-from semchan.text.outline.wrapped import mentions_requests, wrapped
+from semchan.text.outline.wrapped import may_have_local_handlers, wrapped
 from semchan.text.regex_parts import compiled, role_of
 
 # Most lines start like this, and turning them down first saves time.
@@ -43,7 +43,7 @@ class _Finder:
         self.signature = compiled(syntax.signature).match
         self.spans: list[Span] = []
         self.namespaces = {TOP_LEVEL}
-        self.has_requests = syntax.javascript and mentions_requests(masked)
+        self.has_local_handlers = syntax.javascript and may_have_local_handlers(masked)
 
     def read_headers(self) -> None:
         # A definition may also follow a brace or a semicolon on the same line.
@@ -173,7 +173,7 @@ class _Finder:
     def _variable(self, match: re.Match[str], role: str) -> None:
         scope = self.brackets.enclosing(match.end(1))
         is_top = scope in self.namespaces or scope in self.brackets.types
-        if role == "variable" and not is_top and not self.has_requests:
+        if role == "variable" and not is_top and not self.has_local_handlers:
             return
         if self.syntax.javascript and (span := wrapped(match, role, is_top, self.brackets)):
             self.spans.append(span)

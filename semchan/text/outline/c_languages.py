@@ -42,7 +42,12 @@ def _function(name: str, after: str, *prefixes: str) -> str:
 _MACRO = r"[A-Z_][A-Z0-9_]++\b"
 _SCOPES = repeat(rf"\w++(?:{ANGLES})?+::", most=6)
 _C_NAME = rf"{_SCOPES}(?:{_OPERATOR}|~?{NAME})"
+# A macro, or a word of the compiler's own such as __attribute__, __declspec or __packed.
+_EXTENSION = rf"(?:__\w++|_Alignas\b|alignas\b|{_MACRO})"
 _C_ATTRIBUTE = rf"(?:__attribute__|__declspec|alignas|decltype|{_MACRO}){SPACE}{PARENS}{GAP}(?=\w)"
+_TYPE_ATTRIBUTES = repeat(
+    rf"{_EXTENSION}(?:{SPACE}{PARENS}\s*+|\s++)(?!final\b)(?=[\w\[])", rf"{SQUARES}\s*+", most=6
+)
 _NO_PROTOTYPE = r"[^;{=]{0,1000}+(?:\{|=\s*+(?:0|default|delete)\s*+;|==)"
 # Before ANSI C, the parameters' types were declared between the parenthesis and the body.
 _OLD_PARAMETERS = r"(?>(?:\w[\w \t*,\[\]]{2,100}+;\s*+){1,20})(?=\{)"
@@ -54,8 +59,9 @@ _C_AFTER = either(
     rf"{_MACRO}(?:{PARENS})?+\s*+(?:[{{:]|->{_NO_PROTOTYPE})",
 )
 _C_TYPE = (
-    rf"(?:typedef{GAP})?(?:class|struct|union|enum(?: class| struct)?)\s++"
-    + repeat(rf"{_MACRO}(?:{PARENS})?+{GAP}(?!final\b)(?=\w)", rf"{SQUARES}\s*+", most=3)
+    repeat(_C_ATTRIBUTE, most=3)
+    + rf"(?:typedef{GAP})?(?:class|struct|union|enum(?: class| struct)?)\s++"
+    + _TYPE_ATTRIBUTES
     + capture("type", _SCOPES + NAME)
     + rf"(?=(?:{ANGLES})?+\s*+(?:final\s*+)?(?:\{{|:(?!:)))"
 )

@@ -63,7 +63,7 @@ class Indented(NamedTuple):
 def type_kind(keywords: str) -> str:
     """The kind that the words before a type's name give it."""
     found = compiled(r"\w+").findall(keywords)
-    if "enum" in found[-2:]:
+    if "enum" in found[-2:] or compiled(r"\benum (?:class|struct)\b").search(keywords):
         return "enum"
     return next((_KINDS[word] for word in reversed(found) if word in _KINDS), "type")
 

@@ -11,17 +11,27 @@ _TO_CALL = rf"\s*+(?:(?::[^=\n]{{1,200}}+)?=|:)\s*+(?={NAME}\s*+[(.<])"
 _REQUEST = r"\([\s{]{0,40}+_?(?:req|request|ctx)\b(?!\.)"
 _TAKES_A_REQUEST = rf"(?:async\b\s*+)?(?:function\b[\w\s]*+)?(?:{_REQUEST}|(?:req|ctx)\b)"
 _REACH = 300
+# A store derives its state through these, inside the function that sets it up.
+_DERIVES = (
+    r"(?:\w++\.)?(?:\$?computed(?:Async|Eager)?|asyncComputed|\$?derived(?:\.by)?|createMemo)"
+    r"\s*+[(<]"
+)
 
 
-def mentions_requests(masked: str) -> bool:
-    """If not, no local variable is a handler."""
-    return bool(compiled(_REQUEST).search(masked))
+def may_have_local_handlers(masked: str) -> bool:
+    """Whether the text mentions a request or derived state."""
+    derives = any(word in masked for word in ("omputed", "derived", "createMemo"))
+    return derives or bool(compiled(_REQUEST).search(masked))
 
 
 def wrapped(match: re.Match[str], role: str, is_top: bool, brackets: Brackets) -> Span | None:
     """`is_top` says that the name is declared at the top level or directly inside a type."""
     text = brackets.text
     at, after = match.span(match.lastindex or 0)
+    call = compiled(_TO_CALL).match(text, after)
+    if call and compiled(_DERIVES).match(text, call.end()):
+        end = brackets.expression_end(call.end())
+        return match.end(1), at, max(at, end), "handler", text[at:after].rpartition(".")[2]
     # Elsewhere most calls give ordinary results, so the function must look like a handler.
     is_sure = is_top or role == "export"
     is_local = role == "variable" and not is_sure
@@ -30,7 +40,7 @@ def wrapped(match: re.Match[str], role: str, is_top: bool, brackets: Brackets) -
     name = text[at:after]
     if role == "export":
         value = skip_space(text, match.end())
-    elif call := compiled(_TO_CALL).match(text, after):
+    elif call:
         value, name = call.end(), name.rpartition(".")[2]
     else:
         return None

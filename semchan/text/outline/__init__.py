@@ -5,10 +5,12 @@ from itertools import islice
 
 from semchan.text.masking import mask
 from semchan.text.outline import braces, indentation
+from semchan.text.outline.conflicts import find_conflicts, first_sides, has_conflict, span_conflicts
 from semchan.text.outline.languages import BRACED, INDENTED, family
 from semchan.text.outline.nesting import Definition, nest
 
 __all__ = ["Definition", "is_cut_short", "outline"]
+__all__ = ["Definition", "has_conflict", "is_cut_short", "mask", "outline"]
 
 # This bounds memory. SQLite's amalgamation has a third as many blocks.
 MOST_BLOCKS = 100_000
@@ -30,9 +32,15 @@ def is_cut_short(text: str, language: str) -> bool:
 
 def outline(text: str, language: str, masked: str | None = None) -> list[Definition]:
     """The definitions in `text`, sorted by first line, outer before inner."""
-    name = family(language)
-    if not name:
+    if not family(language):
         return []
+    if conflicts := list(find_conflicts(text)):
+        return span_conflicts(_outline(first_sides(text, conflicts), language, None), conflicts)
+    return _outline(text, language, masked)
+
+
+def _outline(text: str, language: str, masked: str | None) -> list[Definition]:
+    name = family(language)
     end, masked = _outlined_length(text, language), masked or mask(text, language)
     # Headers are matched from the line feed before them, so the first line needs one too.
     source, masked = f"\n{text[:end]}\n", f"\n{masked[:end]}\n"

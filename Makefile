@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines docs model lock clean
+.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines docs model lock clean
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -31,6 +31,9 @@ build/test.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt
 
 test: build/test.pyz
 	$(BIN)/pytest -q -n 2
+
+test-programs: build/test.pyz
+	$(BIN)/pytest -q -n 2 -m programs
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -26,6 +26,7 @@ def completed(shell, script, line):
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+@pytest.mark.programs
 def test_commands_flags_and_values_are_completed(shared_repo, tmp_path, shell):
     script = tmp_path / "script"
     script.write_text(shared_repo.run("completions", shell).stdout)

@@ -42,6 +42,7 @@ def ripgrep(tree, *arguments):
     r"[!a].py,\[x\].py,*.py !src/**,!*.py a.py,*.py !src a.py,**,s*c/a.py,{src;lib}/*.py,"
     "{src/**;test/**},{**/x/**;lib/**},!{src/**;b.js}".split(","),
 )
+@pytest.mark.programs
 def test_globs_select_what_ripgrep_selects(tree, globs):
     patterns = globs.replace(";", ",").split()
     expected = ripgrep(tree, "--files", *(f"--glob={glob}" for glob in [*patterns, "!.git"]))
@@ -49,6 +50,7 @@ def test_globs_select_what_ripgrep_selects(tree, globs):
 
 
 @pytest.mark.parametrize("glob", ["**/t1.py", "!**/x/**", "../lib/**", "!.*", "*.js", "!lib"])
+@pytest.mark.programs
 def test_globs_from_a_subfolder_select_what_ripgrep_selects(tree, glob):
     expected = ripgrep(Repo(tree.root / "src", git=False), "--files", f"--glob={glob}", "..")
     kept = filter(Globs([glob], [], "src").keeps, PATHS)
@@ -70,6 +72,7 @@ def test_globs_from_a_subfolder_select_what_ripgrep_selects(tree, glob):
         r"= '\w'",
     ],
 )
+@pytest.mark.programs
 def test_a_regex_loses_no_line_that_ripgrep_finds(tree, regex, mode):
     expected = {tuple(line.split(":")[:2]) for line in ripgrep(tree, "-n", regex)}
     hits = ask(workspace_of(tree), "volcano", regex=regex, top=0, mode=mode).hits

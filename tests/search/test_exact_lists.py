@@ -60,6 +60,7 @@ def random_pattern(rng, depth=2):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.programs
 def test_random_patterns_find_ripgreps_lines(tmp_path, seed):
     rng = random.Random(seed)
     words = ["a", "b", "eval(", "é", "X", "xyz", "\\", "'", " ", " ", "7", ".", "bcd", "\t"]
@@ -138,6 +139,7 @@ def test_a_cut_list_says_how_many_there_are(app):
 
 
 @pytest.mark.parametrize("flags", ["", "-C1", "-A3", "-B2", "--vimgrep", "-l", "-i", "-0"])
+@pytest.mark.programs
 def test_a_plain_list_prints_what_ripgrep_does(app, flags):
     arguments = [
         *flags.split(),

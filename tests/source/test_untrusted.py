@@ -15,7 +15,7 @@ from tests.support.repos import Repo, assert_refused
 def trap(tmp_path):
     """A program that leaves a mark if anything runs it."""
     program = tmp_path / "trap"
-    program.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\nexit 1\n")
+    program.write_text(f"#!/bin/sh\n: > {tmp_path}/ran\nexit 1\n")
     program.chmod(0o755)
     yield program
     assert not (tmp_path / "ran").exists()

@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines docs model lock clean
+.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines docs model lock clean always
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -21,11 +21,17 @@ $(READY): requirements/dev.txt
 	$(BIN)/pip install --quiet --require-hashes -r requirements/dev.txt
 	touch $@
 
-semchan.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt
+# Written only when the commit or its mark changes, so that only then is there a rebuild.
+build/commit: $(READY) always
+	@mkdir -p $(@D)
+	@commit=$$($(BIN)/python -c 'import build_zipapp as b; print(b.commit_of(b.PROJECT))') && \
+		{ [ -f $@ ] && [ "$$commit" = "$$(cat $@)" ] || echo "$$commit" > $@; }
+
+semchan.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt build/commit
 	$(BIN)/python build_zipapp.py
 
 # The same build for one Python, uncompressed: ready in seconds.
-build/test.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt
+build/test.pyz: $(READY) $(SOURCE) build_zipapp.py requirements/bundle.txt build/commit
 	$(BIN)/python build_zipapp.py --output $@ --no-compress \
 		--python $$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from shiv.bootstrap.environment import Environment
 from shiv.builder import create_archive
 
+from semchan import COMMIT_DIGITS, COMMIT_FILE
 from semchan.embed.transformer.download import download
 from semchan.embed.transformer.location import WEIGHTS_NAME
 from semchan.errors import SemchanError
@@ -45,6 +46,23 @@ UNUSED = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+def commit_of(project: Path) -> str:
+    """The checkout's commit, with `.dirty` if it has changes. Empty outside a checkout."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "--git-dir=.git", *arguments]
+        return subprocess.check_output(command, cwd=project, text=True, stderr=subprocess.DEVNULL)
+
+    try:
+        commit = git("rev-parse", "HEAD")[:COMMIT_DIGITS]
+        changed = git("status", "--porcelain", "--untracked-files=no")
+        # An untracked file matters only where it would be shipped.
+        added = git("ls-files", "--others", "--exclude-standard", "semchan")
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+    return f"{commit}.dirty" if changed or added else commit
 
 
 def is_shipped(name: str) -> bool:
@@ -125,13 +143,15 @@ def build(output: Path, platform: str, pythons: list[str], cache: Path, compress
     with ThreadPoolExecutor() as pool:
         wheels = list(pool.map(lambda python: unpack_wheels(cache, platform, python), pythons))
     own |= model_files(cache.parent / "model", wheels[0])
-    trees = {
-        "cp" + python.replace(".", ""): files_under(folder) | own
-        for python, folder in zip(pythons, wheels, strict=True)
-    }
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
-        stage, archive = Path(scratch, "stage"), Path(scratch, "archive")
+        stage, archive, commit = (Path(scratch, name) for name in ("stage", "archive", "commit"))
+        commit.write_text(commit_of(PROJECT))
+        own[f"semchan/{COMMIT_FILE}"] = commit
+        trees = {
+            "cp" + python.replace(".", ""): files_under(folder) | own
+            for python, folder in zip(pythons, wheels, strict=True)
+        }
         stage_layers(trees, stage)
         built_at = "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*BUILT_AT)
         environment = Environment(built_at, shiv_version="1.0.8", reproducible=True)

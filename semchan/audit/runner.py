@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from itertools import islice
 from typing import NamedTuple
 
-from semchan import __version__
+from semchan import full_version
 from semchan.audit.baseline import Known, fingerprint, split_by_baseline
 from semchan.audit.changes import Change, without_place
 from semchan.audit.checklist import Topic
@@ -88,7 +88,7 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
         os.path.basename(workspace.root),
         *(Commit(None, None) if workspace.has_several else commits[""]),
         _named(model),
-        __version__,
+        full_version(),
         list(_scope(request, workspace.settings)),
         coverage.searched,
         count_reasons(coverage.skipped),

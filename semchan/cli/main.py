@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from semchan import __version__
+from semchan import full_version
 from semchan.cli.console import note
 from semchan.cli.flags import commands, habits, parsing
 from semchan.errors import SemchanError, StorageError, UsageError
@@ -127,7 +127,7 @@ def _home() -> str:
 
 def _without_command(argv: list[str]) -> bool:
     if "--version" in argv or "-V" in argv:
-        print(f"semchan {__version__}")
+        print(f"semchan {full_version()}")
         if "--verbose" in argv or "-v" in argv:
             from semchan.cli.commands.doctor import describe_packages
 

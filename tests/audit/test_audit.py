@@ -44,7 +44,7 @@ def test_each_format_records_its_origin_and_repeats_exactly(repo, form):
     for fact in (
         repo.git("rev-parse", "HEAD").decode().strip(),
         "built-in",
-        "0.1.0",
+        repo.run("--version").stdout.split()[1],
         "not findings",
     ):
         assert fact in first

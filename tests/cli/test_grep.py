@@ -166,7 +166,7 @@ def test_errors_are_one_line(shared_repo, arguments, said):
 
 
 def test_help_version_and_types(shared_repo):
-    assert re.fullmatch(r"semchan \d+\.\d+\.\d+\n", shared_repo.run("--version").stdout)
+    assert re.fullmatch(r"semchan \d+\.\d+\.\d+(\+\S+)?\n", shared_repo.run("--version").stdout)
     assert "lancedb 0.42.1" in shared_repo.run("--version", "--verbose").stdout
     assert "examples:" in shared_repo.run("--help").stdout
     assert "examples:" in shared_repo.run("grep", "--help").stdout

@@ -9,8 +9,7 @@ from semchan.text.outline.conflicts import find_conflicts, first_sides, has_conf
 from semchan.text.outline.languages import BRACED, INDENTED, family
 from semchan.text.outline.nesting import Definition, nest
 
-__all__ = ["Definition", "is_cut_short", "outline"]
-__all__ = ["Definition", "has_conflict", "is_cut_short", "mask", "outline"]
+__all__ = ["Definition", "has_conflict", "is_cut_short", "outline"]
 
 # This bounds memory. SQLite's amalgamation has a third as many blocks.
 MOST_BLOCKS = 100_000

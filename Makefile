@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-agent bench-outlines docs model lock clean always
+.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-growth bench-agent bench-outlines docs model lock clean always
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -66,6 +66,9 @@ bench-quality: semchan.pyz
 
 bench-speed: semchan.pyz build/semble/ready
 	$(BIN)/python -m tools.speed --clones $(CLONES) --checkouts $(CHECKOUTS) --semble build/semble $(FLAGS)
+
+bench-growth: semchan.pyz
+	$(BIN)/python -m tools.speed.growth
 
 bench-agent: semchan.pyz
 	$(BIN)/python -m tools.agent --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)

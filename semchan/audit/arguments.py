@@ -36,9 +36,10 @@ _NOT_VARIABLES = frozenset(
 def variables_in(code: Code) -> set[str]:
     """Also those inside its strings. A name that starts with a capital is a constant or a type."""
     names = set(_NAME.findall(code.masked))
+    has_format = _FORMAT_STRING.search(code.masked)
     for _, content in code.strings():
         names.update(first or second for first, second in _INTERPOLATED.findall(content))
-        if _FORMAT_STRING.search(code.masked):
+        if has_format:
             names.update(_IN_BRACES.findall(content))
     return {name for name in names - _NOT_VARIABLES if not name[0].isupper()}
 

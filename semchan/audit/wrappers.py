@@ -1,7 +1,7 @@
 """Decide which calls of a name are calls of a wrapper. Types and imports are not resolved."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,6 +28,8 @@ _SENDING = ("do", "send", "execute")
 # Functions that share a name of several words mostly implement one interface.
 _OTHERS_PER_WRAPPER = 3
 _ABSTRACT = re.compile(r"\s*(?:raise NotImplemented|pass$|\.\.\.$)")
+_ASSIGNED = re.compile(r"\b(\w++)(?=(?: *:?=|:| \*?) *([\w.* ]{0,30}\w*))")
+_DECLARED = re.compile(r"\b(\w++)(?= \$?(\w+))")
 TEMPLATE_TYPES = ("html", "template")
 
 
@@ -173,7 +175,9 @@ class WrapperGroup:
             chain += document.code_lines[call.line - 1][max(0, call.span[0] - 200) : call.span[0]]
             said.update(words(chain))
         else:
-            yield from _declared_types((call.receiver or "").lstrip("$@"), document)
+            # A constructor such as NewClient ends in its type.
+            for name in _declared_types(document).get((call.receiver or "").lstrip("$@"), ()):
+                yield from (name[start:] for start in range(len(name)))
         for word in said:
             named = self._with_rarest_word.get(word, ())
             yield from (owner for owner in named if said.issuperset(words(owner)))
@@ -195,15 +199,12 @@ def _identifiers(document: Document) -> set[str]:
     return set(re.findall(r"\w+", document.text))
 
 
-@lru_cache(64)
-def _declared_types(variable: str, document: Document) -> set[str]:
-    """The names beside the variable where it is declared or assigned, and their endings."""
-    names, text = set(), document.text
-    # With a leading \b, `re` could not skip ahead to the word.
-    whole = rf"{re.escape(variable)}(?<!\w.{{{len(variable)}}})\b"
-    for use in re.finditer(rf"{whole}(?=(?:(?: *:?=|:| \*?) *([\w.* ]{{0,30}}\w*))?)", text):
-        names.update(re.findall(r"\w+", use[1] or ""))
-        before = text[max(0, use.start() - 80) : use.start()].removesuffix("$")
-        if before.endswith(" "):
-            names.update(re.split(r"\W", before)[-2:-1])
-    return {name[start:] for name in names for start in range(len(name))}
+@lru_cache(1)
+def _declared_types(document: Document) -> dict[str, set[str]]:
+    """For each variable: the names beside it where it is declared or assigned."""
+    types: defaultdict[str, set[str]] = defaultdict(set)
+    for variable, value in _ASSIGNED.findall(document.text):
+        types[variable].update(re.findall(r"\w+", value))
+    for type_name, variable in _DECLARED.findall(document.text):
+        types[variable].add(type_name)
+    return types

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from semchan.text.document import Document
@@ -11,6 +12,7 @@ MOST_LINES = 200
 _MOST_CHARS = 8000
 _IMPORT = re.compile(r"\n[ \t]*+(?:import|from|use|using|require|package|namespace|#include)\b")
 _CHAINED = re.compile(r"\s*(?:\??\.|->)\w")
+_OPENER, _CLOSER = re.compile(r"[(\[{]"), re.compile(r"[)\]}]")
 _PUNCTUATION = re.compile(r"[()\[\]{},]")
 _STRING = re.compile(r"([\"'`])\1{2}\s+\1{3}|([\"'`])\s*\2")
 
@@ -33,16 +35,33 @@ class Code(NamedTuple):
 
 
 def statement_end(document: Document, line: int) -> int:
-    """Its last line: its brackets are closed, and no comma or chained call carries it on."""
-    lines, depth = document.code_lines, 0
+    """Its last line: its brackets are closed, and no comma or chained call carries it on.
+
+    A line whose brackets never close is a statement of its own.
+    """
+    lines, depths, lowest = document.code_lines, *_depths(document)
+    if lowest[line] > depths[line - 1]:
+        return line
     for number in range(line, min(len(lines), line + MOST_LINES) + 1):
-        code = lines[number - 1].rstrip()
-        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
-        # In other languages, a comma after the brackets have closed ends an item of a list.
-        goes_on = code.endswith((".", "\\")) or (document.language == "ruby" and code[-1:] == ",")
-        if depth <= 0 and not goes_on and not _CHAINED.match("".join(lines[number : number + 1])):
-            return number
+        if depths[number] <= depths[line - 1]:
+            code = lines[number - 1].rstrip()
+            # In other languages, a comma after the brackets have closed ends an item of a list.
+            goes_on = code.endswith((".", "\\")) or (
+                document.language == "ruby" and code[-1:] == ","
+            )
+            if not goes_on and not _CHAINED.match("".join(lines[number : number + 1])):
+                break
     return number
+
+
+@lru_cache(maxsize=4)  # a file's statements are read together
+def _depths(document: Document) -> tuple[list[int], list[int]]:
+    """For each line: how many brackets are open after it, and the fewest from there on."""
+    opened = (
+        len(_OPENER.findall(code)) - len(_CLOSER.findall(code)) for code in document.code_lines
+    )
+    depths = list(accumulate(opened, initial=0))
+    return depths, list(accumulate(reversed(depths), min))[::-1]
 
 
 def statement_start(document: Document, line: int) -> int:

@@ -31,7 +31,8 @@ class Listing(NamedTuple):
     untracked: list[str]
     absent: dict[str, str]
     """Paths that cannot even be listed or are not on disk, with the reason."""
-    sparse: set[str]
+    sparse: dict[str, str]
+    """The blob id of each path that a sparse checkout may leave out."""
     submodules: list[str]
     ignored_folders: list[str]
     walked_because: str = ""
@@ -40,7 +41,7 @@ class Listing(NamedTuple):
 @contextmanager
 def listing_of(root: str, no_ignore: bool) -> Iterator[Listing]:
     """Untracked files are added when the block ends: git walks the tree for them meanwhile."""
-    listing = Listing([], [], {}, set(), [], [])
+    listing = Listing([], [], {}, {}, [], [])
     others = _OTHERS if no_ignore else _UNTRACKED
     try:
         git = git_for(root)
@@ -101,7 +102,7 @@ def _list_repository(git: Git, prefix: str, listing: Listing, others: tuple[str,
             continue
         listing.tracked.append(prefix + name)
         if header[0] == "S":
-            listing.sparse.add(prefix + name)
+            listing.sparse[prefix + name] = header.split()[2]
 
 
 def _list_submodule(
@@ -123,7 +124,7 @@ def _list_submodule(
 
 def walk(root: str, because: str) -> Listing:
     """It does not go into repositories, which have their own tracked sets."""
-    listing = Listing([], [], {}, set(), [], [], because)
+    listing = Listing([], [], {}, {}, [], [], because)
     folders = [""]
     while folders:
         folder = folders.pop()

@@ -104,7 +104,7 @@ class RevisionTree(Tree):
             if entry.mode == SUBMODULE_MODE
         }
         return nullcontext(
-            Listing([p for p in self._entries if p not in absent], [], absent, set(), [], [])
+            Listing([p for p in self._entries if p not in absent], [], absent, {}, [], [])
         )
 
     def changed_paths(self, commit: str, survey: Survey, known: Mapping[str, str]) -> set[str]:

@@ -45,6 +45,10 @@ class Survey(NamedTuple):
             path: skip.type for path, skip in further if skip.also and skip.also <= also
         }
 
+    def skip_for(self, path: str, error: FileSkipped, type_name: str) -> Skip:
+        is_sparse = error.reason == "missing" and path in self.listing.sparse
+        return Skip("sparse" if is_sparse else error.reason, type=type_name)
+
     def paths(self) -> list[str]:
         """Searched or not."""
         return [*self.files, *self.skipped]
@@ -105,9 +109,8 @@ class _Judge:
                 else:
                     self.survey.files[path] = SourceFile(type_name, self._files.stamp(path))
             except FileSkipped as error:
-                is_sparse = error.reason == "missing" and path in self.survey.listing.sparse
-                reason = "sparse" if is_sparse else error.reason
-                self.survey.skipped[path] = Skip(reason, type=type_name or kind_of(path).type)
+                type_name = type_name or kind_of(path).type
+                self.survey.skipped[path] = self.survey.skip_for(path, error, type_name)
 
     def widen(self, named: str) -> None:
         """For a named file or folder of which nothing would be searched."""

@@ -64,7 +64,11 @@ class WorkTree(Tree):
         git = git_for(self.root)
         blobs = changes.blobs_at(git, commit, survey.listing)
         added = {*survey.listing.tracked, *survey.listing.untracked, *survey.files} - blobs.keys()
-        sparse = {path for path, skip in survey.skipped.items() if skip.reason == "sparse"}
-        unknown = (path for path in sorted(blobs.keys() - sparse) if known.get(path) != blobs[path])
+        # What a sparse checkout leaves out is known by its blob in git's index.
+        sparse = {p: blob for p, blob in survey.listing.sparse.items() if p not in survey.files}
+        edited = {path for path, blob in sparse.items() if blobs.get(path) != blob}
+        unknown = (
+            path for path in sorted(blobs.keys() - sparse.keys()) if known.get(path) != blobs[path]
+        )
         with self.open() as files:
-            return (added - sparse) | changes.changed_among(git, files, blobs, unknown)
+            return added | edited | changes.changed_among(git, files, blobs, unknown)

@@ -107,7 +107,7 @@ class Documents:
                 return loaded.document
         except FileSkipped as error:
             if record is None or record.skipped:
-                self._unreadable[path] = Skip(error.reason, type=type_name)
+                self._unreadable[path] = selection.survey.skip_for(own_path, error, type_name)
                 return Document("", "")
         # Line numbers in the index are those of the text that it was made from.
         assert record

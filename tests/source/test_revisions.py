@@ -94,3 +94,14 @@ def test_a_missing_path_or_commit_gets_its_cause(history, tmp_path):
     assert_refused(history.run("grep", "x", "old", "--rev=HEAD"), "old: no such file", "HEAD")
     history.git("clone", "-q", "--depth=1", f"file://{history.root}", tmp_path / "shallow")
     assert_refused(history.run("grep", "x", "../shallow", "--rev=HEAD~1"), "shallow, so deepen")
+
+
+def test_a_change_outside_a_sparse_checkout_is_named(tmp_path):
+    repo = Repo(tmp_path, {"api/a.py": "x = 1\n", "web/b.py": "x = 1\n", "web/same.py": "x = 1\n"})
+    repo.git("tag", "v1")
+    repo.commit({"api/a.py": "eval(a)\n", "web/b.py": "eval(b)\n", "web/new.py": "eval(c)\n"})
+    repo.git("sparse-checkout", "set", "api")
+    note = "not searched (sparse): web/b.py, web/new.py;"
+    assert note in repo.run("grep", "-e", "eval", "--changed", "v1").stderr
+    assert note in repo.run("grep", "eval", "--diff", "v1").stderr
+    assert note in repo.run("audit", "--topic=commands", "--diff", "v1").stdout

@@ -7,13 +7,13 @@ from semchan.errors import UsageError
 from semchan.names.uses import CONSTRUCTORS
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
-from semchan.source.changes import RevisionRange, commit_id
+from semchan.source.changes import RevisionRange, commit_id, parse_range
 from semchan.source.kinds import is_test, kind_of
 from semchan.text.chunks import Chunking, chunk_text
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
 from semchan.text.patches import hunks_of
-from semchan.text.phrases import plural
+from semchan.text.phrases import plural, some_of
 from semchan.text.statements import import_share
 from semchan.workspace.documents import Documents
 from semchan.workspace.filters import Filters
@@ -65,7 +65,7 @@ def examples_in(text: str, label: str) -> list[Example]:
 
 def examples_from_fix(workspace: Workspace, revision: str) -> list[Example]:
     """The code that a commit changed, as it was before, from the first repository that has it."""
-    if ".." in revision and not revision.startswith(":/"):
+    if ".." in revision and parse_range(revision).tip:
         raise UsageError(
             f"--fix takes one commit; for a range, `git diff {revision} | semchan similar -`"
         )
@@ -85,8 +85,17 @@ def examples_from_fix(workspace: Workspace, revision: str) -> list[Example]:
     fixed = workspace.at(commit, repository.folder)
     with fixed.open(Filters(diff=RevisionRange(parent, commit, False))) as documents:
         found = list(_mended(workspace, documents, f"fix {revision}"))
+    skipped = documents.coverage.skipped.items()
+    lacking = [path for path, skip in skipped if skip.reason == "not-fetched"]
+    lacking += documents.diff.lacking if documents.diff else ()
+    unread = f"this clone lacks a version of {some_of(lacking)}, or it is too large; "
+    unread += f"`git show {revision}` fetches it"
     if examples := worth_searching(found):
+        if lacking:
+            workspace.observer.notify(unread)
         return examples
+    if lacking:
+        raise UsageError(unread)
     raise UsageError(f"{revision} changes no code that was there before; name another commit")
 
 

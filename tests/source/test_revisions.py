@@ -105,3 +105,11 @@ def test_a_change_outside_a_sparse_checkout_is_named(tmp_path):
     assert note in repo.run("grep", "-e", "eval", "--changed", "v1").stderr
     assert note in repo.run("grep", "eval", "--diff", "v1").stderr
     assert note in repo.run("audit", "--topic=commands", "--diff", "v1").stdout
+
+
+def test_a_fix_that_a_partial_clone_lacks_is_named(repo, tmp_path):
+    repo.commit({"app/images.py": "def thumbnail(image):\n    return checked(image)\n"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", f"file://{repo.root}", tmp_path / "thin")
+    thin = Repo(tmp_path / "thin", git=False)
+    assert_refused(thin.run("similar", "--fix", "HEAD"), "lacks a version of app/images.py")

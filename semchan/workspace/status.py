@@ -11,8 +11,11 @@ from semchan.index.meta import Meta, read_meta
 from semchan.index.migrations import FORMAT_VERSION
 from semchan.notes import Note
 from semchan.source import coverage
+from semchan.source.content import searchable_text
+from semchan.source.files import FileSkipped
 from semchan.source.paths import is_under
 from semchan.source.survey import Skip, Survey
+from semchan.source.tree import Tree
 from semchan.text.display import valid_unicode
 from semchan.workspace.repository import Repository
 from semchan.workspace.selection import all_skipped, stale_paths
@@ -64,6 +67,22 @@ def _is_damaged(meta: Meta, folder: str) -> bool:
         os.close(pin)
 
 
+def _without_text(tree: Tree, survey: Survey, paths: set[str]) -> dict[str, Skip]:
+    """Those of the files that the next update will skip for their content."""
+    skipped = {}
+    with tree.open() as files:
+        for path in sorted(paths & survey.files.keys()):
+            type_name = survey.files[path].type
+            try:
+                if not searchable_text(
+                    files.read(path)[0], type_name, tree.settings.encoding
+                ).text.strip():
+                    skipped[path] = Skip("empty", type=type_name)
+            except FileSkipped as error:
+                skipped[path] = Skip(error.reason, type=type_name)
+    return skipped
+
+
 def read_status(
     repository: Repository, others: Sequence[Repository], prefixes: Sequence[str]
 ) -> Status:
@@ -94,6 +113,9 @@ def read_status(
         r.chunks for p, r in records.items() if r.chunks and (p in survey.files or p in stale)
     ]
     skipped = all_skipped(repository, others, records, survey)
+    for path in stale & survey.files.keys():  # the index's verdict on it is out of date
+        skipped.pop(path, None)
+    skipped |= _without_text(tree, survey, stale)
     notes = coverage.walk_notes(survey)
     if garbled := [
         repository.folder + p for p, r in records.items() if r.has_bad_bytes and p in survey.files

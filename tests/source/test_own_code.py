@@ -253,3 +253,20 @@ def test_generated_code_is_discounted_and_has_a_type(tmp_path):
         "orders.go",
         "orders.pb.go",
     ]
+
+
+def test_status_lists_the_same_skipped_files_before_and_after_a_search(tmp_path):
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"
+    repo = Repo(
+        tmp_path, {"a.py": "x = 1", "seed.py": pointer, "blob.py": b"\0\1" * 99, "none.py": ""}
+    )
+    before = repo.run("status", "--skipped").stdout
+    assert [line.split("\t")[1] for line in before.splitlines()] == [
+        "binary",
+        "empty",
+        "lfs-pointer",
+    ]
+    repo.run("index")
+    assert repo.run("status", "--skipped").stdout == before
+    repo.write({"seed.py": "x = 2"})
+    assert "seed.py" not in repo.run("status", "--skipped").stdout

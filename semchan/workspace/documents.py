@@ -12,7 +12,7 @@ from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.survey import Skip, SourceFile
 from semchan.text.document import Document
-from semchan.text.outline import is_cut_short
+from semchan.text.outline import has_conflict, is_cut_short
 from semchan.text.phrases import plural, some_of
 from semchan.workspace.caches import LoadedFile, TreeCache
 from semchan.workspace.diff import Diff
@@ -33,6 +33,9 @@ _JOINED = Note(
     "save it from Jupyter to have them apart",
 )
 _TRUNCATED = Note("gap", "the notebook is cut off in {}, so cells may be missing")
+_CONFLICTED = Note(
+    "limit", "a merge conflict is outlined by its first side in {}", "all of the text is searched"
+)
 _CUT_SHORT = Note(
     "limit", "definitions are known only in the first part of {}", "all of the text is searched"
 )
@@ -123,6 +126,7 @@ class Documents:
         flaws = {
             _JOINED: bool(document.joints),
             _TRUNCATED: loaded.is_truncated,
+            _CONFLICTED: has_conflict(document.text),
             _CUT_SHORT: is_cut_short(document.text, document.language),
         }
         for note, applies in flaws.items():

@@ -270,3 +270,10 @@ def test_status_lists_the_same_skipped_files_before_and_after_a_search(tmp_path)
     assert repo.run("status", "--skipped").stdout == before
     repo.write({"seed.py": "x = 2"})
     assert "seed.py" not in repo.run("status", "--skipped").stdout
+
+
+def test_a_conflict_gets_a_note(tmp_path):
+    text = "def tax(n):\n<<<<<<< HEAD\n    return 1\n=======\n    return 2\n>>>>>>> other\n"
+    result = Repo(tmp_path, {"a.py": text}).run("outline")
+    assert "tax 1-6" in result.stdout
+    assert "a merge conflict is outlined by its first side in a.py" in result.stderr

@@ -15,10 +15,16 @@ from semchan.matching.request import ContextLines, MatchRequest, Patterns, Witho
 from semchan.matching.scanning import FileMatches, batches, located, scan
 from semchan.notes import Note
 from semchan.settings import MAX_LISTED_LINES
+from semchan.source.coverage import skipped_matches_note
+from semchan.source.survey import Skip
 from semchan.text.document import Document
 from semchan.text.lines import between
 from semchan.workspace.documents import Documents
 from semchan.workspace.workspace import Workspace
+
+# The skipped files in which a match is looked for, likeliest first, and how much of them.
+_SKIPPED_KINDS = ("other", "config", "untracked", "docs", "styles", "vendored")
+_MOST_SKIPPED_CHARS = 16_000_000
 
 
 class Matcher:
@@ -30,6 +36,7 @@ class Matcher:
         self._guards = Guards(without)
         self._reach = reach
         self._dropped: dict[Patterns, Dropped] = {patterns: Counter() for patterns in searches}
+        self._skipped: dict[Patterns, list[Note]] = {}
 
     def find(
         self, documents: Documents, across_lines: bool
@@ -47,8 +54,26 @@ class Matcher:
                         del found[path]
             yield batch, results
 
+    def look_in_skipped(self, documents: Documents, is_trusted: bool) -> None:
+        """Note the skipped files that match, since a total without them can mislead.
+
+        Someone who may not read them learns only counts, of tracked files with secrets hidden.
+        """
+        kinds = [kind for kind in _SKIPPED_KINDS if is_trusted or kind != "untracked"]
+        skips: dict[str, Skip] = {}
+        batch: dict[str, Document] = {}
+        room = _MOST_SKIPPED_CHARS
+        for path, skip, document in documents.skipped(kinds):
+            if (room := room - len(document.text)) < 0:
+                break
+            skips[path], batch[path] = skip, document if is_trusted else document.redacted
+        for patterns, found in zip(self._searches, scan(batch, self._searches, False), strict=True):
+            if matching := {path: skips[path] for path in found}:
+                self._skipped[patterns] = [skipped_matches_note(matching, is_trusted, room < 0)]
+
     def notes(self, patterns: Patterns) -> list[Note]:
-        return self._guards.notes(self._dropped[patterns], "matching line")
+        guarded = self._guards.notes(self._dropped[patterns], "matching line")
+        return guarded + self._skipped.get(patterns, [])
 
 
 def list_matches(workspace: Workspace, request: MatchRequest) -> Results:
@@ -67,6 +92,7 @@ def list_matches(workspace: Workspace, request: MatchRequest) -> Results:
                     listed += _hits(path, batch[path], lines[:room], request.context)
                 total += len(lines)
             hits += located(listed, request.patterns, found)
+        matcher.look_in_skipped(documents, request.is_trusted)
     hits, notes = hits[: request.top or None], matcher.notes(request.patterns)
     if total > MAX_LISTED_LINES and not request.top:
         fact = f"stopped at the limit of {MAX_LISTED_LINES:,} lines"

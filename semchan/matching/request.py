@@ -32,3 +32,5 @@ class MatchRequest(NamedTuple):
     top: int = 0
     without: Without = Without()
     context: ContextLines = ContextLines()
+    is_trusted: bool = True
+    """The asker may learn what is in skipped files. An MCP client may not."""

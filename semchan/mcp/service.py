@@ -58,7 +58,9 @@ class Service:
             from semchan.search.searching import search  # the handshake should not wait for numpy
 
             def answer_of_length(top: int) -> Answer:
-                return self._noted(search(workspace, request._replace(filters=filters, top=top)))
+                return self._noted(
+                    search(workspace, request._replace(filters=filters, top=top, is_trusted=False))
+                )
 
             answer = answers.page(answer_of_length, *page)
             return answer._replace(notes=[*self._index_notes(), *answer.notes])
@@ -69,7 +71,9 @@ class Service:
         def job(workspace: Workspace, filters: Filters) -> Answer:
             from semchan.matching.listing import list_matches
 
-            return self._noted(list_matches(workspace, request._replace(filters=filters)))
+            return self._noted(
+                list_matches(workspace, request._replace(filters=filters, is_trusted=False))
+            )
 
         return self._scan(request.filters, job, call)
 

@@ -60,6 +60,8 @@ class SearchRequest(NamedTuple):
     effort: Effort = "normal"
     fuse: bool = False
     """The queries ask for one thing, and get one answer."""
+    is_trusted: bool = True
+    """The asker may learn what is in skipped files. An MCP client may not."""
     redact: bool = False
     """The hits hide the values of secrets."""
 

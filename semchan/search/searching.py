@@ -105,6 +105,7 @@ class _Searcher:
         for _, results in self._matcher.find(self._documents, across_lines=True):
             for known, found in zip(self._matches.values(), results, strict=True):
                 known.update(found)
+        self._matcher.look_in_skipped(self._documents, self._request.is_trusted)
 
     def _mode(self, query: Query) -> Mode:
         mode = self._request.mode

@@ -97,6 +97,14 @@ def skipped_notes(skipped: Mapping[str, Skip]) -> list[Note]:
     return [_skipped(usual, "", "skipped")] if has_text else []
 
 
+def skipped_matches_note(matching: Mapping[str, Skip], by_name: bool, is_partial: bool) -> Note:
+    counts = ", ".join(f"{count:,} {reason}" for reason, count in count_reasons(matching).items())
+    fact = f"it also matches in {'at least ' if is_partial else ''}"
+    fact += f"{plural(len(matching), 'skipped file')}: {some_of(matching) if by_name else counts}"
+    flag = f"--also {','.join(sorted({kind for skip in matching.values() for kind in skip.also}))}"
+    return Note("gap", fact, f"add {flag}", flag)
+
+
 def bad_bytes_note(paths: Iterable[str], encoding: str) -> Note:
     fact = f"bytes that are not {encoding or 'UTF-8'} were replaced in {some_of(paths)}"
     return Note("encoding", fact, "name the encoding with -E", "--encoding")

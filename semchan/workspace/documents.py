@@ -1,8 +1,9 @@
 """Read the files of a scope, and tell afterwards what was covered."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from semchan.index.meta import FileRecord
@@ -87,6 +88,17 @@ class Documents:
             document = self._read(path)
             if path not in self._unreadable:
                 yield path, document
+
+    def skipped(self, kinds: Sequence[str]) -> Iterator[tuple[str, Skip, Document]]:
+        """The files that only these `--also` kinds would bring in, in the order of the kinds."""
+        for kind, (repository, selection) in product(kinds, self.scope.selections.items()):
+            files = self._readers[repository]
+            for path, skip in selection.skipped.items():
+                if skip.reason == kind and skip.also.issubset(kinds):
+                    with suppress(FileSkipped):
+                        file = SourceFile(skip.type, files.stamp(path))
+                        if loaded := load(repository.cache, files, path, file):
+                            yield repository.folder + path, skip, loaded.document
 
     def touched_among(self, path: str, lines: list[int]) -> list[int]:
         """Those of the lines that the diff touches, if there is one."""

@@ -10,6 +10,7 @@ from semchan.matching.listing import list_matches
 from semchan.matching.request import ContextLines, MatchRequest
 from tests.support.indexes import ask, workspace_of
 from tests.support.repos import Repo, assert_refused
+from tests.support.servers import stdio_server
 
 ROUTES = "".join(f'get("/r{n}")\n' for n in range(20))
 HANDLERS = """def delete_user(user):
@@ -234,3 +235,29 @@ def test_a_pattern_may_start_with_a_dash(tmp_path):
 def test_a_line_feed_in_a_plain_list_is_refused(app):
     assert_refused(app.run("grep", "-e", r"a\nb"), "--regex")
     assert app.run("grep", "-e", r"eval[^\n]|\\n").returncode == 0
+
+
+SKIPPED = {
+    "a.py": "needle = 1\n",
+    "schema.custom": "needle\n",
+    "a.yml": "needle: 1\npassword: hunter2\n",
+    "b.yml": "other: 1\n",
+}
+
+
+@pytest.mark.parametrize("flags", [["-e", "needle"], ["a needle", "--regex", "needle"]])
+def test_a_note_names_the_skipped_files_that_match(tmp_path, flags):
+    repo = Repo(tmp_path, SKIPPED)
+    note = "it also matches in 2 skipped files: a.yml, schema.custom; add --also config,other"
+    assert note in repo.answer(*flags)["notes"]
+    assert "also matches" not in repo.run("grep", *flags, "-g", "*.py").stderr
+
+
+def test_an_agent_gets_only_counts_of_them_and_cannot_probe_for_a_secret(tmp_path):
+    repo = Repo(tmp_path, SKIPPED)
+    repo.write({".env": "needle=1\n"})
+    with stdio_server(repo) as server:
+        text = server.text("search", regex="needle")
+        assert "it also matches in 2 skipped files: 1 config, 1 other" in text
+        assert "a.yml" not in text
+        assert "also matches" not in server.text("search", regex="password: h")

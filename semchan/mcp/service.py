@@ -41,10 +41,18 @@ _SHORT_ID = 12
 
 class Service:
     def __init__(
-        self, root: str, trees: list[Tree], prefixes: tuple[str, ...], wait: float
+        self,
+        root: str,
+        find_trees: Callable[[], list[Tree]],
+        prefixes: tuple[str, ...],
+        wait: float,
     ) -> None:
-        self.added_types: Sequence[tuple[str, str]] = trees[0].settings.added_types
-        self._trees = trees
+        """`find_trees` is asked before each use, since a folder's clones come and go."""
+        self._find_trees = find_trees
+        self._trees = find_trees()
+        self._caches = Caches(is_resident=True)
+        self._latest: Workspace | None = None
+        self.added_types: Sequence[tuple[str, str]] = self._trees[0].settings.added_types
         self._bounds = Bounds(root, prefixes)
         # Scans need no index, so they are answered while one is being built.
         self._indexed = Jobs(1, wait, self._report)
@@ -52,6 +60,7 @@ class Service:
         self._progress: Progress | None = None
         self._notes: list[str] = []
         self._last_error: str | None = None
+        self._observer = Observer(self._notes.append, self._set_progress)
 
     def search(self, request: SearchRequest, page: Page, call: Call) -> Answer:
         def job(workspace: Workspace, filters: Filters) -> Answer:
@@ -113,9 +122,11 @@ class Service:
         workspace = self._workspace_for(filters)
         base_of = lru_cache(None)(lambda repository: repository.base_of(filters))
 
+        is_served = workspace is self._latest
+
         def searched(path: str) -> str:
             revision = workspace.repository_of(path).tree.revision
-            return "" if workspace is self._workspace else (revision or "")[:_SHORT_ID]
+            return "" if is_served else (revision or "")[:_SHORT_ID]
 
         return Revisions(searched, lambda path: base_of(workspace.repository_of(path))[:_SHORT_ID])
 
@@ -183,22 +194,25 @@ class Service:
             "repositories": [each.folder.rstrip("/") or "." for each in workspace.repositories],
         }
 
-    @cached_property
+    @property
     def _workspace(self) -> Workspace:
-        def on_progress(progress: Progress) -> None:
-            self._progress = progress
+        trees = self._find_trees()
+        if self._latest is None or trees != self._trees:
+            self._latest = Workspace(self._bounds.root, trees, self._observer, self._caches)
+            self._trees = trees
+        return self._latest
 
-        observer = Observer(self._notes.append, on_progress)
-        return Workspace(self._bounds.root, self._trees, observer, Caches(is_resident=True))
+    def _set_progress(self, progress: Progress) -> None:
+        self._progress = progress
 
     def _workspace_for(self, filters: Filters) -> Workspace:
         """A range ends in a commit, which need not be what is on disk."""
+        workspace = self._workspace
         if not (filters.diff and filters.diff.tip):
-            return self._workspace
-        tips = self._workspace.commit_ids(filters.diff.tip)
-        if [*self._workspace.commits().values()] == [(tip, False) for tip in tips]:
-            return self._workspace
-        return self._workspace.at(filters.diff.tip)
+            return workspace
+        tips = workspace.commit_ids(filters.diff.tip)
+        is_on_disk = [*workspace.commits().values()] == [(tip, False) for tip in tips]
+        return workspace if is_on_disk else workspace.at(filters.diff.tip)
 
     def _withheld(self) -> Container[str]:
         is_on_disk = self._trees[0].revision is None

@@ -120,3 +120,23 @@ def test_loose_files_have_no_revision(folder):
     assert result.stdout == "shop/app/images.py\nteam/blog/post.py\n"
     assert "in no repository" in result.stderr
     assert "has no commit" in folder.run("grep", "-e", "thumbnail", "--changed=HEAD").stderr
+
+
+def test_a_server_follows_the_clones_that_come_and_go(tmp_path):
+    folder = Repo(tmp_path, git=False)
+    Repo(tmp_path / "api", {"a.py": "def first_name(): pass\n"})
+    with stdio_server(folder) as server:
+
+        def paths(name):
+            defined = [
+                each["path"] for each in server.fields("references", name=name)["definitions"]
+            ]
+            assert defined == [hit["path"] for hit in server.search(name, top_k=1)["results"]]
+            return defined
+
+        assert paths("first_name") == ["api/a.py"]
+        Repo(tmp_path / "web", {"b.py": "def second_name(): pass\n"})
+        assert paths("second_name") == ["web/b.py"]
+        (tmp_path / "api").rename(tmp_path / "core")
+        assert paths("first_name") == ["core/a.py"]
+        assert "first_name" in server.text("read_file", path="core/a.py")

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from functools import lru_cache
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Mcp
@@ -16,6 +17,8 @@ from semchan.mcp.service import Service
 from semchan.mcp.stdio import serve_stdio
 from semchan.mcp.tools import Form
 from semchan.settings import UNTRACKED_CODE, Settings
+from semchan.source.git import has_dot_git
+from semchan.source.tree import Tree
 from semchan.source.user_files import read_user_file
 
 _URL_VARIABLE = "SEMCHAN_EMBED_URL"
@@ -44,9 +47,18 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
         return True
     # A command collects garbage rarely, since it ends soon. A server does not end.
     gc.set_threshold(20_000, 10, 10)
-    # Naming a path widens nothing here: what a client may read is set by the flags alone.
-    trees = trees_at(location, settings, arguments.rev)
-    service = Service(location.root, trees, location.prefixes, arguments.wait)
+
+    @lru_cache(1)
+    def trees_in(roots: tuple[str, ...]) -> list[Tree]:
+        # Naming a path widens nothing here: what a client may read is set by the flags alone.
+        return trees_at(location._replace(trees=list(roots)), settings, arguments.rev)
+
+    def find_trees() -> list[Tree]:
+        # The root of a repository stays one tree. Any other folder may gain or lose a clone.
+        is_fixed = location.prefixes == ("",) and has_dot_git(location.root)
+        return trees_in(tuple((location if is_fixed else locate_whole(arguments)).trees))
+
+    service = Service(location.root, find_trees, location.prefixes, arguments.wait)
     dispatcher = Dispatcher(service, Form(arguments.compact, links=not arguments.no_links))
     if arguments.http:
         _serve_http(dispatcher, arguments)

@@ -1,7 +1,6 @@
 """Know a place again in a later report, wherever its lines have moved."""
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from semchan.audit.places import Place
 from semchan.errors import UsageError
 from semchan.matching.passages import Passage, passage_lines
-from semchan.source.user_files import read_user_file
+from semchan.source.user_files import parse_json, read_user_file
 from semchan.text.display import valid_unicode
 from semchan.text.document import Document
 
@@ -64,7 +63,7 @@ def read_baseline(path: str) -> dict[str, Known]:
     """By each topic's id."""
     text, known = read_user_file(path, _MOST_BYTES), {}
     try:
-        for topic in json.loads(text)["topics"]:
+        for topic in parse_json(text)["topics"]:
             results = topic["results"]
             shown = [each["fingerprint"] for each in results if "fingerprint" in each]
             lines = frozenset(
@@ -77,6 +76,8 @@ def read_baseline(path: str) -> dict[str, Known]:
             )
             fingerprints = Counter(map(str, [*shown, *topic.get("omitted", [])]))
             known[topic["id"]] = Known(fingerprints, lines, "total" in topic)
+    except UsageError as error:
+        raise UsageError(f"{path} is not an audit report in JSON: {error}") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise UsageError(
             f"{path} is not an audit report in JSON; `semchan audit --output FILE.json` makes one"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from semchan.audit.pattern_tables import Pattern, boolean, check_keys, strings
 from semchan.errors import UsageError
 from semchan.search.request import checked_text
 from semchan.settings import MAX_QUERIES, MAX_RESULTS
-from semchan.source.user_files import read_user_file
+from semchan.source.user_files import parse_toml, read_user_file
 from semchan.text.words import words
 
 BUILT_IN = os.path.join(os.path.dirname(__file__), "checklist.toml")
@@ -43,13 +42,13 @@ def read_checklist(path: str) -> list[Topic]:
     text = read_user_file(path)
     try:
         is_toml = path.lower().endswith(".toml") or re.search(r"^\s*\[\[", text, re.MULTILINE)
-        topics = _from_toml(tomllib.loads(text), path) if is_toml else _from_lines(text)
+        topics = _from_toml(parse_toml(text), path) if is_toml else _from_lines(text)
         ids = [topic.id for topic in topics]
         if not topics or sum(len(topic.queries) for topic in topics) > MAX_QUERIES:
             raise UsageError(f"a checklist needs from 1 to {MAX_QUERIES:,} questions")
         if len(set(ids)) < len(ids):
             raise UsageError(f"two topics have the id {max(ids, key=ids.count)}; rename one")
-    except (tomllib.TOMLDecodeError, UsageError) as error:
+    except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     return topics
 

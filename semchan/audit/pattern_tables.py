@@ -2,14 +2,13 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from semchan.errors import UsageError
 from semchan.matching.patterns import ascii_only, escaped
 from semchan.source.languages import CONFIG, TYPES, type_named
-from semchan.source.user_files import read_user_file
+from semchan.source.user_files import parse_toml, read_user_file
 
 BUILT_IN_FOLDER = os.path.join(os.path.dirname(__file__), "patterns")
 # The examples are for readers, and for the test of the built-in files.
@@ -107,8 +106,8 @@ def read_pattern_files(folder: str) -> Iterator[tuple[str, Pattern]]:
     for name in names:
         text = read_user_file(os.path.join(folder, name))
         try:
-            yield from _patterns_in(tomllib.loads(text))
-        except (tomllib.TOMLDecodeError, UsageError) as error:
+            yield from _patterns_in(parse_toml(text))
+        except UsageError as error:
             raise UsageError(f"{name}: {error}") from None
 
 

@@ -191,3 +191,29 @@ def test_a_sign_finds_one_dangerous_line_in_code_about_something_else(repo):
     repo.add({"app/other.py": "ecosystem(1)\n"})
     [topic] = report(repo, "--topic=commands")["topics"]
     assert [(hit["path"], hit["line"]) for hit in topic["results"]] == [("app/images.py", 4)]
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "text", "cause"),
+    [
+        ("--baseline", "a.json", '{"topics": [\n  {"id": "a"},\n]}', "line 2 has a comma"),
+        (
+            "--baseline",
+            "a.json",
+            '{\n"topics":\u00a0[]}',
+            "line 2, column 10); that line has a no-break",
+        ),
+        (
+            "--checklist",
+            "a.toml",
+            '[[topic]]\nid =\u00a0"a"\n',
+            "line 2, column 5); that line has a no-break",
+        ),
+        ("--checklist", "a.toml", "[[topic]]\nid = \u201ca\u201d\n", "left double quotation mark"),
+    ],
+)
+def test_a_slip_in_a_users_file_is_named_with_its_line(
+    shared_repo, tmp_path, flag, name, text, cause
+):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert_refused(shared_repo.run("audit", flag, tmp_path / name), name, cause)

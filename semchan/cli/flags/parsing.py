@@ -11,7 +11,7 @@ from semchan.cli.flags.commands import COMMANDS, Command
 from semchan.cli.flags.values import PATTERN_MARK
 from semchan.errors import UsageError
 from semchan.settings import config_path
-from semchan.source.user_files import read_user_file
+from semchan.source.user_files import parse_toml, read_user_file
 
 _PATTERN_FLAGS = {"-e": "--regexp"} | {name: name for name in ("--regexp", "--regex", "--without")}
 _ENVIRONMENT = {
@@ -126,12 +126,10 @@ def _configured(command: type[Command], parser: argparse.ArgumentParser) -> dict
     path = config_path()
     if not os.path.exists(path):
         return {}
-    import tomllib
-
     try:
-        config = tomllib.loads(read_user_file(path))
+        config = parse_toml(read_user_file(path))
         flags = vars(parser.parse_args(_as_argv(command, config)))
-    except (tomllib.TOMLDecodeError, UsageError) as error:
+    except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
     del flags["operands"]
     return flags

@@ -52,6 +52,7 @@ def hit_as_json(hit: Hit, paths: JsonPaths, explain: bool = False) -> dict[str, 
             for match in hit.matches
             for piece in match.pieces()
         ],
+        "others": [{"symbol": symbol, "line": line} for line, symbol in hit.others.items()],
         "column": hit.offset is not None and hit.offset + 1,
         "copies": list(map(paths.joined, hit.copies)),
         "stale": hit.stale,

@@ -56,6 +56,8 @@ class Hit(NamedTuple):
     matches: Sequence[Match] = ()
     offset: int | None = None
     """If the hit is a piece of one over-long line, where in that line it starts."""
+    others: Mapping[int, str] = {}
+    """The symbols of the other functions in a ranked hit, by their first line in it."""
     copies: Sequence[str] = ()
     """Other files with the same content, which get no hits of their own."""
     stale: bool = False

@@ -150,8 +150,20 @@ class SnippetChooser(Chooser):
             count,
         )
 
-    def hits(self, choices: Sequence[Choice]) -> list[Hit]:
-        return [hit._replace(copies=self._copies_of(hit.path)) for hit in super().hits(choices)]
+    def _hit(self, choice: Choice, is_careful: bool) -> Hit:
+        document = self._documents.get(choice.path)
+        functions = narrowing.functions_in(choice, document)
+        if len(functions) > 1 and choice.passage.definition in (f.definition for f in functions):
+            best = narrowing.best_named(document, functions, self._parsed, self._closeness)
+            choice = choice._replace(passage=choice.passage._replace(definition=best.definition))
+        hit = super()._hit(choice, is_careful)
+        shown = document.redacted if self._request.redact else document
+        lines = (
+            max(each.start_line, each.definition.line) for each in functions if each.definition
+        )
+        others = {n: shown.symbol_at(n) for n in lines if n <= hit.end_line}
+        others = {n: symbol for n, symbol in others.items() if symbol != hit.symbol}
+        return hit._replace(others=others, copies=self._copies_of(hit.path))
 
     def _content_of(self, path: str) -> str:
         # A copy of an example is its closest variant, so the example's file stands alone.

@@ -11,9 +11,9 @@ from semchan.matching.passages import Passage, fits_in_a_hit, passage_lines
 from semchan.search.grouping import Choice
 from semchan.search.query import Closeness, ParsedQuery
 from semchan.search.ranking import DISCOUNTS, REPEAT_FACTOR
-from semchan.text.document import Document
+from semchan.text.document import FUNCTION_KINDS, Document
 from semchan.text.statements import import_share
-from semchan.text.words import terms
+from semchan.text.words import terms, words
 
 # Shares of the best passage's fit. A small model often picks the wrong one of two neighbours, so
 # they stay one hit unless the best clearly stands out.
@@ -147,6 +147,27 @@ def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | 
         if fits_in_a_hit(document, wider) and taken.isdisjoint(wider.numbers):
             passage = wider
     return passage
+
+
+def functions_in(choice: Choice, document: Document) -> list[Passage]:
+    """The part of a choice's lines that each function has."""
+    parts = split_snippet(choice, document)
+    first_parts: dict[object, Passage] = {}
+    for part in parts:
+        if part.definition and part.definition.kind in FUNCTION_KINDS:
+            first_parts.setdefault(part.definition, part)
+    return list(first_parts.values())
+
+
+def best_named(
+    document: Document, functions: Sequence[Passage], query: ParsedQuery, closeness: Closeness
+) -> Passage:
+    """The one to name a hit after. Neighbours are alike, so it counts how their names differ."""
+    names = [set(words(each.definition.name if each.definition else "")) for each in functions]
+    shared = set.intersection(*names)
+    by_name = closeness([" ".join(name - shared) for name in names])
+    fitting = fits(document, functions, query, closeness)
+    return functions[max(range(len(names)), key=lambda n: fitting[n].strength + by_name[n])]
 
 
 def best_choices(

@@ -55,7 +55,7 @@ def parse_json(text: str) -> Any:
 
 
 def _cause_at(text: str, line: int, column: int) -> str:
-    """Name a character near a syntax error that looks like a plain one, as pasted text often has."""
+    """Name a character near a syntax error that only looks plain, as in pasted text."""
     near = text.split("\n")[line - 1][max(0, column - 2) :]
     if odd := re.search("[\u00a0\u00ad\u2000-\u2015\u2018-\u201f\u202f\u2060\u3000\ufeff]", near):
         return f"; that line has a {unicodedata.name(odd[0]).lower()}, so retype it"

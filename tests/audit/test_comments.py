@@ -8,7 +8,8 @@ from tests.support.audits import lines, report, topic
 from tests.support.repos import Repo
 
 CALLS = {
-    "a.go": 'func f() {\n\t/* #nosec */ exec.Command("sh", x)\n\t/*\n\texec.Command("a", x)\n\t*/\n}\n',
+    "a.go": 'func f() {\n\t/* #nosec */ exec.Command("sh", x)\n'
+    '\t/*\n\texec.Command("a", x)\n\t*/\n}\n',
     "b.js": 'import { execSync } from "child_process";\nclass A {\n'
     "  #run(cmd) { return execSync(cmd); }\n  b() {} // execSync(cmd)\n}\n",
     "c.c": "#define RUN(x) system(x)\n/*\nsystem(y);\n*/\n",
@@ -29,7 +30,8 @@ def real():
     require("check_permission")
     os.system(x)
 """,
-    "b.js": 'app.get("/block", /* check_permission, */ show);\napp.get("/on", check_permission, show);\n',
+    "b.js": 'app.get("/block", /* check_permission, */ show);\n'
+    'app.get("/on", check_permission, show);\n',
 }
 
 
@@ -51,7 +53,7 @@ def test_a_guard_in_a_comment_guards_nothing(tmp_path):
 
 
 def test_a_place_found_by_meaning_is_not_guarded_by_a_comment(tmp_path):
-    code = "def login(username, password):\n    # check_permission\n    authenticate(username, password)\n"
+    code = "def login(user, password):\n    # check_permission\n    authenticate(user, password)\n"
     (checklist := tmp_path / "list.txt").write_text("login with username and password\n")
     repo = Repo(tmp_path / "repo", {"a.py": code})
     assert report(repo, "--checklist", checklist, "--without=check_permission")["topics"][0][

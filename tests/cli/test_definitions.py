@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.repos import SAMPLE, Repo, assert_refused
+from tests.support.servers import stdio_server
 
 API = """import store
 
@@ -173,3 +174,29 @@ def test_a_huge_file_is_outlined_in_part_and_says_so(repo):
 def test_a_definition_is_found_among_uses(repo, name, text):
     repo.add({name: text})
     assert len(json.loads(repo.run("refs", "--json", "target").stdout)["definitions"]) == 1
+
+
+UPLOADS = """package uploads
+
+func ReadUpload(name string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(root, name))
+}
+
+// The caller has checked the name.
+// It is relative to the root.
+func RemoveUpload(name string) error {
+	return os.Remove(filepath.Join(root, name))
+}
+"""
+
+
+def test_a_hit_of_two_functions_is_named_after_the_better_and_shows_both(tmp_path):
+    repo, query = Repo(tmp_path, {"a.go": UPLOADS}), "delete an uploaded file"
+    [hit] = repo.answer(query)["results"]
+    assert (hit["symbol"], hit["others"]) == ("RemoveUpload", [{"symbol": "ReadUpload", "line": 3}])
+    assert hit["line"] in (9, 10)
+    screen = repo.on_terminal("grep", query, "--color=never")
+    assert "RemoveUpload, with ReadUpload" in screen
+    assert "func ReadUpload" in screen
+    with stdio_server(repo) as server:
+        assert "RemoveUpload, with ReadUpload" in server.text("search", query=query)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from semchan.cli.printers.style import Style
 from semchan.matching.hits import Answer, Hit, Match
 from semchan.text.display import BOLD, FAINT, visible
+from semchan.text.phrases import some_of
 
 FOLDED_LINES = 5
 
@@ -35,6 +36,8 @@ class SnippetPrinter:
         if self._heading:
             span = style.number(f"{hit.start_line}-{hit.end_line}")
             symbol = style.paint(f"  {visible(hit.symbol)}", BOLD) if hit.symbol else ""
+            if hit.others:
+                symbol += f", with {visible(some_of(hit.others.values()))}"
             remark = style.paint(f"  score {hit.score:.2f}" + "  stale" * hit.stale, FAINT)
             yield f"{style.path(hit.path, ':')}{span}{symbol}{remark}\n"
             if hit.copies:
@@ -53,6 +56,7 @@ class SnippetPrinter:
 
 
 def _folded(hit: Hit) -> list[tuple[int, str]]:
-    """A few lines around the key line, and every line that matches."""
+    """A few lines around the key line, every line that matches, and each function's first."""
     matching = {match.line: match.text for match in hit.matches}
-    return sorted((dict(hit.around_key_line(FOLDED_LINES)) | matching).items())
+    firsts = {line: hit.lines[line - hit.start_line] for line in hit.others}
+    return sorted((dict(hit.around_key_line(FOLDED_LINES)) | firsts | matching).items())

@@ -37,6 +37,7 @@ _REMOVED_LINES = (
 _HIT = record(
     RANGE | {"line": "integer", "score": "number", "preview": "string", "uri": "string"},
     symbol="string",
+    others=array("string"),
     copies=array("string"),
     matches=array(record({"line": "integer", "preview": "string"})),
 )
@@ -116,6 +117,7 @@ class FindsHits(FilteredByDiff, Tool):
 def _result(hit: Hit, asked: str, revisions: Revisions, width: int = PREVIEW_CHARS) -> Json:
     previews = {match.line: preview(match.text, match.spans, width) for match in hit.matches}
     matches = [{"line": line, "preview": each} for line, each in previews.items()]
+    optional = {"matches": matches, "others": list(hit.others.values()), "copies": hit.copies}
     column, revision = (hit.offset or 0) + 1, revisions.searched(hit.path)
     return {
         "path": hit.path,
@@ -127,12 +129,15 @@ def _result(hit: Hit, asked: str, revisions: Revisions, width: int = PREVIEW_CHA
         "preview": previews.get(hit.line)
         or preview(hit.key_text, highlights(hit.key_text, asked), width),
         "uri": Place(hit.path, hit.start_line, hit.end_line, column, revision).uri,
-    } | {name: value for name, value in {"matches": matches, "copies": hit.copies}.items() if value}
+    } | {name: value for name, value in optional.items() if value}
 
 
 def _named(result: Json) -> str:
     copies = f" (also in {visible(some_of(result['copies']))})" if "copies" in result else ""
-    return f"{result['uri']} {visible(result['symbol'])}".rstrip() + copies
+    # A neighbour is mostly of the same class.
+    names = {symbol.rpartition(".")[2] for symbol in result.get("others", ())}
+    others = f", with {visible(some_of(names))}" if names else ""
+    return f"{result['uri']} {visible(result['symbol'])}".rstrip() + others + copies
 
 
 def _previews(result: Json) -> list[str]:

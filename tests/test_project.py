@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from importlib.util import resolve_name
 
 import pytest
@@ -75,3 +76,11 @@ def test_each_form_of_import_is_caught(source):
 def test_it_runs_as_a_module_too(repo):
     command = [sys.executable, "-m", "semchan", "grep", "-l", "thumbnail", repo.root]
     assert b"images.py" in subprocess.check_output(command, cwd=PROJECT)
+
+
+def test_no_two_classes_share_a_name():
+    sources = (file.read_text() for file in (PROJECT / "semchan").glob("**/*.py"))
+    names = Counter(
+        name for source in sources for name in re.findall(r"^class (\w+)", source, re.M)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -66,7 +66,7 @@ def take_inventory(
     also: frozenset[str],
 ) -> Inventory:
     """List each topic's places in the documents. `wide` also has wrappers and handlers."""
-    found = _with_steps_from_entry(_Finder(topics, wide).find(documents), wide)
+    found = _with_steps_from_entry(_PlaceFinder(topics, wide).find(documents), wide)
     found = [[place for place in own if _is_in_scope(place, documents)] for own in found]
     kept = _unguarded(found, wide, without)
     removed, runs, changed = _removed(topics, documents, also)
@@ -82,7 +82,7 @@ def take_inventory(
     )
 
 
-class _Finder:
+class _PlaceFinder:
     """Finds the matches, the calls of the functions that wrap them, and the routes' handlers."""
 
     def __init__(self, topics: Sequence[Topic], wide: Documents) -> None:

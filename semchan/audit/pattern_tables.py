@@ -114,9 +114,11 @@ def read_pattern_files(folder: str) -> Iterator[tuple[str, Pattern]]:
 def _patterns_in(document: dict[str, Any]) -> Iterator[tuple[str, Pattern]]:
     types = strings(document, "types")
     for topic, entries in document.items():
-        if not isinstance(entries, list) and topic != "types":
+        if topic == "types":
+            continue
+        if not isinstance(entries, list):
             raise UsageError(f"write [[{topic}]] above each of that topic's patterns")
-        for entry in entries if topic != "types" else ():
+        for entry in entries:
             pattern = pattern_of(entry, types)
             yield (
                 topic,

@@ -9,7 +9,7 @@ from semchan.audit.checklist import Topic
 from semchan.audit.places import Place
 from semchan.matching.as_json import JsonPaths
 from semchan.notes import Note
-from semchan.text.phrases import plural, some_of
+from semchan.text.display import plural, some_of
 from semchan.workspace.repository import Commit
 
 PURPOSE = "These are places to read, not findings."
@@ -17,7 +17,7 @@ _NO_MATCH = "No good match. That does not show that there is no such code."
 _FOLDER_DEPTH = 2
 
 
-class Section(NamedTuple):
+class TopicReport(NamedTuple):
     topic: Topic
     places: list[Place]
     """All of them, best first."""
@@ -62,7 +62,7 @@ class Section(NamedTuple):
         return "Nothing new." if self.known else "None unguarded." if self.guarded else _NO_MATCH
 
 
-class Changes(NamedTuple):
+class ChangeCount(NamedTuple):
     total: int
     unmatched: list[Change]
     """Those that fit no topic."""
@@ -80,10 +80,10 @@ class Report(NamedTuple):
     searched: int
     skipped: dict[str, int]
     notes: list[Note]
-    sections: list[Section]
+    sections: list[TopicReport]
     commits: Mapping[str, Commit]
     """By each repository's folder, if there are several."""
-    changes: Changes | None = None
+    changes: ChangeCount | None = None
 
     @property
     def paths(self) -> JsonPaths:
@@ -138,6 +138,6 @@ def folder_of(path: str) -> str:
     return "/".join(path.split("/")[:-1][:_FOLDER_DEPTH]) or "."
 
 
-def busiest_folders(sections: Sequence[Section]) -> list[tuple[str, int]]:
+def busiest_folders(sections: Sequence[TopicReport]) -> list[tuple[str, int]]:
     counts = Counter(folder_of(each.hit.path) for section in sections for each in section.places)
     return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))

@@ -13,7 +13,7 @@ from semchan.audit.checklist import Topic
 from semchan.audit.inventory import Inventory, take_inventory
 from semchan.audit.places import Place
 from semchan.audit.ranking import farthest, ranked_places
-from semchan.audit.report import Changes, Report, Section
+from semchan.audit.report import ChangeCount, Report, TopicReport
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN, ModelIdentity
 from semchan.matching import regex
@@ -24,7 +24,7 @@ from semchan.search.request import Question, SearchRequest
 from semchan.search.searching import search
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
-from semchan.text.phrases import plural
+from semchan.text.display import plural
 from semchan.workspace.documents import Documents
 from semchan.workspace.filters import Filters
 from semchan.workspace.repository import Commit
@@ -82,7 +82,9 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
             each.more and each.hits and each.hits[-1].distance <= farthest(topic, model)
             for each in own
         )
-        sections.append(Section(topic, places, request.top, more, inventory.guarded[number], known))
+        sections.append(
+            TopicReport(topic, places, request.top, more, inventory.guarded[number], known)
+        )
     commits, coverage = workspace.commits(), documents.coverage
     return Report(
         os.path.basename(workspace.root),
@@ -154,9 +156,9 @@ def _with_removals(places: list[Place], runs: Sequence[Place], bound: float) -> 
     ]
 
 
-def _changes(changes: Sequence[Change], sections: Sequence[Section]) -> Changes:
+def _changes(changes: Sequence[Change], sections: Sequence[TopicReport]) -> ChangeCount:
     places = (place for section in sections for place in (*section.places, *section.known))
-    return Changes(len(changes), without_place(changes, places))
+    return ChangeCount(len(changes), without_place(changes, places))
 
 
 def _named(model: ModelIdentity) -> str:

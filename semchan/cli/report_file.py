@@ -10,7 +10,7 @@ from semchan.errors import UsageError
 def check_writable(output: str) -> None:
     """Before the search, so that a slip does not cost a long run."""
     folder = os.path.dirname(output) or "."
-    needed = [output] if _is_device(output) else [folder, *[output] * os.path.exists(output)]
+    needed = [output] if _is_device(output) else [folder, *filter(os.path.exists, [output])]
     if not output or os.path.isdir(output) or not all(os.access(p, os.W_OK) for p in needed):
         raise UsageError(f"cannot write {output}; name a file in a folder that you may write to")
     # The repository could hold a link named audit.html that points at any file of the user's.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from semchan.cli.flags.base import Flags
 from semchan.cli.flags.commands import Grep, Search
-from semchan.cli.flags.groups import Diff, Embedding, Indexing, Where, WhichFiles
+from semchan.cli.flags.groups import Diffing, Embedding, Indexing, Where, WhichFiles
 from semchan.errors import UsageError
 from semchan.matching.patterns import as_regex
 from semchan.matching.request import ContextLines, MatchRequest, Without
@@ -63,14 +63,14 @@ def settings_from(command: Flags, home: str) -> Settings:
 
 def revision_of(command: Flags) -> str | None:
     """The commit to search, if not the files on disk."""
-    revision, diff = WhichFiles(command.given).rev, Diff(command.given).diff
+    revision, diff = WhichFiles(command.given).rev, Diffing(command.given).diff
     if diff and diff.tip and revision:
         raise UsageError(f"--diff {diff} searches {diff.tip} already; drop --rev")
     return diff.tip if diff and diff.tip else revision
 
 
 def filters_from(command: Flags, root: str, prefixes: tuple[str, ...]) -> Filters:
-    flags, diff, here = Where(command.given), Diff(command.given).diff, working_folder(root)
+    flags, diff, here = Where(command.given), Diffing(command.given).diff, working_folder(root)
     if diff and flags.changed is not None:
         raise UsageError("--diff narrows what --changed selects; give one of them")
     return Filters(

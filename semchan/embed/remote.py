@@ -15,7 +15,7 @@ from semchan.embed.identity import ModelIdentity, model_name, prefixes
 from semchan.embed.vector_cache import PROBE, PaidVectors, is_same_model, probe_of, text_key
 from semchan.errors import ModelChangedError
 from semchan.settings import Endpoint
-from semchan.text.phrases import some_of
+from semchan.text.display import some_of
 
 # If so many are refused and none is taken, the fault is not in the texts.
 _FEWEST_TO_BLAME_THE_SERVER = 3

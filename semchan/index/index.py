@@ -54,7 +54,7 @@ class Snapshot:
         os.close(self._pin)
 
 
-class Index:
+class TreeIndex:
     """Not thread-safe. Between processes, the locks in `folders` keep order."""
 
     def __init__(self, tree: Tree, observer: Observer) -> None:

@@ -8,9 +8,9 @@ from semchan.matching.passages import Passage, paragraphs
 from semchan.matching.request import Without
 from semchan.matching.scanning import batches, scan
 from semchan.notes import Note
+from semchan.text.display import plural
 from semchan.text.document import Document
 from semchan.text.lines import has_between
-from semchan.text.phrases import plural
 
 Evidence = Literal["code", "comment"]
 """Where a guard's pattern matches. A string counts as code, as in `middleware('auth')`."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from semchan.matching.passages import Passage, passage_lines
 from semchan.notes import Note
 from semchan.text.chunks import MAX_CHUNK_CHARS, PIECE_CHARS, PIECE_OVERLAP
+from semchan.text.display import plural
 from semchan.text.document import Document
 from semchan.text.lines import Span
-from semchan.text.phrases import plural
 from semchan.workspace.documents import Coverage
 
 

@@ -220,7 +220,9 @@ def _spans(pieces: list[str]) -> Iterator[Span]:
 def spans_in(lines: Sequence[str], patterns: Patterns) -> list[list[Span]]:
     """Where each line matches. Of matches that overlap, the leftmost counts."""
     found: list[list[Span]] = [[] for _ in lines]
-    for number, pieces in _Table.of(lines).marked(patterns, "\n") if lines else ():
+    if not lines:
+        return found
+    for number, pieces in _Table.of(lines).marked(patterns, "\n"):
         found[number] += _spans(pieces)
     return list(map(_apart, found)) if len(patterns) > 1 else found
 
@@ -247,12 +249,16 @@ def matches_across_lines(
 ) -> Iterator[tuple[int, range, int]]:
     """Each match that takes in several lines: its text's position, those lines, its column."""
     # Blank space around a match does not count, or `\s+$` would match at every empty line.
+    if not texts:
+        return
     for pattern in filter(_MAY_MATCH_LINE_FEED.search, patterns):
         windows, origins = _windows(texts)
-        for number, pieces in _Table.of(windows).marked([pattern], "\0") if windows else ():
+        for number, pieces in _Table.of(windows).marked([pattern], "\0"):
+            if "\n" not in "".join(pieces[1::2]):
+                continue
             position, line = origins[number]
             counted = 0
-            for start, end in _spans(pieces) if "\n" in "".join(pieces[1::2]) else ():
+            for start, end in _spans(pieces):
                 match = windows[number][start:end]
                 core = match if "\\n" in pattern and "[^" not in pattern else match.strip()
                 if "\n" in core:

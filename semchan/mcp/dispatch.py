@@ -1,4 +1,4 @@
-"""Turn one message into its reply. No I/O: a transport is before this, and a backend behind it."""
+"""Turn one message into its reply. No I/O: a transport is before this, and a service behind it."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from semchan import __version__
 from semchan.errors import SemchanError
 from semchan.mcp import prompts, protocol, resources, tools
-from semchan.mcp.backend import Backend
 from semchan.mcp.protocol import LEGACY, META, MODERN, Call, Json, RpcError, is_id, member
 from semchan.mcp.revisions import legacy_revision, revision_of
+from semchan.mcp.service import Service
 
 SERVER = {"name": "semchan", "version": __version__}
 CAPABILITIES: Json = {"tools": {}, "resources": {}, "prompts": {}, "completions": {}}
@@ -42,8 +42,8 @@ class Reply(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, backend: Backend, form: tools.Form) -> None:
-        self._backend = backend
+    def __init__(self, service: Service, form: tools.Form) -> None:
+        self._service = service
         self._form = form
         self._negotiated: str | None = None
         self._in_flight: dict[tuple[str | None, str | int], threading.Event] = {}
@@ -150,13 +150,13 @@ class Dispatcher:
             case "tools/list":
                 return {"tools": tools.described(call.revision, self._form)}
             case "tools/call":
-                return tools.call(self._backend, params, call, self._form)
+                return tools.call(self._service, params, call, self._form)
             case "resources/list":
                 return {"resources": resources.FIXED}
             case "resources/templates/list":
                 return {"resourceTemplates": resources.TEMPLATES}
             case "resources/read":
-                return resources.read(self._backend, member(params, "uri", str), call)
+                return resources.read(self._service, member(params, "uri", str), call)
             case "prompts/list":
                 return {"prompts": prompts.described()}
             case "prompts/get":
@@ -175,7 +175,7 @@ class Dispatcher:
             raise RpcError(protocol.INVALID_PARAMS, "unknown resource template")
         typed = member(argument, "value", str)
         return resources.complete(
-            self._backend.paths() if argument.get("name") == "path" else [], typed
+            self._service.paths() if argument.get("name") == "path" else [], typed
         )
 
 

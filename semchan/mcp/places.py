@@ -14,7 +14,7 @@ _LINES = re.compile(rf"(.+?)(?::L?|#L)({_NUMBER})(?:-L?({_NUMBER})|:\d+)?:?", re
 _SYMBOL = re.compile(r"([^:#]+)(?:::?|#)(\D.*)", re.DOTALL)
 
 
-class Place(NamedTuple):
+class Address(NamedTuple):
     path: str
     start: int | None = None
     end: int | None = None
@@ -37,7 +37,7 @@ class Place(NamedTuple):
         return f"semchan://snippet/{quote(self.path, errors='surrogateescape')}?{query}"
 
 
-def from_uri(uri: str) -> Place:
+def from_uri(uri: str) -> Address:
     match = _URI.fullmatch(uri)
     if match is None:
         raise UsageError("unknown resource; resources/templates/list shows the forms")
@@ -45,7 +45,7 @@ def from_uri(uri: str) -> Place:
     if None in given:
         raise UsageError("a snippet takes start and end, both counted from 1")
     numbers = {each[1]: int(each[2]) for each in given if each and each[1]}
-    return Place(
+    return Address(
         unquote(match[1] or match[2], errors="surrogateescape"),
         numbers.get("start"),
         numbers.get("end"),
@@ -54,7 +54,7 @@ def from_uri(uri: str) -> Place:
     )
 
 
-def parse_place(text: str) -> Place:
+def parse_place(text: str) -> Address:
     if text.startswith("semchan://"):
         # An agent may copy the name that follows a URI. A URI holds no space.
         return from_uri(text.split()[0].replace("&amp;", "&"))
@@ -62,7 +62,7 @@ def parse_place(text: str) -> Place:
         text = unquote(text.removeprefix("file://"), errors="surrogateescape")
     if match := _LINES.fullmatch(text):
         end = int(match[3]) if match[3] else None
-        return Place(match[1], int(match[2]), end, is_point=end is None)
+        return Address(match[1], int(match[2]), end, is_point=end is None)
     if match := _SYMBOL.fullmatch(text):
-        return Place(match[1], symbol=match[2])
-    return Place(text)
+        return Address(match[1], symbol=match[2])
+    return Address(text)

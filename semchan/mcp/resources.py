@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from semchan.errors import UsageError
 from semchan.mcp import protocol
 from semchan.mcp.advice import explained
-from semchan.mcp.backend import Backend
 from semchan.mcp.excerpts import DEFAULT_BYTES, excerpt
 from semchan.mcp.places import from_uri
 from semchan.mcp.protocol import Call, Json, RpcError
+from semchan.mcp.service import Service
 
 _MOST_COMPLETIONS = 100
 
@@ -43,22 +43,22 @@ TEMPLATES = [
 ]
 
 
-def read(backend: Backend, uri: str, call: Call) -> Json:
-    facts = {"semchan://repo": backend.repository_facts, "semchan://index": backend.index_facts}
+def read(service: Service, uri: str, call: Call) -> Json:
+    facts = {"semchan://repo": service.repository_facts, "semchan://index": service.index_facts}
     if uri in facts:
         text = json.dumps(facts[uri](), ensure_ascii=False)
         return {"contents": [{"uri": uri, "mimeType": "application/json", "text": text}]}
     try:
-        return {"contents": [{"uri": uri, "mimeType": "text/plain", "text": _text(backend, uri)}]}
+        return {"contents": [{"uri": uri, "mimeType": "text/plain", "text": _text(service, uri)}]}
     except UsageError as error:
         is_modern = call.revision == protocol.MODERN
         code = protocol.INVALID_PARAMS if is_modern else protocol.LEGACY_RESOURCE_NOT_FOUND
         raise RpcError(code, explained(error), {"uri": uri}) from None
 
 
-def _text(backend: Backend, uri: str) -> str:
+def _text(service: Service, uri: str) -> str:
     place = from_uri(uri)
-    lines = backend.document(place.path, place.revision).lines
+    lines = service.document(place.path, place.revision).lines
     part = excerpt(lines, place.start or 1, place.end, place.column)
     if part.resume is None:
         return part.text

@@ -4,14 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from semchan.errors import UsageError
 from semchan.index.progress import Observer, Progress
 from semchan.matching.hits import Answer, Results
 from semchan.matching.request import MatchRequest
 from semchan.mcp.advice import for_agent
-from semchan.mcp.backend import Folder, Page, Revisions, UnfinishedError
 from semchan.mcp.bounds import Bounds, Withheld, no_such_path
 from semchan.mcp.jobs import Jobs, OverdueError
 from semchan.mcp.protocol import Call, Json
@@ -39,7 +38,33 @@ _SCANS_AT_ONCE = 2
 _SHORT_ID = 12
 
 
+class UnfinishedError(Exception):
+    """The work outlasted the call, and goes on in the background. The text says how far it is."""
+
+
+class Page(NamedTuple):
+    offset: int
+    size: int
+
+
+class Folder(NamedTuple):
+    path: str
+    """Empty for the root."""
+    files: list[str]
+    """All that may be read in and below it."""
+    notes: list[Note]
+
+
+class Revisions(NamedTuple):
+    """By a path, the commit that its lines are from; empty for the files as they are."""
+
+    searched: Callable[[str], str] = lambda _: ""
+    removed: Callable[[str], str] = lambda _: ""
+
+
 class Service:
+    """Paths are from the root. An answer's notes include those on its coverage."""
+
     def __init__(
         self,
         root: str,
@@ -143,6 +168,7 @@ class Service:
         return self._bounds.covers(path)
 
     def document(self, path: str, revision: str = "") -> Document:
+        """The one guard on reading: raises UsageError unless a search would cover the file."""
         path, workspace = self._bounds.checked(path), self._workspace
         if revision and path not in self._withheld():
             workspace = workspace.at(revision, path)

@@ -13,7 +13,7 @@ from semchan.notes import Note
 from semchan.settings import MAX_RESULTS
 from semchan.source.kinds import is_test
 from semchan.text.chunks import MAX_CHUNK_CHARS
-from semchan.text.phrases import plural, some_of
+from semchan.text.display import plural, some_of
 from semchan.workspace.documents import Coverage, Documents
 from semchan.workspace.filters import Filters
 from semchan.workspace.workspace import Workspace

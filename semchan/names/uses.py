@@ -74,7 +74,7 @@ def occurrences(document: Document, name: str) -> dict[int, list[int]]:
     """By line, the columns at which the name stands as a whole word."""
     found: dict[int, list[int]] = {}
     text, line, line_start, counted = document.text, 1, 0, 0
-    for offset in _find(document, name) if name in text else ():
+    for offset in _find(document, name):
         if feeds := text.count("\n", counted, offset):
             line, line_start = line + feeds, text.rfind("\n", counted, offset) + 1
         counted = offset
@@ -115,7 +115,7 @@ def definitions_named(document: Document, symbol: str) -> list[Definition]:
 def use_columns(document: Document, name: str) -> dict[int, list[int]]:
     """The name's occurrences, less the one in each definition of it."""
     found = occurrences(document, name)
-    for definition in definitions_of(document, name) if found else ():
+    for definition in definitions_of(document, name):
         if found.get(definition.line):
             del found[definition.line][0]
     return {line: columns for line, columns in found.items() if columns}

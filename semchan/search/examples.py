@@ -11,9 +11,9 @@ from semchan.source.changes import RevisionRange, commit_id, parse_range
 from semchan.source.kinds import is_test, kind_of
 from semchan.text.chunks import Chunking, chunk_text
 from semchan.text.diffs import Edit
+from semchan.text.display import plural, some_of
 from semchan.text.document import Document
 from semchan.text.patches import hunks_of
-from semchan.text.phrases import plural, some_of
 from semchan.text.statements import import_share
 from semchan.workspace.documents import Documents
 from semchan.workspace.filters import Filters

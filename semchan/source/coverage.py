@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from semchan.notes import Note, NoteKind
 from semchan.source.survey import Skip, Survey
-from semchan.text.phrases import plural, some_of
+from semchan.text.display import plural, some_of
 
 REMEDIES = {
     "too-large": "raise --max-filesize",

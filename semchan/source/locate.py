@@ -110,7 +110,7 @@ def _trees_in(folder: str, places: Sequence[str], at_revision: bool) -> list[str
     named = (clone for clone in own if any(is_under(clone, place) for place in places))
     clones = [clone for clone in named if at_revision or has_dot_git(clone)]
     has_more = listing.tracked or len(listing.absent) > len(clones)
-    return clones + [folder] * (not clones or bool(has_more))
+    return clones if clones and not has_more else [*clones, folder]
 
 
 def _resolve(path: str) -> str:

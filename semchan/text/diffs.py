@@ -86,8 +86,8 @@ def _touched(
         elif new.lines[line - 1].strip():
             yield line, line
     at = edit.new.start
-    for before in {old.section_at(n).definition for n in edit.old if old.lines[n - 1].strip()}:
-        for after in namesakes.get(before.symbol, ()) if before else ():
+    for symbol in {old.symbol_at(n) for n in edit.old if old.lines[n - 1].strip()}:
+        for after in namesakes.get(symbol, ()):
             if after.start_line <= edit.new.stop and at <= after.end_line + 1:
                 # A class that lost a line of its own, such as a guard, shows as its first line.
                 if after.kind in FUNCTION_KINDS:

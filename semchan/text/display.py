@@ -1,8 +1,10 @@
-"""Make untrusted text safe and short enough to show."""
+"""Make untrusted text safe and short enough to show, and word counts and lists."""
 
 import re
+from collections.abc import Iterable
 
 PATH, NUMBER, MATCH, FAINT, BOLD = "35", "32", "1;31", "2", "1"
+_NAMED_PATHS = 3
 
 # Controls other than tab, the marks that reorder or hide text, and bytes that were not UTF-8.
 _UNSAFE = re.compile(
@@ -40,3 +42,13 @@ def cropped(text: str, width: int, focus: int = 0) -> str:
 def valid_unicode(text: str) -> str:
     """Strict JSON readers refuse the lone surrogates that stand for undecodable bytes."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('x') else 's'}"
+
+
+def some_of(paths: Iterable[str]) -> str:
+    ordered = sorted(paths)
+    rest = len(ordered) - _NAMED_PATHS
+    return ", ".join(ordered[:_NAMED_PATHS]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -12,9 +12,9 @@ from semchan.source import coverage
 from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.survey import Skip, SourceFile
+from semchan.text.display import plural, some_of
 from semchan.text.document import Document
 from semchan.text.outline import has_conflict, is_cut_short
-from semchan.text.phrases import plural, some_of
 from semchan.workspace.caches import LoadedFile, TreeCache
 from semchan.workspace.diff import Diff
 from semchan.workspace.filters import Selector

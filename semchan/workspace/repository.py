@@ -16,7 +16,7 @@ from semchan.workspace.caches import TreeCache
 from semchan.workspace.filters import Filters
 
 if TYPE_CHECKING:
-    from semchan.index.index import Index, RebuildScope, Snapshot
+    from semchan.index.index import RebuildScope, Snapshot, TreeIndex
 
 _Result = TypeVar("_Result")
 
@@ -38,10 +38,10 @@ class Repository:
         self.index_folder = folders.folder_for(self.tree)
 
     @property
-    def index(self) -> "Index":
-        from semchan.index.index import Index  # numpy and pyarrow are slow to import
+    def index(self) -> "TreeIndex":
+        from semchan.index.index import TreeIndex  # numpy and pyarrow are slow to import
 
-        return self.cache.kept(Index, self.tree, self.observer)
+        return self.cache.kept(TreeIndex, self.tree, self.observer)
 
     def stored_meta(self) -> Meta | None:
         try:

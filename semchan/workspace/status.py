@@ -24,7 +24,7 @@ _Value = TypeVar("_Value")
 _WORST_FIRST = ("damaged", "missing", "stale", "ready")
 
 
-class Status(NamedTuple):
+class IndexStatus(NamedTuple):
     root: str
     index_dir: str
     model: str
@@ -36,7 +36,7 @@ class Status(NamedTuple):
     skipped: dict[str, Skip]
     meta: Meta | None
     notes: list[Note]
-    repositories: Sequence["Status"] = ()
+    repositories: Sequence["IndexStatus"] = ()
     """Each one's own, if this is the sum of several."""
 
     def as_json(self) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def _without_text(tree: Tree, survey: Survey, paths: set[str]) -> dict[str, Skip
 
 def read_status(
     repository: Repository, others: Sequence[Repository], prefixes: Sequence[str]
-) -> Status:
+) -> IndexStatus:
     """As if the repository held nothing but what is under the prefixes."""
 
     def narrowed(by_path: Mapping[str, _Value]) -> dict[str, _Value]:
@@ -124,7 +124,7 @@ def read_status(
     notes += coverage.refused_notes(
         [repository.folder + p for p, r in records.items() if r.refused]
     )
-    return Status(
+    return IndexStatus(
         tree.root,
         folder,
         model_name(tree.settings.endpoint),
@@ -138,8 +138,8 @@ def read_status(
     )
 
 
-def summed(root: str, home: str, parts: list[Status]) -> Status:
-    return Status(
+def summed(root: str, home: str, parts: list[IndexStatus]) -> IndexStatus:
+    return IndexStatus(
         root,
         folders.indexes_folder(home),
         parts[0].model,

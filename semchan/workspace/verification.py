@@ -10,8 +10,8 @@ from semchan.index.plan import fitting_encodings
 from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.text.chunks import is_part_of
+from semchan.text.display import some_of
 from semchan.text.lines import Lines, split_lines
-from semchan.text.phrases import some_of
 from semchan.workspace.repository import Repository
 
 

@@ -25,7 +25,7 @@ from semchan.workspace.filters import Filters, Selector
 from semchan.workspace.repository import Commit, Repository, with_snapshots
 from semchan.workspace.scope import Scope
 from semchan.workspace.selection import select
-from semchan.workspace.status import Status, read_status, summed
+from semchan.workspace.status import IndexStatus, read_status, summed
 
 if TYPE_CHECKING:
     from semchan.index.index import Snapshot
@@ -156,7 +156,7 @@ class Workspace:
         """Whether a path must say which repository it is in."""
         return any(repository.folder for repository in self.repositories)
 
-    def status(self, prefixes: Sequence[str] = ("",)) -> Status:
+    def status(self, prefixes: Sequence[str] = ("",)) -> IndexStatus:
         parts = [read_status(each, self.repositories, prefixes) for each in self.repositories]
         return summed(self.root, self.settings.home, parts) if self.has_several else parts[0]
 

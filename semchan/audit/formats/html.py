@@ -9,15 +9,14 @@ from semchan.audit.places import Place
 from semchan.audit.report import (
     PURPOSE,
     Report,
-    Section,
+    TopicReport,
     busiest_folders,
     folder_of,
     remarks,
     route_of,
 )
 from semchan.search.highlights import highlights, marked
-from semchan.text.display import cropped, visible
-from semchan.text.phrases import plural
+from semchan.text.display import cropped, plural, visible
 
 _MOST_FOLDERS = 12
 _SHOWN_LINES = 9
@@ -31,20 +30,22 @@ def _text(text: str) -> str:
     return html.escape(visible(text))
 
 
-def _overview(sections: list[Section]) -> Iterator[str]:
+def _overview(sections: list[TopicReport]) -> Iterator[str]:
     ranked = [folder for folder, _ in busiest_folders(sections)]
     folders = sorted(ranked[:_MOST_FOLDERS])
     has_rest = len(ranked) > len(folders)
     yield '<h2 id="overview">Topics by directory</h2><div class="scroll"><table class="map">'
     yield "<tr><td></td>"
-    for name in ["total", *folders, *["elsewhere"] * has_rest]:
+    for name in ["total", *folders, "elsewhere"] if has_rest else ["total", *folders]:
         yield f'<th scope="col"><span>{_text(name)}</span></th>'
     yield "</tr>"
     for number, section in enumerate(sections, 1):
         link = f'<a href="#topic-{number}">{number}. {_text(section.topic.title)}</a>'
         yield f'<tr><th scope="row">{link}</th>'
         counts = Counter(folder_of(place.hit.path) for place in section.places)
-        cells = [counts.pop(folder, 0) for folder in folders] + [counts.total()] * has_rest
+        cells = [counts.pop(folder, 0) for folder in folders]
+        if has_rest:
+            cells.append(counts.total())
         yield f'<td class="total">{len(section.places):,}{"+" * section.more}</td>'
         if section.places:
             # One shade for each power of ten.

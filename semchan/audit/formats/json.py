@@ -5,7 +5,7 @@ from typing import Any
 
 from semchan.audit.checklist import Topic
 from semchan.audit.places import Place
-from semchan.audit.report import PURPOSE, Changes, Report, Section
+from semchan.audit.report import PURPOSE, ChangeCount, Report, TopicReport
 from semchan.matching.as_json import JsonPaths, hit_as_json
 from semchan.text.display import valid_unicode
 
@@ -59,7 +59,7 @@ def topic_as_json(topic: Topic) -> dict[str, Any]:
     return {name: getattr(topic, name) for name in names}
 
 
-def _section(section: Section, paths: JsonPaths) -> dict[str, Any]:
+def _section(section: TopicReport, paths: JsonPaths) -> dict[str, Any]:
     omitted = [*section.places[len(section.shown) :], *section.known]
     return topic_as_json(section.topic) | {
         "total": len(section.places),
@@ -72,7 +72,7 @@ def _section(section: Section, paths: JsonPaths) -> dict[str, Any]:
     }
 
 
-def _changes(changes: Changes, paths: JsonPaths) -> dict[str, Any]:
+def _changes(changes: ChangeCount, paths: JsonPaths) -> dict[str, Any]:
     unmatched = [
         paths.fields(each.path if each.new_lines else each.old_path)
         | {"start_line": min(lines), "end_line": max(lines), "removed": not each.new_lines}

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from semchan.audit.formats.json import place_facts, provenance
 from semchan.audit.places import Place
-from semchan.audit.report import PURPOSE, Report, Section, remarks, route_of
+from semchan.audit.report import PURPOSE, Report, TopicReport, remarks, route_of
 from semchan.matching.as_json import JsonPaths
 from semchan.text.display import valid_unicode
 
@@ -23,7 +23,7 @@ def _message(text: str) -> dict[str, str]:
     return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", text))}
 
 
-def _rule(section: Section) -> dict[str, Any]:
+def _rule(section: TopicReport) -> dict[str, Any]:
     topic = section.topic
     about = f"Code close to: {'; '.join(topic.queries or [topic.title])}. {PURPOSE}"
     return {
@@ -61,7 +61,7 @@ def _location(place: Place) -> dict[str, Any]:
     return {"physicalLocation": physical} | (named if hit.symbol else {})
 
 
-def _results(section: Section, rule_index: int, paths: JsonPaths) -> Iterator[dict[str, Any]]:
+def _results(section: TopicReport, rule_index: int, paths: JsonPaths) -> Iterator[dict[str, Any]]:
     # Equal lines are numbered in file order, so that a change of rank keeps each one's identity.
     seen: Counter[str] = Counter()
     occurrence = {}

@@ -14,8 +14,7 @@ from semchan.home import RUNTIMES, candidate_homes, remove_runtimes, trust_probl
 from semchan.index import folders
 from semchan.index.meta import read_meta
 from semchan.source.locate import locate
-from semchan.text.display import visible
-from semchan.text.phrases import plural
+from semchan.text.display import plural, visible
 
 
 def run(arguments: Clean, home: str) -> bool:
@@ -52,7 +51,7 @@ def _roots(paths: list[str]) -> list[str]:
         if not os.path.lexists(path):
             raise UsageError(f"{path}: no such file or directory")
     location = locate(paths, at_revision=True)
-    return sorted({*location.trees, *[location.root] * ("" in location.prefixes)})
+    return sorted({*location.trees, location.root} if "" in location.prefixes else location.trees)
 
 
 def _subfolders(folder: str, pattern: str) -> list[str]:

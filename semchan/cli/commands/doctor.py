@@ -17,8 +17,7 @@ from semchan.embed.transformer.location import weights_path
 from semchan.errors import SemchanError, SourceError, StorageError
 from semchan.settings import Settings
 from semchan.source.git import find_git
-from semchan.text.display import visible
-from semchan.text.phrases import plural
+from semchan.text.display import plural, visible
 
 _LITTLE_ROOM_BYTES = 200_000_000
 _OLDEST_GIT = (2, 30)

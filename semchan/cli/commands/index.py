@@ -6,7 +6,7 @@ from semchan.cli import console
 from semchan.cli.flags.commands import Index
 from semchan.cli.opening import locate_whole, open_workspace
 from semchan.source import coverage
-from semchan.text.phrases import plural
+from semchan.text.display import plural
 
 
 def run(arguments: Index, home: str) -> bool:

@@ -8,7 +8,7 @@ from semchan.cli.opening import open_paths
 from semchan.cli.printers import outlines
 from semchan.cli.printers.style import json_paths, style_for
 from semchan.cli.printers.types import list_types
-from semchan.text.phrases import plural
+from semchan.text.display import plural
 
 
 def run(arguments: Outline, home: str) -> bool:

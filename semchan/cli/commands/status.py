@@ -8,9 +8,8 @@ from semchan.cli.opening import locate_whole, open_workspace
 from semchan.cli.printers.style import json_paths
 from semchan.source import coverage
 from semchan.source.paths import is_under
-from semchan.text.display import visible
-from semchan.text.phrases import plural
-from semchan.workspace.status import Status
+from semchan.text.display import plural, visible
+from semchan.workspace.status import IndexStatus
 
 
 def run(arguments: commands.Status, home: str) -> bool:
@@ -43,7 +42,7 @@ def run(arguments: commands.Status, home: str) -> bool:
     return True
 
 
-def _described(now: Status) -> str:
+def _described(now: IndexStatus) -> str:
     reasons = coverage.count_reasons(now.skipped)
     rows = {
         "root": now.root,

@@ -7,7 +7,7 @@ from semchan.cli.flags import values
 from semchan.cli.flags.base import Flags, choice, comma_list, repeated, switch, value
 from semchan.cli.flags.groups import (
     Colour,
-    Diff,
+    Diffing,
     Embedding,
     Indexing,
     Json,
@@ -43,7 +43,7 @@ class Command(Flags):
         self.typed = typed
 
 
-class Search(Command, Matching, Where, Diff, Output, NoUpdate, Indexing):
+class Search(Command, Matching, Where, Diffing, Output, NoUpdate, Indexing):
     """What grep and similar share."""
 
 
@@ -94,7 +94,7 @@ class Outline(Command, Where, Json, Colour, WhichFiles):
     examples = ("outline app/views.py", "outline --json -t go")
 
 
-class Audit(Command, Where, Diff, Colour, NoUpdate, Indexing):
+class Audit(Command, Where, Diffing, Colour, NoUpdate, Indexing):
     name, usage = "audit", "[PATH...]"
     summary = "list entry points, dangerous calls and other places to read, by topic"
     examples = (

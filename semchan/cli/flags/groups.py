@@ -63,7 +63,7 @@ class Where(Flags):
     )
 
 
-class Diff(Flags):
+class Diffing(Flags):
     title = "where"
     diff = value(
         "--diff REV", "only definitions changed since REV, or within A..B", parse_range, None

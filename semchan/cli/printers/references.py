@@ -9,8 +9,7 @@ from semchan.matching.as_json import JsonPaths, definition_as_json
 from semchan.matching.hits import Match
 from semchan.names.references import References
 from semchan.names.uses import Use
-from semchan.text.display import BOLD, FAINT, valid_unicode, visible
-from semchan.text.phrases import plural
+from semchan.text.display import BOLD, FAINT, plural, valid_unicode, visible
 
 
 def _use_as_json(use: Use, paths: JsonPaths) -> dict[str, Any]:

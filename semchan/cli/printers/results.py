@@ -15,7 +15,7 @@ from semchan.matching.hits import Answer, Results
 from semchan.notes import Note
 from semchan.search.answers import strong_hits
 from semchan.search.request import DEFAULT_TOP
-from semchan.text.phrases import plural
+from semchan.text.display import plural
 from semchan.workspace.workspace import Workspace
 
 

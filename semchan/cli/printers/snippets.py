@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from semchan.cli.printers.style import Style
 from semchan.matching.hits import Answer, Hit, Match
-from semchan.text.display import BOLD, FAINT, visible
-from semchan.text.phrases import some_of
+from semchan.text.display import BOLD, FAINT, some_of, visible
 
 FOLDED_LINES = 5
 

@@ -14,9 +14,8 @@ from semchan.cli.requests import working_folder
 from semchan.matching.as_json import JsonPaths
 from semchan.matching.hits import Answer, Hit
 from semchan.search.highlights import highlights, marked
-from semchan.text.display import BOLD, FAINT, MATCH, NUMBER, PATH, paint, visible, window
+from semchan.text.display import BOLD, FAINT, MATCH, NUMBER, PATH, paint, some_of, visible, window
 from semchan.text.lines import Span
-from semchan.text.phrases import some_of
 from semchan.workspace.workspace import Workspace
 
 

@@ -5,22 +5,30 @@ from typing import NamedTuple
 from semchan.errors import SemchanError, UsageError
 from semchan.mcp import protocol
 from semchan.mcp.advice import explained
-from semchan.mcp.backend import Backend
 from semchan.mcp.protocol import Call, Json, RpcError, member
-from semchan.mcp.tools.audit import Audit
-from semchan.mcp.tools.base import Context, Tool
-from semchan.mcp.tools.index import Index
-from semchan.mcp.tools.index_status import IndexStatus
-from semchan.mcp.tools.outline import Outline
-from semchan.mcp.tools.read_file import ReadFile
-from semchan.mcp.tools.references import References
-from semchan.mcp.tools.search import Search
-from semchan.mcp.tools.similar import Similar
+from semchan.mcp.service import Service
+from semchan.mcp.tools.audit import AuditTool
+from semchan.mcp.tools.base import Tool, ToolCall
+from semchan.mcp.tools.index import IndexStatusTool, IndexTool
+from semchan.mcp.tools.outline import OutlineTool
+from semchan.mcp.tools.read_file import ReadFileTool
+from semchan.mcp.tools.references import ReferencesTool
+from semchan.mcp.tools.search import SearchTool
+from semchan.mcp.tools.similar import SimilarTool
 from semchan.text.display import visible
 
 _TOOLS: dict[str, type[Tool]] = {
     tool.tool_name: tool
-    for tool in (Search, ReadFile, Similar, Index, IndexStatus, Outline, References, Audit)
+    for tool in (
+        SearchTool,
+        ReadFileTool,
+        SimilarTool,
+        IndexTool,
+        IndexStatusTool,
+        OutlineTool,
+        ReferencesTool,
+        AuditTool,
+    )
 }
 
 
@@ -47,7 +55,7 @@ def described(revision: str, form: Form) -> list[Json]:
     return listed
 
 
-def call(backend: Backend, params: Json, call: Call, form: Form) -> Json:
+def call(service: Service, params: Json, call: Call, form: Form) -> Json:
     name = member(params, "name", str)
     if name not in _TOOLS:
         raise RpcError(protocol.INVALID_PARAMS, f"unknown tool {name}; known: {', '.join(_TOOLS)}")
@@ -58,7 +66,7 @@ def call(backend: Backend, params: Json, call: Call, form: Form) -> Json:
             raise RpcError(protocol.INVALID_PARAMS, str(error)) from None
         return _failure(error)
     try:
-        outcome = tool.run(Context(backend, call, form.compact))
+        outcome = tool.run(ToolCall(service, call, form.compact))
     except (SemchanError, OSError) as error:
         return _failure(error)
     content: list[Json] = [{"type": "text", "text": outcome.text}]

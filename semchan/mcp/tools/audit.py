@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from semchan.mcp.backend import Revisions, UnfinishedError
-from semchan.mcp.places import Place
+from semchan.mcp.places import Address
 from semchan.mcp.protocol import Json
+from semchan.mcp.service import Revisions, UnfinishedError
 from semchan.mcp.tools.arguments import texts
 from semchan.mcp.tools.base import (
     PAGED,
     STATE,
-    Context,
     Outcome,
     Tool,
+    ToolCall,
     array,
     paged,
     record,
@@ -19,11 +19,11 @@ from semchan.mcp.tools.base import (
     worded,
 )
 from semchan.mcp.tools.filters import MAX_TOP_K, SHARED, FilteredByDiff
-from semchan.mcp.tools.listing import Row, listed, preview
+from semchan.mcp.tools.listing import ListedLine, listed, preview
 from semchan.text.display import visible
 
 if TYPE_CHECKING:
-    from semchan.audit import places
+    from semchan.audit.places import Place
     from semchan.audit.report import Report
 
 # Of all the topics asked for, so that one answer stays within what hosts pass on.
@@ -40,7 +40,7 @@ _PLACE = record(
 _TOPIC = record({"id": "string", "title": "string", "total": "integer"}, results=array(_PLACE))
 
 
-class Audit(FilteredByDiff, Tool):
+class AuditTool(FilteredByDiff, Tool):
     tool_name, title = "semchan_audit", "List security-relevant code"
     description = (
         "List every place of a security topic, such as entry-points, sql, commands or "
@@ -56,14 +56,14 @@ class Audit(FilteredByDiff, Tool):
     def _topic_ids(self) -> tuple[str, ...]:
         return tuple(" ".join(self.topics).replace(",", " ").split())
 
-    def run(self, context: Context) -> Outcome:
-        filters = self.filters(context.backend)
+    def run(self, context: ToolCall) -> Outcome:
+        filters = self.filters(context.service)
         try:
-            report = context.backend.audit(self._topic_ids, filters, self.guards, context.call)
+            report = context.service.audit(self._topic_ids, filters, self.guards, context.call)
         except UnfinishedError as how_far:
             ending, fields = paged(0, 0, False, [str(unfinished_note(how_far))])
             return Outcome("\n".join(ending), {"state": "indexing", "topics": [], **fields})
-        return self._present(report, context.backend.revisions(filters), context.compact)
+        return self._present(report, context.service.revisions(filters), context.compact)
 
     def _present(self, report: "Report", revisions: Revisions, compact: bool) -> Outcome:
         total = sum(len(section.places) for section in report.sections)
@@ -82,9 +82,10 @@ class Audit(FilteredByDiff, Tool):
                 lines += listed(_row(each, revisions) for each in results)
             else:
                 topics.append(fields)
-                is_telling = section.places or not report.changes
-                only_counted += [f"{topic.id} {len(section.places):,}"] * bool(is_telling)
-        lines += [f"Topics and their places: {', '.join(only_counted)}"] * bool(only_counted)
+                if section.places or not report.changes:
+                    only_counted.append(f"{topic.id} {len(section.places):,}")
+        if only_counted:
+            lines.append(f"Topics and their places: {', '.join(only_counted)}")
         notes = worded(report.notes, compact)
         if report.changes and (report.changes.unmatched or not total):
             notes.append(report.facts()["Changes"])
@@ -93,7 +94,7 @@ class Audit(FilteredByDiff, Tool):
         return Outcome("\n".join([*lines, *ending]), {"state": "ready", "topics": topics, **paging})
 
 
-def _result(place: "places.Place", revisions: Revisions) -> Json:
+def _result(place: "Place", revisions: Revisions) -> Json:
     from semchan.audit.report import route_of  # the handshake should not wait for it
 
     hit = place.hit
@@ -110,15 +111,15 @@ def _result(place: "places.Place", revisions: Revisions) -> Json:
         "line": hit.line,
         "symbol": hit.symbol,
         "preview": preview(hit.key_text, spans),
-        "uri": Place(hit.path, hit.start_line, hit.end_line, revision=revision).uri,
+        "uri": Address(hit.path, hit.start_line, hit.end_line, revision=revision).uri,
     } | {name: value for name, value in optional.items() if value}
 
 
-def _row(result: Json, revisions: Revisions) -> Row:
+def _row(result: Json, revisions: Revisions) -> ListedLine:
     path, route = result["path"], result.get("entry_point", "")
     revision = (revisions.removed if "removed" in result else revisions.searched)(path)
     remarks = {"removed": "removed", "by_meaning": "by meaning", "via": f"via {result.get('via')}"}
     said = "".join(f" ({visible(text)})" for name, text in remarks.items() if name in result)
     if " " in route:
-        return Row(path, result["line"], "", preview(route) + said, revision)
-    return Row(path, result["line"], result["symbol"], result["preview"] + said, revision)
+        return ListedLine(path, result["line"], "", preview(route) + said, revision)
+    return ListedLine(path, result["line"], result["symbol"], result["preview"] + said, revision)

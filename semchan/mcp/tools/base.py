@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from semchan.mcp.advice import for_agent
-from semchan.mcp.backend import Backend
 from semchan.mcp.protocol import Call, Json
+from semchan.mcp.service import Service
 from semchan.mcp.tools.arguments import Arguments
 from semchan.notes import Note
 from semchan.text.display import visible
 
 
-class Context(NamedTuple):
-    backend: Backend
+class ToolCall(NamedTuple):
+    service: Service
     call: Call
     compact: bool
 
@@ -34,7 +34,7 @@ class Tool(Arguments, ABC):
     read_only: ClassVar[bool] = True
 
     @abstractmethod
-    def run(self, context: Context) -> Outcome: ...
+    def run(self, context: ToolCall) -> Outcome: ...
 
 
 def record(required: dict[str, Any], **optional: Any) -> Json:
@@ -66,7 +66,8 @@ def worded(notes: Iterable[Note], compact: bool) -> list[str]:
 
 def paged(offset: int, shown: int, more: bool, notes: list[str]) -> tuple[list[str], Json]:
     """The end of an answer, as lines of text and as fields."""
-    lines = [f"More: offset={offset + shown}"] * more + [f"Note: {visible(each)}" for each in notes]
+    lines = [f"More: offset={offset + shown}"] if more else []
+    lines += (f"Note: {visible(each)}" for each in notes)
     return lines, {"more": more, "notes": notes} | ({"next_offset": offset + shown} if more else {})
 
 

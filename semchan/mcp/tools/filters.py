@@ -1,8 +1,8 @@
 """The arguments that narrow a request, which several tools share."""
 
 from semchan.errors import UsageError
-from semchan.mcp.backend import Backend
 from semchan.mcp.places import parse_place
+from semchan.mcp.service import Service
 from semchan.mcp.tools.arguments import Arguments, integer, text, texts
 from semchan.settings import MAX_LISTED_LINES
 from semchan.source.changes import parse_range
@@ -31,8 +31,8 @@ class Filtered(Paged):
     exclude_types = texts("Types to leave out, such as test.")
     changed = text("Only files changed since this commit; HEAD for uncommitted work.", "HEAD")
 
-    def filters(self, backend: Backend) -> Filters:
-        known = known_types(backend.added_types)
+    def filters(self, service: Service) -> Filters:
+        known = known_types(service.added_types)
         for name in (*self.types, *self.exclude_types):
             if type_named(name) not in known:
                 holder = kind_of(f"file.{name.lstrip('*.')}").type
@@ -59,7 +59,7 @@ class FilteredByDiff(Filtered):
     def guards(self) -> tuple[str, ...]:
         return (self.without,) if self.without else ()
 
-    def filters(self, backend: Backend) -> Filters:
+    def filters(self, service: Service) -> Filters:
         if self.diff and self.changed:
             raise UsageError("diff narrows what changed selects; give one of them")
-        return super().filters(backend)._replace(diff=parse_range(self.diff) if self.diff else None)
+        return super().filters(service)._replace(diff=parse_range(self.diff) if self.diff else None)

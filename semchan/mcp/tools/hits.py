@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from semchan.matching.hits import Answer, Hit
 from semchan.matching.request import Without
-from semchan.mcp.backend import Page, Revisions, UnfinishedError
-from semchan.mcp.places import Place
+from semchan.mcp.places import Address
 from semchan.mcp.protocol import Json
+from semchan.mcp.service import Page, Revisions, UnfinishedError
 from semchan.mcp.tools.arguments import number, text
 from semchan.mcp.tools.base import (
     PAGED,
     RANGE,
     STATE,
-    Context,
     Outcome,
     Tool,
+    ToolCall,
     array,
     paged,
     record,
@@ -22,11 +22,10 @@ from semchan.mcp.tools.base import (
     worded,
 )
 from semchan.mcp.tools.filters import FilteredByDiff
-from semchan.mcp.tools.listing import PREVIEW_CHARS, Row, fitting, listed, preview
+from semchan.mcp.tools.listing import PREVIEW_CHARS, ListedLine, fitting, listed, preview
 from semchan.search.highlights import highlights
 from semchan.search.request import DEFAULT_TOP, Effort, Mode, Query, SearchRequest
-from semchan.text.display import visible
-from semchan.text.phrases import plural, some_of
+from semchan.text.display import plural, some_of, visible
 
 # In compact form the longest previews are cropped until the answer has this much for each hit.
 _CHARS_FOR_A_HIT = 170
@@ -55,7 +54,7 @@ class FindsHits(FilteredByDiff, Tool):
 
     def ranked(
         self,
-        context: Context,
+        context: ToolCall,
         queries: Sequence[Query],
         mode: Mode = "hybrid",
         effort: Effort = "normal",
@@ -63,7 +62,7 @@ class FindsHits(FilteredByDiff, Tool):
         patterns = (self.regex,) if self.regex else ()
         request = SearchRequest(
             tuple(query._replace(patterns=patterns) for query in queries),
-            self.filters(context.backend),
+            self.filters(context.service),
             mode=mode,
             max_distance=self.max_distance,
             without=Without(self.guards),
@@ -72,17 +71,17 @@ class FindsHits(FilteredByDiff, Tool):
         )
         page = Page(self.offset, self.top_k or DEFAULT_TOP)
         try:
-            answer, state = context.backend.search(request, page, context.call), "ready"
+            answer, state = context.service.search(request, page, context.call), "ready"
         except UnfinishedError as how_far:
             answer = Answer(queries[0].label, [], notes=[unfinished_note(how_far)])
             state = "indexing"
         asked = " ".join(query.text for query in queries)
-        revisions = context.backend.revisions(request.filters)
+        revisions = context.service.revisions(request.filters)
         return self.present(context, answer, revisions, asked, state)
 
     def present(
         self,
-        context: Context,
+        context: ToolCall,
         answer: Answer,
         revisions: Revisions,
         asked: str = "",
@@ -93,7 +92,9 @@ class FindsHits(FilteredByDiff, Tool):
         del results[fitting(map(_in_full, results)) :]
         hits = answer.hits[: len(results)]
         more = answer.more or len(hits) < len(answer.hits)
-        notes = worded(answer.notes, context.compact) + [_REMOVED_LINES] * bool(self.diff)
+        notes = worded(answer.notes, context.compact)
+        if self.diff:
+            notes.append(_REMOVED_LINES)
         ending, fields = paged(self.offset, len(hits), more, notes)
         if answer.total is not None:
             fields["total"] = answer.total
@@ -128,7 +129,7 @@ def _result(hit: Hit, asked: str, revisions: Revisions, width: int = PREVIEW_CHA
         "score": round(hit.score, 2),
         "preview": previews.get(hit.line)
         or preview(hit.key_text, highlights(hit.key_text, asked), width),
-        "uri": Place(hit.path, hit.start_line, hit.end_line, column, revision).uri,
+        "uri": Address(hit.path, hit.start_line, hit.end_line, column, revision).uri,
     } | {name: value for name, value in optional.items() if value}
 
 
@@ -160,9 +161,11 @@ def _compact(hits: Sequence[Hit], asked: str, revisions: Revisions, spent: int) 
     return lines
 
 
-def _row(result: Json, revisions: Revisions) -> Row:
+def _row(result: Json, revisions: Revisions) -> ListedLine:
     path = result["path"]
-    return Row(path, result["line"], result["symbol"], result["preview"], revisions.searched(path))
+    return ListedLine(
+        path, result["line"], result["symbol"], result["preview"], revisions.searched(path)
+    )
 
 
 def _range(result: Json) -> str:

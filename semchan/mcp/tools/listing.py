@@ -5,7 +5,7 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from semchan.mcp.excerpts import MAX_BYTES
-from semchan.mcp.places import Place
+from semchan.mcp.places import Address
 from semchan.text.display import cropped, visible
 from semchan.text.lines import Span
 
@@ -14,7 +14,7 @@ PREVIEW_CHARS = 120
 _MOST_LINES = 200
 
 
-class Row(NamedTuple):
+class ListedLine(NamedTuple):
     path: str
     line: int
     symbol: str
@@ -22,8 +22,8 @@ class Row(NamedTuple):
     revision: str = ""
 
     @property
-    def place(self) -> Place:
-        return Place(self.path, self.line, self.line, revision=self.revision)
+    def place(self) -> Address:
+        return Address(self.path, self.line, self.line, revision=self.revision)
 
 
 def preview(line: str, spans: Sequence[Span] = (), width: int = PREVIEW_CHARS) -> str:
@@ -31,9 +31,9 @@ def preview(line: str, spans: Sequence[Span] = (), width: int = PREVIEW_CHARS) -
     return visible(cropped(" ".join(line.split()), width, focus))
 
 
-def listed(rows: Iterable[Row]) -> Iterator[str]:
+def listed(rows: Iterable[ListedLine]) -> Iterator[str]:
     """Files stay in the order in which they first come. A symbol is named where it changes."""
-    by_file: dict[tuple[str, str], list[Row]] = {}
+    by_file: dict[tuple[str, str], list[ListedLine]] = {}
     for row in rows:
         by_file.setdefault((row.path, row.revision), []).append(row)
     for own in by_file.values():

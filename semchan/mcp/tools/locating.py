@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from semchan.errors import UnlistedError, UsageError
 from semchan.mcp.bounds import no_such_path
-from semchan.mcp.places import Place, parse_place
-from semchan.mcp.tools.base import Context
+from semchan.mcp.places import Address, parse_place
+from semchan.mcp.tools.base import ToolCall
 from semchan.names.uses import definitions_named
 from semchan.source.kinds import is_test, kind_of
 from semchan.source.paths import is_under
@@ -23,33 +23,33 @@ _LONGEST_DEFINITION, _AROUND = 80, 10
 
 
 class Located(NamedTuple):
-    place: Place
+    place: Address
     document: Document
 
 
-def opened(context: Context, given: str) -> Located:
-    """Through the backend's guard."""
+def opened(context: ToolCall, given: str) -> Located:
+    """Through the service's guard."""
     place = parse_place(given)
     if place.path != given and "://" not in given:
         with suppress(UsageError):  # a file's name may look like a place
-            return Located(Place(given), context.backend.document(given))
+            return Located(Address(given), context.service.document(given))
     try:
-        place = place._replace(path=context.backend.relative(place.path))
-        return Located(place, context.backend.document(place.path, place.revision))
+        place = place._replace(path=context.service.relative(place.path))
+        return Located(place, context.service.document(place.path, place.revision))
     except UnlistedError:
-        if place.revision or not context.backend.covers(place.path):
+        if place.revision or not context.service.covers(place.path):
             raise
         raise UnlistedError(_no_such_file(context, place.path)) from None
 
 
-def _no_such_file(context: Context, path: str) -> str:
-    served = context.backend.paths()
+def _no_such_file(context: ToolCall, path: str) -> str:
+    served = context.service.paths()
     if any(is_under(each, path.rstrip("/")) for each in served):
         return f"{path} is a folder; semchan_outline lists it"
     return no_such_path(path, served)
 
 
-def located(context: Context, given: str, symbol: str = "") -> list[Located]:
+def located(context: ToolCall, given: str, symbol: str = "") -> list[Located]:
     """Several only if a name has several definitions in the file."""
     place, document = opened(context, given)
     if symbol := symbol or place.symbol:
@@ -69,15 +69,15 @@ def located(context: Context, given: str, symbol: str = "") -> list[Located]:
     return [Located(place, document)]
 
 
-def by_name(context: Context, name: str) -> list[Located]:
-    found = context.backend.definitions(name, context.call)
+def by_name(context: ToolCall, name: str) -> list[Located]:
+    found = context.service.definitions(name, context.call)
     # Callers put a package or module in front, which no outline has.
     parts = re.split(r"\.|::|->|[#@\\]", name)
     for skipped in range(len(parts)) if not found and 1 < len(parts) <= _MOST_PARTS else ():
         qualifiers, rest = parts[:skipped], ".".join(parts[skipped:])
         found = [
             each
-            for each in context.backend.definitions(rest, context.call)
+            for each in context.service.definitions(rest, context.call)
             if {*qualifiers[-1:]} <= {*re.split(r"[/.]", each.path)}
         ]
         if found:
@@ -91,12 +91,12 @@ def by_name(context: Context, name: str) -> list[Located]:
         )
         raise UsageError(f"{name} has {len(found):,} definitions; read one such as {some}")
     return [
-        Located(_of(Place(path), definition), context.backend.document(path))
+        Located(_of(Address(path), definition), context.service.document(path))
         for path, definition, _ in found
     ]
 
 
-def place_or_name(context: Context, given: str) -> list[Located]:
+def place_or_name(context: ToolCall, given: str) -> list[Located]:
     try:
         return located(context, given)
     except UnlistedError as no_file:
@@ -110,7 +110,7 @@ def place_or_name(context: Context, given: str) -> list[Located]:
             raise
 
 
-def _of(place: Place, definition: Definition) -> Place:
+def _of(place: Address, definition: Definition) -> Address:
     return place._replace(
         start=definition.start_line, end=definition.end_line, column=1, symbol=definition.symbol
     )

@@ -4,14 +4,13 @@ from collections import Counter
 
 from semchan.errors import RefusedError, UsageError
 from semchan.matching.as_json import definition_as_json
-from semchan.mcp.places import Place
+from semchan.mcp.places import Address
 from semchan.mcp.tools.arguments import text
-from semchan.mcp.tools.base import PAGED, Context, Outcome, Tool, array, paged, record, worded
+from semchan.mcp.tools.base import PAGED, Outcome, Tool, ToolCall, array, paged, record, worded
 from semchan.mcp.tools.filters import Paged
 from semchan.mcp.tools.listing import fitting
 from semchan.mcp.tools.locating import Located, opened
-from semchan.text.display import visible
-from semchan.text.phrases import plural
+from semchan.text.display import plural, visible
 
 _PAGE = 300
 DEFINITION = dict.fromkeys(("name", "symbol", "kind"), "string") | dict.fromkeys(
@@ -19,7 +18,7 @@ DEFINITION = dict.fromkeys(("name", "symbol", "kind"), "string") | dict.fromkeys
 )
 
 
-class Outline(Paged, Tool):
+class OutlineTool(Paged, Tool):
     tool_name, title = "semchan_outline", "Outline a file or folder"
     description = "List a file's definitions with their lines, or a folder's entries."
     outputs = record(
@@ -32,7 +31,7 @@ class Outline(Paged, Tool):
 
     path = text("Default: the root.")
 
-    def run(self, context: Context) -> Outcome:
+    def run(self, context: ToolCall) -> Outcome:
         try:
             return self._of_file(opened(context, self.path))
         except RefusedError:
@@ -52,12 +51,12 @@ class Outline(Paged, Tool):
         more = self.offset + len(shown) < len(definitions)
         notes = [] if definitions else ["no definition was found; read the file instead"]
         ending, fields = paged(self.offset, len(shown), more, notes)
-        whole = Place(path, 1, len(found.document.lines), revision=found.place.revision)
+        whole = Address(path, 1, len(found.document.lines), revision=found.place.revision)
         fields |= {"total": len(definitions), "definitions": list(map(definition_as_json, shown))}
         return Outcome("\n".join([whole.uri, *lines, *ending]), {"path": path, **fields})
 
-    def _of_folder(self, context: Context) -> Outcome:
-        folder, files, notes = context.backend.folder(self.path)
+    def _of_folder(self, context: ToolCall) -> Outcome:
+        folder, files, notes = context.service.folder(self.path)
         prefix = folder and f"{folder}/"
         counts = Counter("".join(path.removeprefix(prefix).partition("/")[:2]) for path in files)
         names = sorted(counts, key=lambda name: (not name.endswith("/"), name))

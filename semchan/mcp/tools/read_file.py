@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from semchan.errors import UsageError
 from semchan.mcp.advice import explained
 from semchan.mcp.excerpts import DEFAULT_BYTES, MAX_BYTES, excerpt
-from semchan.mcp.places import Place
+from semchan.mcp.places import Address
 from semchan.mcp.protocol import Json
 from semchan.mcp.tools.arguments import integer, text, texts
-from semchan.mcp.tools.base import RANGE, Context, Outcome, Tool, array, record
+from semchan.mcp.tools.base import RANGE, Outcome, Tool, ToolCall, array, record
 from semchan.mcp.tools.locating import Located, by_name, located, place_or_name
 from semchan.text.display import visible
 
@@ -18,7 +18,7 @@ _PART = RANGE | {"total_lines": "integer", "text": "string", "truncated": "boole
 _PART_EXTRAS = {"next_line": "integer", "next_column": "integer", "symbol": "string"}
 
 
-class ReadFile(Tool):
+class ReadFileTool(Tool):
     tool_name, title = "semchan_read_file", "Read definitions or lines"
     description = (
         "Read several places in one call, or a definition by its name. Only files that the search "
@@ -55,7 +55,7 @@ class ReadFile(Tool):
         elif narrowing and not (self.path or self.symbol):
             raise UsageError(f"{min(narrowing)} goes with path; write a place as a.py:10-30")
 
-    def run(self, context: Context) -> Outcome:
+    def run(self, context: ToolCall) -> Outcome:
         failures: list[UsageError] = []
         budget = min(self.max_bytes, MAX_BYTES)
         parts: list[Json] = []
@@ -83,14 +83,15 @@ class ReadFile(Tool):
         if not parts:
             raise UsageError("; ".join(map(explained, failures)))
         notes = list(map(explained, failures))
-        notes += [f"not read, for lack of room: {' '.join(unread)}"] * bool(unread)
+        if unread:
+            notes.append(f"not read, for lack of room: {' '.join(unread)}")
         extras = {"more_places": parts[1:], "notes": notes}
         return Outcome(
             "\n".join([*lines, *(f"Note: {visible(note)}" for note in notes)]),
             parts[0] | {name: value for name, value in extras.items() if value},
         )
 
-    def _wanted(self, context: Context, failures: list[UsageError]) -> Iterator[Located]:
+    def _wanted(self, context: ToolCall, failures: list[UsageError]) -> Iterator[Located]:
         """One place that fails does not cost the others."""
         if self.path or self.symbol:
             try:
@@ -103,7 +104,7 @@ class ReadFile(Tool):
             except UsageError as error:
                 failures.append(error)
 
-    def _named(self, context: Context) -> list[Located]:
+    def _named(self, context: ToolCall) -> list[Located]:
         if self.path:
             return located(context, self.path, self.symbol)
         return by_name(context, self.symbol)
@@ -121,14 +122,14 @@ class ReadFile(Tool):
             )
         )
 
-    def _sequel(self, part: Json, place: Place, compact: bool) -> str:
+    def _sequel(self, part: Json, place: Address, compact: bool) -> str:
         line, column = int(part["next_line"]), int(part["next_column"])
         if compact or self.places or place.symbol:
             return place._replace(start=line, column=column).uri
         return f"start_line={line}" + f", start_column={column}" * (column > 1)
 
 
-def _part(place: Place, lines: Sequence[str], budget: int, numbered: bool) -> Json:
+def _part(place: Address, lines: Sequence[str], budget: int, numbered: bool) -> Json:
     part = excerpt(lines, place.start or 1, place.end, place.column, budget, numbered)
     fields = {"path": place.path, "start_line": part.start_line, "end_line": part.end_line}
     fields |= {"total_lines": len(lines), "text": part.text, "truncated": bool(part.resume)}
@@ -137,7 +138,7 @@ def _part(place: Place, lines: Sequence[str], budget: int, numbered: bool) -> Js
     return fields | ({"symbol": place.symbol} if place.symbol else {})
 
 
-def _heading(part: Json, place: Place, compact: bool) -> str:
+def _heading(part: Json, place: Address, compact: bool) -> str:
     path, lines = visible(place.path), f"{part['start_line']}-{part['end_line']}"
     heading = f"{path}:{lines}" if compact else f"{path}: lines {lines}"
     return f"{heading} of {part['total_lines']}" + f" at {place.revision}" * bool(place.revision)

@@ -5,19 +5,18 @@ from itertools import groupby
 from typing import NamedTuple
 
 from semchan.matching.as_json import definition_as_json
-from semchan.mcp.places import Place
+from semchan.mcp.places import Address
 from semchan.mcp.protocol import Json
 from semchan.mcp.tools.arguments import integer, text
-from semchan.mcp.tools.base import PAGED, Context, Outcome, Tool, array, paged, record, worded
+from semchan.mcp.tools.base import PAGED, Outcome, Tool, ToolCall, array, paged, record, worded
 from semchan.mcp.tools.filters import MAX_TOP_K, SHARED, Filtered
-from semchan.mcp.tools.listing import Row, listed, preview
+from semchan.mcp.tools.listing import ListedLine, listed, preview
 from semchan.mcp.tools.outline import DEFINITION
 from semchan.names.references import ReferenceRequest
 from semchan.names.uses import Defined, Use, called_as
 from semchan.settings import MAX_RESULTS
 from semchan.source.kinds import is_test
-from semchan.text.display import visible
-from semchan.text.phrases import plural
+from semchan.text.display import plural, visible
 
 _MOST_DEFINITIONS, _DEEPEST = 20, 5
 _LINE = {"path": "string", "preview": "string", "uri": "string"}
@@ -30,7 +29,7 @@ class _Listed(NamedTuple):
     use: Use
 
 
-class References(Filtered, Tool):
+class ReferencesTool(Filtered, Tool):
     tool_name, title = "semchan_references", "Find a name's uses"
     description = (
         "Where a name is defined and every use of it, each with the function that it lies in. "
@@ -59,13 +58,13 @@ class References(Filtered, Tool):
     name = text("Such as erase or Api.erase.")
     depth = integer("2 adds the callers' callers, and so on.", 1, maximum=_DEEPEST)
 
-    def run(self, context: Context) -> Outcome:
+    def run(self, context: ToolCall) -> Outcome:
         end = self.offset + (self.top_k or MAX_TOP_K)
         # One more than the page tells whether there is another.
         top = min(end + 1, MAX_RESULTS) if self.depth == 1 else MAX_RESULTS
-        filters = self.filters(context.backend)
+        filters = self.filters(context.service)
         request = ReferenceRequest(self.name, filters, self.depth, top, tests_last=True)
-        found = context.backend.references(request, context.call)
+        found = context.service.references(request, context.call)
         every = list(_by_level(found.uses, self.name))
         shown = every[self.offset : end]
         defined = sorted(found.definitions, key=lambda each: is_test(each.path))
@@ -83,7 +82,8 @@ class References(Filtered, Tool):
         ]
         lines.append(f"{plural(found.total, 'use')}{':' * bool(shown)}")
         for (depth, name), group in groupby(shown, key=lambda each: each[:2]):
-            lines += [f"Uses of {visible(name)}:"] * (depth > 1)
+            if depth > 1:
+                lines.append(f"Uses of {visible(name)}:")
             lines += listed(_row(each.use) for each in group)
         fields |= {"total": found.total, "definitions": definitions, "uses": list(map(_use, shown))}
         return Outcome("\n".join([*lines, *ending]), {"name": self.name, **fields})
@@ -101,8 +101,10 @@ def _by_level(uses: Sequence[Use], name: str) -> Iterator[_Listed]:
         ]
 
 
-def _row(use: Use) -> Row:
-    return Row(use.path, use.match.line, use.symbol, preview(use.match.text, use.match.spans))
+def _row(use: Use) -> ListedLine:
+    return ListedLine(
+        use.path, use.match.line, use.symbol, preview(use.match.text, use.match.spans)
+    )
 
 
 def _use(entry: _Listed) -> Json:
@@ -114,5 +116,5 @@ def _use(entry: _Listed) -> Json:
 
 def _definition(defined: Defined) -> Json:
     path, definition, line = defined
-    uri = Place(path, definition.start_line, definition.end_line).uri
+    uri = Address(path, definition.start_line, definition.end_line).uri
     return {"path": path, **definition_as_json(definition), "preview": preview(line), "uri": uri}

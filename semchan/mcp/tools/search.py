@@ -8,7 +8,7 @@ from semchan.matching.hits import Hit, cut_to_a_piece
 from semchan.matching.patterns import names_line_feed
 from semchan.matching.request import MatchRequest, Without
 from semchan.mcp.tools.arguments import Argument, choice, text, texts
-from semchan.mcp.tools.base import Context, Outcome
+from semchan.mcp.tools.base import Outcome, ToolCall
 from semchan.mcp.tools.filters import MAX_TOP_K
 from semchan.mcp.tools.hits import FindsHits
 from semchan.search.request import MODES, Mode, Question, checked_text
@@ -16,7 +16,7 @@ from semchan.search.request import MODES, Mode, Question, checked_text
 _MOST_QUERIES = 8
 
 
-class Search(FindsHits):
+class SearchTool(FindsHits):
     tool_name, title = "semchan_search", "Search code by meaning"
     description = (
         "Find code by what it does, when you do not know its names. Give `queries`: the question, "
@@ -33,7 +33,7 @@ class Search(FindsHits):
         "fast skips rescoring; deep rescores more.", (*MODES, "fast", "deep")
     )
 
-    def run(self, context: Context) -> Outcome:
+    def run(self, context: ToolCall) -> Outcome:
         phrasings = [each for each in dict.fromkeys((self.query, *self.queries)) if each.strip()]
         if self.regex and not phrasings:
             return self._list(context)
@@ -44,14 +44,14 @@ class Search(FindsHits):
             case _:
                 return self.ranked(context, questions, mode)
 
-    def _list(self, context: Context) -> Outcome:
+    def _list(self, context: ToolCall) -> Outcome:
         if names_line_feed(self.regex):
             raise UsageError("a regex alone matches one line at a time; add a query to allow \\n")
         end = self.offset + (self.top_k or MAX_TOP_K)
         request = MatchRequest(
-            (self.regex,), self.filters(context.backend), end, Without(self.guards)
+            (self.regex,), self.filters(context.service), end, Without(self.guards)
         )
-        answer = context.backend.matches(request, context.call)
+        answer = context.service.matches(request, context.call)
         lines = (
             Hit(hit.path, match.line, [match.text], match.line, hit.symbol, matches=[match])
             for hit in answer.hits
@@ -59,4 +59,4 @@ class Search(FindsHits):
         )
         hits = list(map(cut_to_a_piece, islice(lines, self.offset, end)))
         answer = answer._replace(hits=hits, more=(answer.total or 0) > end)
-        return self.present(context, answer, context.backend.revisions(request.filters))
+        return self.present(context, answer, context.service.revisions(request.filters))

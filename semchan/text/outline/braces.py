@@ -7,7 +7,6 @@ from semchan.text.outline.declarations import go_group, go_type_kind, typedef
 from semchan.text.outline.handlers import find_handlers
 from semchan.text.outline.nesting import Span
 from semchan.text.outline.preprocessor import strip_directives
-from semchan.text.outline.properties import property_end
 from semchan.text.outline.routes import add_routes
 from semchan.text.outline.syntax import Braced, qualified_name, type_kind
 from semchan.text.outline.wrapped import may_have_local_handlers, wrapped
@@ -179,7 +178,7 @@ class _Finder:
             self.spans.append(span)
             return
         has_accessors = is_top and self.syntax.accessor
-        if has_accessors and (end := property_end(match.end(), self.brackets, self.syntax)):
+        if has_accessors and (end := _property_end(match.end(), self.brackets, self.syntax)):
             self._add(match, "property", end)
             return
         if role == "global":
@@ -188,3 +187,16 @@ class _Finder:
             is_visible = is_top and role == "variable"
         if is_visible:
             self._add(match, "variable", self.brackets.expression_end(match.end()))
+
+
+def _property_end(after_name: int, brackets: Brackets, syntax: Braced) -> int | None:
+    """The last character of the last accessor, or None if the property only stores a value."""
+    text, end = brackets.text, None
+    accessor = compiled(syntax.accessor).match(text, after_name)
+    while accessor and brackets.budget > 0:
+        body = accessor.end()
+        end = brackets.closer(body) if text.startswith("{", body) else brackets.expression_end(body)
+        if not syntax.next_accessor or end < body:
+            break
+        accessor = compiled(syntax.next_accessor).match(text, end + 1)
+    return end

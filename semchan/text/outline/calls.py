@@ -26,13 +26,13 @@ _MAX_WRAPPERS = 4
 _STEP_COST = 2
 
 
-class Call(NamedTuple):
+class CallSpan(NamedTuple):
     arguments: list[int]  # the offset at which each starts
     last: int  # the last character of the last argument
     after: int
 
 
-def read_call(brackets: Brackets, parenthesis: int) -> Call:
+def read_call(brackets: Brackets, parenthesis: int) -> CallSpan:
     text, search = brackets.text, compiled(r"[(){}\[\],;]").search
     separators, position, depth = [parenthesis], parenthesis + 1, 0
     end = len(text) - 1
@@ -56,8 +56,8 @@ def read_call(brackets: Brackets, parenthesis: int) -> Call:
             break
     starts = [skip_space(text, separator + 1) for separator in separators]
     if starts[-1] >= end:  # a trailing comma, or no arguments
-        return Call(starts[:-1], brackets.last_before(separators[-1]), end + 1)
-    return Call(starts, brackets.last_before(end), end + 1)
+        return CallSpan(starts[:-1], brackets.last_before(separators[-1]), end + 1)
+    return CallSpan(starts, brackets.last_before(end), end + 1)
 
 
 def skip_space(text: str, offset: int) -> int:

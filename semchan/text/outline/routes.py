@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from semchan.text.outline.brackets import Brackets
-from semchan.text.outline.calls import TYPE_ARGUMENTS, Call, function_at, read_call
+from semchan.text.outline.calls import TYPE_ARGUMENTS, CallSpan, function_at, read_call
 from semchan.text.outline.handlers import MAX_CALLEE, callee_before, handler_name, shortened
 from semchan.text.outline.nesting import Span
 from semchan.text.regex_parts import compiled
@@ -48,12 +48,12 @@ class Routes:
             elif match[1]:
                 yield from self._chain(f"{self._owner(start)}{callee}({self._path(call)})", call)
 
-    def _has_handler_key(self, call: Call) -> bool:
+    def _has_handler_key(self, call: CallSpan) -> bool:
         keys = {self.keys[brace].start() for brace in call.arguments if brace in self.keys}
         self.absorbed |= keys
         return bool(keys)
 
-    def _has_function(self, call: Call, verb: str | None) -> bool:
+    def _has_function(self, call: CallSpan, verb: str | None) -> bool:
         first, *others = call.arguments
         if verb == "use" and function_at(self.brackets, first, wrappers=1):
             return True
@@ -64,7 +64,7 @@ class Routes:
                 return True
         return False
 
-    def _chain(self, route: str, call: Call) -> Iterator[Span]:
+    def _chain(self, route: str, call: CallSpan) -> Iterator[Span]:
         """Each `.get(...)` after `route(path)`."""
         while self.brackets.budget > 0 and (link := compiled(_LINK).match(self.text, call.after)):
             if link[1] == "route":
@@ -83,12 +83,12 @@ class Routes:
         owner = compiled(_OWNER_ON_THE_LINE_BEFORE).match(before[::-1])
         return owner[1][::-1] + "." if owner else ""
 
-    def _path(self, call: Call) -> str:
+    def _path(self, call: CallSpan) -> str:
         first, *others = call.arguments
         end = self.text.rfind(",", first, others[0]) if others else call.last + 1
         return shortened(self.source[first : min(end, first + _MAX_OPTIONS)])
 
-    def _name(self, callee: str, call: Call) -> str:
+    def _name(self, callee: str, call: CallSpan) -> str:
         text, first = self.text, call.arguments[0]
         if first in self.keys:
             end = min(call.last, first + _MAX_OPTIONS)

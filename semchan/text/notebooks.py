@@ -6,7 +6,6 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from semchan.text.decoding import Decoded
 from semchan.text.display import valid_unicode
@@ -18,11 +17,11 @@ _CELL_PATHS = (["", '"cells"', ""], ["", '"worksheets"', "", '"cells"', ""])
 _SOURCE_KEYS = ('"source"', '"input"')
 
 
-@dataclass
 class _Cell:
-    is_code: bool = True
-    source: list[tuple[int, str]] = field(default_factory=list)
-    """Its strings, still quoted, each with the number of line feeds before it."""
+    def __init__(self) -> None:
+        self.is_code = True
+        self.source: list[tuple[int, str]] = []
+        """Its strings, still quoted, each with the number of line feeds before it."""
 
 
 def _cells(text: str) -> tuple[list[_Cell], bool]:

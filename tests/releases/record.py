@@ -1,4 +1,4 @@
-"""Record what a release promises: its interface, and the indexes that it stores.
+"""Record what a release promises: its interface, the indexes that it stores, and a baseline.
 
 With that release's build in SEMCHAN_PYZ: python -m tests.releases.record COMMIT
 """
@@ -22,6 +22,11 @@ INDEXED = SAMPLE | {
     + "".join(f"def post_entry_{n}(book):\n    return book.add({n})\n\n\n" for n in range(30)),
     "web/bundle.js": "var a = 1; " * 500 + "revokeLicence();\n",
     "app/empty.py": "",
+}
+# Earlier releases showed some of these secrets, which are part of a place's fingerprint.
+AUDITED = SAMPLE | {
+    "web/hooks.js": 'fetch("https://bob:s3same@host/x", (reply) => {\n  eval(reply);\n});\n',
+    "app/routes.py": '@app.post("/run")\ndef run():\n    os.system("deploy --token s3same")\n',
 }
 _FREE_TEXT = ("description", "title", "instructions", "root", "index_dir")
 
@@ -62,6 +67,9 @@ def _json_fields(repo):
         "grep --json xqzvbn",
         "similar --json app/accounts.py:4",
         "status --json --skipped",
+        "grep --json -e book.add",
+        "outline --json app/accounts.py",
+        "refs --json --depth=2 check_password",
         "audit --format=json --topic=sql",
         "audit --format=sarif --topic=sql",
     )
@@ -77,6 +85,9 @@ def _mcp(repo):
         "semchan_search": {"query": "password"},
         "semchan_similar": {"path": "app/accounts.py", "line": 4},
         "semchan_read_file": {"path": "app/ledger.py", "max_bytes": 99},
+        "semchan_references": {"name": "check_password"},
+        "semchan_outline": {"path": "app/accounts.py"},
+        "semchan_audit": {"topics": ["sql"]},
         "semchan_index": {},
         "semchan_index_status": {},
     }
@@ -110,6 +121,8 @@ def record(target, scratch):
             with tarfile.open(target / f"{model}.tar.xz", "w:xz") as archive:
                 folder = Path(repo.status(env=env)["index_dir"])
                 archive.add(folder, folder.name, filter=_anonymous)
+    audit = Repo(scratch / "audited", AUDITED).run("audit", "--format=json", "-k1")
+    (target / "baseline.json").write_text(audit.stdout)
     (target / "interface.txt").write_text("".join(f"{line}\n" for line in sorted(interface(repo))))
 
 

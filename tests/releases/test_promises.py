@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.releases.record import INDEXED, RELEASES, interface
+from tests.releases.record import AUDITED, INDEXED, RELEASES, interface
+from tests.support.audits import report
 from tests.support.indexes import contents, fresh_contents, workspace_of
 from tests.support.repos import Repo
 
@@ -75,3 +76,14 @@ def test_a_saved_index_is_not_paid_for_again(release, indexed, endpoint):
     indexed.git("mv", "app/ledger.py", "app/books.py")
     assert indexed.paths("post_entry_7", env=endpoint.env)[0] == "app/books.py"
     assert [text for text in endpoint.embedded if "book.add" in text] == []
+
+
+@pytest.mark.parametrize("baseline", RELEASES.glob("*/baseline.json"), ids=lambda p: p.parent.name)
+def test_a_saved_baseline_still_knows_its_places(baseline, tmp_path):
+    repo = Repo(tmp_path, AUDITED)
+    repo.add({"new.py": "os.system(command)\n"})
+    topics = report(repo, "-k0", "--baseline", baseline)["topics"]
+    assert sum(topic["known"] for topic in topics) > 5
+    new = {(topic["id"], place["path"]) for topic in topics for place in topic["results"]}
+    # A secret in a command's flag was under no topic before.
+    assert new - {("secrets", "app/routes.py")} == {("commands", "new.py")}

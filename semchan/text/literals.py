@@ -94,6 +94,10 @@ _SPACED_SLASHES = r"//(?<!\S//)[^\n]*+"
 _SPACED_BLOCK = closed(r"/(?<!\S/)\*", r"\*/")
 _STARRED = closed(r"\(\*(?!\))", r"\*\)")
 HTML_COMMENT = closed("<!--", "-->")
+# That of JSP, ASP.NET and EEx, which may hold whole tags.
+SERVER_COMMENT = closed("<%!?--", "--%>")
+# A script's line may have "issue #${{ id }}", and a value may be #fff.
+_HASH_AFTER_A_VALUE = r"\#(?<=\s\#)(?: [^\n]*+|(?<![=:] \#)[^\n$\#]*+(?![^\n]))"
 # These match a string and blank none of it, so that a # in it starts no comment.
 _QUOTED = [r'"[^"\n]*+"()', r"'(?<!\w')[^'\n]*+'()"]
 
@@ -124,6 +128,7 @@ LITERALS = {
     ],
     "ruby": [
         r"\#(?<!\w\#)(?!\{)[^\n]*+",  # in Haml, div#main is a tag, and #{name} is code
+        r"/(?<![^\n]/) [^\n]*+", r"\n(?<!\\\n)[ \t]++/ [^\n]*+",  # Slim's and Haml's comments
         r"=(?<![^\n]=)begin\b[\s\S]*?(?:\n=end|\Z)", r"_(?<=\n_)_END__\n[\s\S]*+",
         heredoc(r"<<(?:[~-]|(?=['\"A-Z]))", r"[A-Za-z_]\w{0,80}+"),
         r"\$['\"`]()", r"\?(?<=[ (]\?)(['\"#`])", f'"(?=[^"]*+")({_RUBY_STRING})"?', DOUBLE,
@@ -182,13 +187,12 @@ LITERALS = {
     "markup": [
         HTML_COMMENT, closed(r"\{\#", r"\#\}"), closed(r"\{\{!?--", r"--\}\}"),
         closed(r"\{\{!", r"\}\}"), closed(r"\{\{(?:- )?/\*", r"\*/(?: -)?\}\}"),
-        closed(r"\{%-? ?comment\b", r"\bendcomment ?-?%\}"), closed(r"<%(?:\#|!?--)", "%>"),
-        closed(r"<\#--", "-->"), closed(r"@\*", r"\*@"), closed(r"/(?<!\S/)\* ", r"\*/"),
-        r"//(?<=[;{}] //)[^\n]*+", whole_line("//"),
+        closed(r"\{%-? ?comment\b", r"\bendcomment ?-?%\}"), SERVER_COMMENT,
+        closed(r"<%(?:\#|!?--)", "%>"), closed(r"<\#--", "-->"), closed(r"@\*", r"\*@"),
+        closed(r"/(?<!\S/)\* ", r"\*/"), r"//(?<=[;{}] //)[^\n]*+", whole_line("//"),
     ],
-    # After a value, a # needs a space on each side: a script's line may have "issue #${{ id }}".
-    "yaml": [whole_line(r"\#"), r"\#(?<=\s\#) [^\n]*+", *_QUOTED],
-    "ini": [whole_line(r"[\#;]"), r"\#(?<=\s\#) [^\n]*+", HTML_COMMENT, *_QUOTED],
+    "yaml": [whole_line(r"\#"), _HASH_AFTER_A_VALUE, *_QUOTED],
+    "ini": [whole_line(r"[\#;]"), _HASH_AFTER_A_VALUE, HTML_COMMENT, *_QUOTED],
     "json": [SLASHES, BLOCK, '"' + repeat(r'[^"\\\n]++', ESCAPE) + '"?()'],
     "xml": [HTML_COMMENT],
 }

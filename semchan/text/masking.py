@@ -22,7 +22,10 @@ _SCRIPT = (
     rf"{literals.HTML_COMMENT}()|<script\b[^<>]*+>([\s\S]*?)(?:</script>|\Z)"
     r"|\A---\n([\s\S]*?)(?:\n---|\Z)"
 )
-_EMBEDDED_CODE = r"<%(?:\#|!?--)[\s\S]*?(?:%>|\Z)()|<%(?!%)[=-]?([\s\S]*?)(?:-?%>|\Z)"
+_EMBEDDED_CODE = (
+    rf"(?:{literals.SERVER_COMMENT}|<%(?:\#|!?--)[\s\S]*?(?:%>|\Z))()"
+    r"|<%(?!%)[=-]?([\s\S]*?)(?:-?%>|\Z)"
+)
 _RUBY_FILE = r"(?m)^(?:class|module|def|require|require_relative|describe|RSpec)\b|<<[~-][A-Z'\"]"
 _MARKUP = r"(?m)^[ \t]*+(?:<[\w!]|@\w|\{\{)"
 # A compiler drops the comments of these, so no template code in one is run.

@@ -1,60 +1,94 @@
 """Every built-in pattern, run on its own examples by the code that an audit runs."""
 
-import tomllib
-from pathlib import Path
+import re
 
 import pytest
 
 from semchan.audit.checklist import BUILT_IN, read_checklist
-from semchan.audit.pattern_scan import scan_patterns
 from semchan.audit.pattern_tables import BUILT_IN_FOLDER, read_pattern_files
 from semchan.matching import regex
-from semchan.source.kinds import kind_of
-from semchan.source.languages import TYPES
-from semchan.text.document import Document
+from semchan.matching.patterns import ascii_only
+from tests.audit.pattern_examples import FILES, entries_of, matching
 
-FILES = sorted(Path(BUILT_IN_FOLDER).glob("*.toml"))
-
-
-def entries_of(file, tmp_path):
-    """Each entry's topic, pattern, table and first type."""
-    (tmp_path / file.name).write_bytes(file.read_bytes())
-    document = tomllib.loads(file.read_text())
-    types = document.pop("types")
-    tables = [table for tables in document.values() for table in tables]
-    read = read_pattern_files(str(tmp_path))
-    return [(*pair, t, (t.get("types") or types)[0]) for pair, t in zip(read, tables, strict=True)]
+each_file = pytest.mark.parametrize("name", FILES)
 
 
-def last_line_matches(entries, key):
-    """For each entry that has the key, whether its own pattern matches that code's last line."""
-    entries = [entry for entry in entries if key in entry[2]]
-    batch = {}
-    for number, (_, _, table, type_name) in enumerate(entries):
-        name = table.get("example_path") or "a" + TYPES[type_name].split()[0]
-        type_name = kind_of(name).type
-        text = (
-            "<?php\n" * (type_name == "php")
-            + ([table[key]] if isinstance(table[key], str) else table[key])[0].rstrip("\n")
-            + "\n"
-        )
-        batch[f"{number}/{name}"] = Document(text, type_name)
-    found = scan_patterns(batch, [[pattern] for _, pattern, _, _ in entries])
-    for number, (path, document) in enumerate(batch.items()):
-        lines = [match.line for match in found.get(path, ()) if match.topic == number]
-        yield entries[number][1], len(document.lines) in lines
+def alternatives(text):
+    """Split on each | outside groups and classes. Flags at the start apply to every part."""
+    flags = re.match(r"(?:\(\?[a-zA-Z]+\))?", text)[0]
+    parts, groups, classes = [""], 0, 0
+    # A ] that comes first in a class is a member of it. Classes nest.
+    for token in re.findall(r"\\.|\[\^?\]?|.", text.removeprefix(flags)):
+        if token[0] == "[":
+            classes += 1
+        elif classes:
+            classes -= token == "]"
+        elif token == "|" and not groups:
+            parts.append("")
+            continue
+        else:
+            groups += (token == "(") - (token == ")")
+        parts[-1] += token
+    return [flags + part for part in parts if part]
 
 
-@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
-def test_each_pattern_matches_its_example_and_not_its_counterexample(file, tmp_path):
-    entries = entries_of(file, tmp_path)
-    assert {topic for topic, *_ in entries} <= {topic.id for topic in read_checklist(BUILT_IN)}
-    assert all("example" in table for _, _, table, _ in entries)
-    regex.check(
-        [text for _, p, _, _ in entries for text in (p.regex, p.unless, p.file_has) if text]
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a|b(?:c|(d|e))|f", ["a", "b(?:c|(d|e))", "f"]),
+        (r"a\|b|\(|\\|\[|c", [r"a\|b", r"\(", r"\\", r"\[", "c"]),
+        (r"[|(]|[^]|]|[\]|]|[[:alpha:]|]", ["[|(]", "[^]|]", r"[\]|]", "[[:alpha:]|]"]),
+        ("(?i)a|b", ["(?i)a", "(?i)b"]),
+        ("(?i:a)|b", ["(?i:a)", "b"]),
+    ],
+)
+def test_alternatives(text, expected):
+    assert alternatives(text) == expected
+
+
+@each_file
+def test_each_entry_has_a_known_topic_valid_regexes_and_an_example(name):
+    entries = entries_of(name)
+    assert {entry.topic for entry in entries} <= {topic.id for topic in read_checklist(BUILT_IN)}
+    assert [entry.table for entry in entries if not entry.cases("example")] == []
+    patterns = [entry.pattern for entry in entries]
+    regex.check([text for p in patterns for text in (p.regex, p.unless, p.file_has) if text])
+
+
+@each_file
+def test_every_example_matches_and_no_counterexample_does(name):
+    examples, counterexamples = (
+        [case for entry in entries_of(name) for case in entry.cases(key)]
+        for key in ("example", "counterexample")
     )
-    assert [text for text, hit in last_line_matches(entries, "example") if not hit] == []
-    assert [text for text, hit in last_line_matches(entries, "counterexample") if hit] == []
+    found = matching(examples + counterexamples)
+    assert [case.text for case in examples if case not in found] == []
+    assert [case.text for case in counterexamples if case in found] == []
+
+
+@each_file
+def test_each_alternative_of_a_regex_matches_an_example(name):
+    trials = [
+        (part, [case.with_pattern(regex=ascii_only(part)) for case in entry.cases("example")])
+        for entry in entries_of(name)
+        for part in alternatives(entry.table.get("regex", ""))
+    ]
+    found = matching(case for _, cases in trials for case in cases)
+    assert [part for part, cases in trials if found.isdisjoint(cases)] == []
+
+
+@pytest.mark.parametrize("name", [n for n in FILES if any(e.pattern.unless for e in entries_of(n))])
+def test_each_alternative_of_an_unless_is_all_that_drops_a_counterexample(name):
+    """Without that one alternative the line is found, so to lose or break it fails a test."""
+    trials = []
+    for entry in entries_of(name):
+        parts = alternatives(entry.table.get("unless", ""))
+        for part in parts:
+            rest = ascii_only("|".join(other for other in parts if other != part))
+            cases = [case.with_pattern(unless=rest) for case in entry.cases("counterexample")]
+            trials.append((entry.table["regex"], part, cases))
+    found = matching(case for *_, cases in trials for case in cases)
+    assert [(text, part) for text, part, cases in trials if found.isdisjoint(cases)] == []
 
 
 @pytest.mark.parametrize(

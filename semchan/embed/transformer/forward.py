@@ -1,11 +1,13 @@
 """ModernBERT's forward pass, from token ids to the first token's vector.
 
-A batch shares the cost of widening each layer's weights. Its texts go through a layer one by one,
-because BLAS rounds a row by where it stands, and a vector must not depend on the rest of its batch.
+All texts of a call share the cost of widening each layer's weights. By default they go through a
+layer one by one, because BLAS rounds a row by where it stands, and a search's vectors must not
+depend on each other.
 """
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 
 import numpy as np
 
@@ -53,21 +55,20 @@ def _attention_weights(weights: Weights, layer: int) -> Vectors:
     return matrix
 
 
-def _attend(qkv: Vectors, is_global: bool, rows: int) -> Vectors:
-    """For one text's first `rows` tokens."""
-    length = len(qkv)
-    heads = qkv.reshape(length, 3, _HEADS, _HEAD_WIDTH)
-    heads[:, :2].view(np.complex64)[:] *= _rotations(is_global)[:length, None, None]
-    queries, keys, values = heads.transpose(1, 2, 0, 3)
+def _attend(qkv: Vectors, length: int, is_global: bool, rows: int) -> Vectors:
+    """For the first `rows` tokens of each text, in a batch of texts of one length."""
+    heads = qkv.reshape(-1, length, 3, _HEADS, _HEAD_WIDTH)
+    heads[:, :, :2].view(np.complex64)[:] *= _rotations(is_global)[:length, None, None]
+    queries, keys, values = heads.transpose(2, 0, 3, 1, 4)
     # Keys run down the rows, because numpy reduces faster across rows than along them.
-    scores = keys @ queries[:, :rows].transpose(0, 2, 1)
+    scores = keys @ queries[:, :, :rows].swapaxes(2, 3)
     if not is_global and length > _LOCAL_REACH + 1:
         scores += _local_mask()[:length, :rows]
-    scores -= scores.max(axis=1, keepdims=True)
+    scores -= scores.max(axis=2, keepdims=True)
     np.exp(scores, out=scores)
-    mixed: Vectors = scores.transpose(0, 2, 1) @ values
-    mixed /= scores.sum(axis=1)[:, :, None]
-    return mixed.transpose(1, 0, 2).reshape(rows, WIDTH)
+    mixed: Vectors = scores.swapaxes(2, 3) @ values
+    mixed /= scores.sum(axis=2)[..., None]
+    return mixed.swapaxes(1, 2).reshape(-1, WIDTH)
 
 
 def _gated_gelu(x: Vectors, gate: Vectors) -> Vectors:
@@ -83,7 +84,7 @@ def _gated_gelu(x: Vectors, gate: Vectors) -> Vectors:
     return result
 
 
-def _apply_layer(weights: Weights, layer: int, states: list[Vectors]) -> None:
+def _apply_layer(weights: Weights, layer: int, states: list[Vectors], lengths: list[int]) -> None:
     attention_gain = weights.floats(f"layers.{layer}.attn_norm") if layer else None
     qkv = _attention_weights(weights, layer)
     output, gain, wide, narrow = (
@@ -91,23 +92,25 @@ def _apply_layer(weights: Weights, layer: int, states: list[Vectors]) -> None:
         for name in ("attn.Wo", "mlp_norm", "mlp.Wi", "mlp.Wo")
     )
     up, gate = np.split(wide, 2)
-    for position, x in enumerate(states):
+    for position, (x, length) in enumerate(zip(states, lengths, strict=True)):
         normed = x if attention_gain is None else _layer_norm(x, attention_gain)
         # Only the first token is read from the last layer.
-        rows = 1 if layer == _LAYERS - 1 else len(x)
-        x = x[:rows] + _attend(normed @ qkv.T, layer % _GLOBAL_EVERY == 0, rows) @ output.T
+        rows = 1 if layer == _LAYERS - 1 else length
+        x = x[:: length // rows] + _attend(normed @ qkv.T, length, layer % _GLOBAL_EVERY == 0, rows) @ output.T
         normed = _layer_norm(x, gain)
         x += np.float32(0.5) * (_gated_gelu(normed @ up.T, normed @ gate.T) @ narrow.T)
         states[position] = x
 
 
-def forward(weights: Weights, texts: Sequence[Sequence[int]]) -> Vectors:
-    """A unit vector for each text."""
+def forward(weights: Weights, texts: Sequence[Sequence[int]], batch: int = 1) -> Vectors:
+    """A unit vector for each text. Up to `batch` neighbours of one length go through together."""
+    runs = [list(run) for _, run in groupby(texts, len)]
+    batches = [run[at : at + batch] for run in runs for at in range(0, len(run), batch)]
     first_gain, last_gain = weights.floats("embeddings.norm"), weights.floats("final_norm")
     states = [
-        _layer_norm(weights.floats("embeddings.tok_embeddings", np.array(ids)), first_gain)
-        for ids in texts
+        _layer_norm(weights.floats("embeddings.tok_embeddings", np.ravel(ids)), first_gain)
+        for ids in batches
     ]
     for layer in range(_LAYERS):
-        _apply_layer(weights, layer, states)
+        _apply_layer(weights, layer, states, [len(each[0]) for each in batches])
     return np.concatenate([normalise(_layer_norm(x, last_gain)) for x in states])

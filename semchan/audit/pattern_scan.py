@@ -13,7 +13,7 @@ from semchan.text.globs import Globs
 from semchan.text.lines import Span
 
 # A line inside a long string is only text in these. Others keep their HTML and SQL in such strings.
-_PLAIN_STRINGS = ("py", "jupyter", "go", "java", "kotlin", "csharp", "rust")
+_PLAIN_STRINGS = ("py", "go", "java", "kotlin", "csharp", "rust")
 
 
 class PatternMatch(NamedTuple):

@@ -69,7 +69,7 @@ def regex_literal(before: str, keywords: str) -> str:
     guard = "|".join(f"(?<={place})" for place in places)
     members = r"\[" + repeat(r"[^\]\\\n]{1,20}+", r"\\.", most=30) + r"\]"
     content = repeat(r"[^/\\\[\n]{1,200}+", r"\\.", members, most=100)
-    return rf"/(?:{guard})(?!(?<=\s\s/)[ >])({content})/"
+    return rf"/(?:{guard})(?!(?<=[\s)]\s/)[ >=])({content})/"
 
 
 SLASHES = r"//[^\n]*+"
@@ -77,7 +77,10 @@ HASH = r"\#[^\n]*+"
 DASHES = r"--[^\n]*+"
 BLOCK = r"/\*" + repeat(r"[^*]++", r"\*(?!/)") + r"(?:\*/)?"
 _IN_COMMENT = (r"[^*/]++", r"\*(?!/)", r"/(?!\*)")
-NESTED_BLOCK = r"/\*" + repeat(*_IN_COMMENT, BLOCK) + r"(?:\*/)?"
+_TWO_DEEP = r"/\*" + repeat(*_IN_COMMENT, BLOCK) + r"(?:\*/)?"
+NESTED_BLOCK = r"/\*" + repeat(*_IN_COMMENT, _TWO_DEEP) + r"(?:\*/)?"
+# For languages whose text, patterns or commands may have image/* or \/* outside any string.
+WARY_BLOCK = r"/\*(?:(?<![\w\\/\[\"']/\*)|(?=[^\n]{0,200}?\*/))" + BLOCK[3:]
 DOUBLE, SINGLE = one_line('"'), one_line("'")
 # A quote that follows a letter is an apostrophe, as in JSX text.
 NOT_APOSTROPHE = one_line("'", r"(?:(?<!\w')|(?<=return')|(?<=case')|(?<=from'))")
@@ -110,8 +113,9 @@ def whole_line(opener: str) -> str:
 LITERALS = {
     "py": [HASH, triple('"'), triple("'"), DOUBLE, SINGLE],
     "js": [
-        r"//(?<!http://)(?<!https://)[^\n]*+", BLOCK, DOUBLE, NOT_APOSTROPHE,
-        "`(" + interpolated("`", "$") + ")`?", regex_literal(r"(,=:\[!&|?{;", "return =>"),
+        r"//(?<!http://)(?<!https://)(?<!\\//)[^\n]*+", WARY_BLOCK, DOUBLE, NOT_APOSTROPHE,
+        r">(?<![ =-]>)[^<>{}\n;()\"'`/]{0,200}+//[^<>{}\n]*+(?=[^\n]{0,300}</)()",  # JSX text
+        "`(" + interpolated("`", "$") + ")`?", regex_literal(r"(,=:\[!&|?{;+", r"return => \)"),
     ],
     "go": [SLASHES, BLOCK, DOUBLE, CHARACTER, "`([^`]*+)`?"],
     "java": [SLASHES, BLOCK, triple('"'), DOUBLE, CHARACTER],
@@ -127,22 +131,22 @@ LITERALS = {
         r'"(?:(?<=\Wr")|(?<=\Wbr"))([^"]*+)"?', multi_line('"'), CHARACTER,
     ],
     "ruby": [
-        r"\#(?<!\w\#)(?!\{)[^\n]*+",  # in Haml, div#main is a tag, and #{name} is code
-        r"/(?<![^\n]/) [^\n]*+", r"\n(?<!\\\n)[ \t]++/ [^\n]*+",  # Slim's and Haml's comments
+        HASH,
         r"=(?<![^\n]=)begin\b[\s\S]*?(?:\n=end|\Z)", r"_(?<=\n_)_END__\n[\s\S]*+",
         heredoc(r"<<(?:[~-]|(?=['\"A-Z]))", r"[A-Za-z_]\w{0,80}+"),
         r"\$['\"`]()", r"\?(?<=[ (]\?)(['\"#`])", f'"(?=[^"]*+")({_RUBY_STRING})"?', DOUBLE,
         multi_line("'"), one_line("`", r"(?<!def `)(?<![:.]`)"),
         delimited(r"%(?<![\w)\]]%)(?<!def %)[qQwWiIrsx]?"),
-        regex_literal(r"(,=~\[!&|{;", "when if unless and or match split scan"),
+        regex_literal(r"(,=~\[!&|{;", "when if unless and or match split scan sub"),
     ],
     "php": [
         r"//" + repeat(r"[^\n?]++", r"\?(?!>)"), r"\#(?!\[)" + repeat(r"[^\n?]++", r"\?(?!>)"),
-        BLOCK, multi_line("'"), multi_line('"'), _PHP_HTML,
+        WARY_BLOCK, multi_line("'"), multi_line('"'), one_line("`"), _PHP_HTML,
         heredoc(r"<<<[ \t]*+", r"\w{1,80}+", r"\b"),
     ],
     "c": [
-        SLASHES, BLOCK, r'"(?<=R")(?P<tag>[^\s()"\\]{0,16})\(' + until(r'\)(?P=tag)"'), DOUBLE,
+        "//" + repeat(r"[^\n\\]++", r"\\\n?"), WARY_BLOCK,
+        r'"(?<=R")(?P<tag>[^\s()"\\]{0,16})\(' + until(r'\)(?P=tag)"'), DOUBLE,
         r"'(?<![0-9a-fA-F]')(" + repeat(r"[^'\\\n]", r"\\.", most=10) + ")'",
     ],
     "swift": [
@@ -156,23 +160,28 @@ LITERALS = {
         SINGLE,
     ],
     "solidity": [SLASHES, BLOCK, DOUBLE, SINGLE],
-    "dart": [SLASHES, NESTED_BLOCK, triple('"'), triple("'"), _LINE_WITH_HOLES, SINGLE],
+    "dart": [r"\\.()", SLASHES, NESTED_BLOCK, triple('"'), triple("'"), _LINE_WITH_HOLES,
+             SINGLE],
     "sh": [
         r"\#(?<![^\s;]\#)[^\n]*+", r"\\.()", heredoc(r"<<(?<!<<<)-?[ \t]*+\\?", r"[A-Za-z_]\w*+"),
         r"\$" + SINGLE, "'([^']*+)'", SINGLE,
         '"(?=[^"]*+")(' + repeat(r'[^"\\$]++', ESCAPE, _SHELL_COMMAND, r"\$") + ')"?', DOUBLE,
     ],
     "lua": [
-        r"--\[\[[\s\S]*?(?:\]\]|\Z)", DASHES, r"\[(?P<level>={0,9})\[" + until(r"\](?P=level)\]"),
+        *(rf"--\[{'=' * n}\[[\s\S]*?(?:\]{'=' * n}\]|\Z)" for n in range(4)), DASHES,
+        r"\[(?P<level>={0,9})\[" + until(r"\](?P=level)\]"),
         DOUBLE, SINGLE,
     ],
     "sql": [DASHES, BLOCK, SINGLE],
-    "perl": [r"\#(?<!\$\#)[^\n]*+", r"=(?<![^\n]=)[a-z][\s\S]*?(?:\n=cut|\Z)", DOUBLE, SINGLE],
+    "perl": [
+        r"\#(?<![^\s;{}]\#)[^\n]*+", DOUBLE, r"'(?<![/\\]')" + SINGLE[1:],
+        r"=(?<![^\n]=)(?:pod|head\d|over|item|begin|for|encoding)\b[\s\S]*?(?:\n=cut|\Z)",
+    ],
     "generic": [
         r"//(?<!\S//)[^\n]*+", r"/(?<!\S/)" + BLOCK[1:], r"\#(?<!\S\#)(?=[\s\#!])[^\n]*+",
         r"--(?<!\S--) [^\n]*+", triple('"'), DOUBLE, CHARACTER,
     ],
-    "hash": [_SPACED_HASH, triple('"'), DOUBLE],
+    "hash": [r"\#(?<![$\\{/^]\#)[^\n]*+", triple('"'), DOUBLE],
     "docker": [whole_line(r"\#"), *_QUOTED],
     "powershell": [closed(r"<\#", r"\#>"), _SPACED_HASH, DOUBLE, SINGLE],
     "hcl": [_SPACED_HASH, _SPACED_SLASHES, _SPACED_BLOCK, triple('"'), _LINE_WITH_HOLES],
@@ -196,6 +205,11 @@ LITERALS = {
     "json": [SLASHES, BLOCK, '"' + repeat(r'[^"\\\n]++', ESCAPE) + '"?()'],
     "xml": [HTML_COMMENT],
 }
+# In Haml and Slim, div#main is a tag, #{name} is code, and a slash starts a comment.
+LITERALS["haml"] = [
+    r"\#(?<!\w\#)(?!\{)[^\n]*+",
+    r"/(?<![^\n]/) [^\n]*+", r"\n(?<!\\\n)[ \t]++/ [^\n]*+", *LITERALS["ruby"][1:],
+]
 
 _TYPES_OF_SYNTAX = {
     "py": "bazel jupyter", "js": "ts vue svelte html qml", "c": "cpp cuda objc", "csharp": "vala",
@@ -212,33 +226,43 @@ _SYNTAX_OF_TYPE = {
 
 _IN_BRACES = rf"(?:{BRACES}|\{{[^{{}}]*+\Z)"
 _AFTER_A_DOLLAR = rf"\\.|(\$(?:{_IN_BRACES}|[A-Za-z_]\w*+))"
+AFTER_A_HASH = rf"\\.|(\#{_IN_BRACES})"
 _IN_A_SHELL = rf"{_AFTER_A_DOLLAR}|(\${PARENS}|`[^`]*+`)"
 # For each syntax: how a string starts if it runs code, and a pattern whose group is that code.
 INTERPOLATIONS = {
     "py": (r"(?i)(?<=[ft])|(?<=[ft]r)", rf"\{{\{{|({_IN_BRACES})"),
-    "csharp": (r"@?\$|(?<=\$)", rf"\{{\{{|({_IN_BRACES})"),
+    "csharp": (r"@?\$|(?<=\$)", f"({_IN_BRACES})"),
     "js": ("`", rf"\\.|(\${_IN_BRACES})"),
     "kotlin": ('"', _AFTER_A_DOLLAR),
     "dart": ("(?<!r)", _AFTER_A_DOLLAR),
     "perl": ('"', _AFTER_A_DOLLAR),
-    "php": (r"\"|<<<\s*+(?!')", rf"{_AFTER_A_DOLLAR}|((?=\{{\$){_IN_BRACES})"),
-    "ruby": (r"[\"`/]|%[^qwis]|<<[~-]?+[^']", rf"\\.|(\#{_IN_BRACES})"),
-    "elixir": (r'"|~[a-z]', rf"\\.|(\#{_IN_BRACES})"),
+    "php": (r"[\"`]|<<<\s*+(?!')", rf"{_AFTER_A_DOLLAR}|((?=\{{\$){_IN_BRACES})"),
+    **dict.fromkeys(("ruby", "haml"), (r"[\"`/]|%[^qwis]|<<[~-]?+[^']", AFTER_A_HASH)),
+    "elixir": (r'"|~[a-z]', AFTER_A_HASH),
     "swift": ("", rf"(\\{PARENS})|\\."),
     "sh": (r'"|<<-?\s*+\w', _IN_A_SHELL),
     **dict.fromkeys(("hash", "hcl", "powershell", "generic"), ('"', _IN_A_SHELL)),
 }
 # fmt: on
 
-# A server fills these in before a browser sees the comment around them.
-TEMPLATE_CODE = "|".join(
-    f"({closed(opener, closer)})"
-    for opener, closer in ((r"\{\{", r"\}\}"), (r"\{%", r"%\}"), (r"\{!!", r"!!\}"), ("<%", "%>"))
-)
+_TAGS = (r"\$?\{\{ \}\}", r"\{% %\}", r"\{!! !!\}", "<% %>", "@php @endphp")
+# A server or a pipeline fills these in before anything sees the comment around them.
+TEMPLATE_CODE = "|".join(f"({closed(*tags.split())})" for tags in _TAGS)
 # PHP frameworks read routes and guards from these, in a /** comment.
 ANNOTATION = r"(?:\n[ \t]*+\*|/\*\*)[ \t]++(@[A-Z][\w\\]*+\([^\n]*+)"
-# What stands before a string that only documents, from the start of its line.
-BEFORE_A_DOCSTRING = {"py": r"[rRuUbB]{0,2}", "elixir": r"@\w*doc[ (]++(?:~[sS])?"}
+_MASKED_STRING = r"(?P<quote>\"\"\"|'{3}|\"|')\s*+(?P=quote)"
+_TEXT = rf"(?:[rRuUbB]{{0,2}}{_MASKED_STRING}\s*?){{1,50}}"
+_DISABLED = r"\n[ \t]*+\#[ \t]*+if[ \t]++(?:0|false)[ \t]*+(?=\n)(" + repeat(
+    r"\n(?![ \t]*+\#[ \t]*+(?:if|el|endif))[^\n]*+"
+)
+# What only documents, or is never compiled. Each is matched in masked text, and is its first group.
+INERT = {
+    "py": rf"(?:\n(?<!\\\n)|\):)(?=[ \t]*+((?:\(\s*+)?{_TEXT}\)?)[ \t;]*+\n)",
+    "elixir": rf"\n(?=[ \t]*+(@\w*doc[ (]++(?:~[sS])?{_MASKED_STRING}))",
+    "rust": rf"(\#!?\[doc *+= *+{_MASKED_STRING}\])",
+    "c": _DISABLED + ")",
+    "csharp": _DISABLED + ")",
+}
 
 
 def syntax_of(language: str) -> str:

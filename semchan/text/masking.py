@@ -27,6 +27,10 @@ _EMBEDDED_CODE = (
     r"|<%(?!%)[=-]?([\s\S]*?)(?:-?%>|\Z)"
 )
 _RUBY_FILE = r"(?m)^(?:class|module|def|require|require_relative|describe|RSpec)\b|<<[~-][A-Z'\"]"
+# Haml and Slim have the type of Ruby, but none of these.
+_RUBY_CODE = r"\bend\s*+(?:[\n#]|\Z)|\A(?:\#[^\n]*+\n|\n)*+(?:require|def|class|module) "
+_MAY_HOLD_A_COMMENT = r"\s(?:\#|//)|/\*"
+_BLOCK_SCALAR = r"[:-] [|>][-+\d]*+\s*+\Z"
 _MARKUP = r"(?m)^[ \t]*+(?:<[\w!]|@\w|\{\{)"
 # A compiler drops the comments of these, so no template code in one is run.
 _COMPONENTS = ("vue", "svelte")
@@ -49,6 +53,8 @@ class Masker:
         self._text = text
         self._language = language
         self._syntax = literals.syntax_of(language)
+        if self._syntax == "ruby" and "<%" not in text and not compiled(_RUBY_CODE).search(text):
+            self._syntax = "haml"
         self._interpolations: dict[int, list[Span]] = {}
 
     @cached_property
@@ -96,49 +102,84 @@ class Masker:
     @cached_property
     def comments(self) -> list[Span]:
         """The comments and docstrings, in order, less the code that runs from inside them."""
-        found = list(self._docstrings())
+        found = list(self._unused())
         in_markup = "xml" if self._language in _COMPONENTS else "markup"
         is_template = self._syntax == "markup" or self._language == "html"
-        for start, end, kind, _ in self.regions:
+        for region in self.regions:
+            start, end, kind, _ = region
             if kind == "markup":
                 for comment in _pattern_of(in_markup).finditer(self._text, start, end):
                     found += self._inert(*comment.span(), is_template=in_markup == "markup")
             elif kind == "comment":
                 found += self._inert(start, end, is_template)
-        return sorted(found)
+            elif end - start > 6 and compiled(_MAY_HOLD_A_COMMENT).search(self._text, start, end):
+                found += self._comments_in_string(region)
+        apart: list[Span] = []
+        for start, end in sorted(found):
+            if not apart or start >= apart[-1][1]:
+                apart.append((start, end))
+        return apart
+
+    def _comments_in_string(self, string: Region) -> Iterator[Span]:
+        for start, end in self.interpolations(string):
+            inner: list[Region] = []
+            _add_literals(self._text, start + 2, end - 1, _pattern_of(self._syntax), inner)
+            yield from (each[:2] for each in inner if each.kind == "comment")
 
     def _inert(self, start: int, end: int, is_template: bool) -> Iterable[Span]:
         """The parts of a comment that nothing runs."""
+        code = ""
         if is_template and compiled(_SEEN_BY_BROWSERS).match(self._text, start):
-            live = self._groups(literals.TEMPLATE_CODE, start, end)
+            code = literals.TEMPLATE_CODE
         elif self._syntax == "php" and self._text.startswith("/**", start):
-            live = self._groups(literals.ANNOTATION, start, end)
-        else:
-            return ((start, end),)
-        return outside(live, start, end)
+            code = literals.ANNOTATION
+        elif (
+            self._syntax == "haml"
+            and self._text[start] == "#"
+            and self._text[start - 1 : start] != "-"
+        ):
+            code = literals.AFTER_A_HASH
+        elif self._syntax == "yaml" and "${{" in self._text[start:end] and self._in_script(start):
+            code = literals.TEMPLATE_CODE
+        return outside(self._groups(code, start, end), start, end) if code else ((start, end),)
+
+    def _in_script(self, offset: int) -> bool:
+        """Whether a line of YAML lies in a block of text, where a # is no comment of YAML's."""
+        first = self._text.rfind("\n", 0, offset) + 1
+        lines = self._text[max(0, first - 20_000) : first + 200].split("\n")
+        own = self._text.count("\n", max(0, first - 20_000), first)
+        least = len(lines[own]) - len(lines[own].lstrip())
+        for line in filter(str.strip, reversed(lines[:own])):
+            if (indent := len(line) - len(line.lstrip())) < least:
+                if compiled(_BLOCK_SCALAR).search(line):
+                    return True
+                least = indent
+        return False
 
     def _groups(self, pattern: str, start: int, end: int) -> list[Span]:
         matches = compiled(pattern).finditer(self._text, start, end)
         return [match.span(match.lastindex) for match in matches if match.lastindex]
 
-    def _docstrings(self) -> Iterator[Span]:
-        """The strings that are a whole statement."""
-        before = literals.BEFORE_A_DOCSTRING.get(self._syntax)
-        if before is None:
+    def _unused(self) -> Iterator[Span]:
+        """The docstrings, and the code that a preprocessor always drops."""
+        pattern = literals.INERT.get(self._syntax)
+        if pattern is None:
             return
-        masked = f"\n{self.masked}\n"
-        openers = {region.opener for region in self.regions if region.kind == "string"}
-        quoted = r"(?P<quote>\"\"\"|'{3}|\"|')\s*+(?P=quote)"
-        depth = counted = 0
-        for match in compiled(rf"\n(?<!\\\n)(?=[ \t]*+({before}{quoted})[ )\t]*+\n)").finditer(
-            masked
-        ):
-            start, end = match.span(1)
-            between, counted = masked[counted:start], start
-            depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
-            # In Elixir, a sigil before the quote opens the string.
-            if depth <= 0 and not openers.isdisjoint(range(start - 1, match.start("quote"))):
-                yield start - 1, end - 1
+        masked, depth, counted = f"\n{self.masked}\n", 0, 0
+        for match in compiled(pattern).finditer(masked):
+            start, end = match.start(1) - 1, match.end(1) - 1
+            first, last = (bisect_right(self.regions, at, key=_START) for at in (start, end))
+            strings = [each for each in self.regions[first:last] if each.kind == "string"]
+            if self._syntax == "py":
+                between, counted = masked[counted : start + 1], max(counted, start + 1)
+                depth += sum(map(between.count, "([{")) - sum(map(between.count, ")]}"))
+                # In brackets a string is a value, and a closing quote starts none.
+                quote = start + len(re.split("[\"']", match[1], maxsplit=1)[0])
+                if depth > 0 or not strings or strings[0].opener != quote:
+                    continue
+            yield from outside(
+                [s for each in strings for s in self.interpolations(each)], start, end
+            )
 
 
 def mask(text: str, language: str) -> str:

@@ -23,23 +23,25 @@ _KINDS_OF_KEY = (
     "api|app|access|private|secret|security|signing|encryption|master|licen[sc]e|auth|jwt|client"
 )
 _STRONG_WORDS = (
-    rf"secret|passw(?:or)?d|passphrase|pwd|token|credential|(?:{_KINDS_OF_KEY})[-_. ]?key"
+    rf"(?:{_KINDS_OF_KEY})[-_. ]?key|secret|passw(?:or)?d|passphrase|pwd|token|credential"
     r"|(?:(?<![a-z])|(?<=db)|(?-i:(?=P)))pass(?![a-z])|authorization|hmac"
 )
 _WEAK_WORDS = r"salt|(?<![a-z])(?:pw|dsn|auth)(?![a-z])|[-_.]key(?![a-z])|(?-i:(?<=[a-z])Key)"
 # Each name, URL or token below has one of these. Finding them is many times quicker than a pattern.
 _HINTS = b"""secret pass pw token credential salt key dsn auth hmac bearer basic ://
-    akia _live_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox eyj"""
-# A URL's password ends within this many characters of its hint.
-_LOOK_AHEAD = 120
+    akia _live_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox eyj @tcp @unix identified -u"""
+# A URL's password ends within this many characters of its hint, and so does a statement's value.
+_LOOK_AHEAD = 400
+# After these words a name is still that of the secret itself, unlike token_url or password_field.
+_SUFFIX = r"base|value|string|bytes|hash|b64|hex|prod(?:uction)?|dev|test|staging|live|default|\d++"
 _NAME = (
-    rf"(?i)(?:(?P<strong>{_STRONG_WORDS})|{_WEAK_WORDS})"
-    r"(?:[-_]?(?:base|value|string|bytes|hash|b64|hex|\d++))?(?P<plural>s)?(?![\w-])"
+    rf"(?i)(?:(?P<strong>{_STRONG_WORDS})|{_WEAK_WORDS})(?:[-_]?(?:{_SUFFIX}))?"
+    r"(?:(?![\w-])|(?=(?P<other>s?(?:[-_]|(?-i:[A-Z]))|s\b)))"
 )
 # What may stand between a name and its value: a type, an operator, and calls around the value.
 _TYPE = (
-    r"(?<![\"'`])(?:[?!]?:(?:[\w \t&'*<>.?|:]|\[[^=\n]{0,30}\]){0,40}?"
-    r"|[ \t]++[\w\[\]*.]++|\[\w*+\])"
+    r"(?<![\"'`])(?:[?!]?:(?:[\w \t&'*<>.?|:]|\[[^\n]{0,50}\]){0,40}?"
+    r"|[ \t]++(?:(?:As )?[\w\[\]*.]++|\{[\w; ]*+\})|\[[^\]\n]{0,30}+\])"
     r"[ \t]*+(?==)"
 )
 _OPERATOR = r"(?P<compares>[=!]==?+)|[:?+|]{0,2}=>?|\?[:?]|:|\|\||or\b|<-|(?P<comma>,)"
@@ -47,10 +49,12 @@ _CALL = r"(?:new\s++|&)?+(?P<callee>(?:\[\])?+[\w.:<>!$-]{0,80}+)(?P<bracket>[(\
 _GAP = (
     rf"(?P<closers>\\?[\"'`]?[\])]{{0,3}}+)"
     rf"(?:(?:{_TYPE})?\s*+(?P<operator>{_OPERATOR})[\s\\]*+|(?<![\"'`])[ \t]*+)"
-    rf"(?:&|{_CALL}){{0,3}}(?:u8|[a-zA-Z]{{1,2}})?[@$]?"
+    rf"(?:&|{_CALL}){{0,3}}(?:u8|[a-zA-Z]{{1,2}}|<\w++>|String\.raw|default=)?[@$]?"
 )
-_QUOTED = _GAP + r"\\?(?P<quote>[\"'`])(?P<value>[^\n]{1,2000}?)\\?(?P=quote)"
-_UNQUOTED = r"(?P<operator>=|:-|[ \t]*+[:?]?=[ \t]*+|:?[ \t]++)(?P<value>[^\s\"'`\\;&,<>()*]++)"
+_QUOTED = _GAP + r"\\?(?P<quote>[\"'`])(?P<value>[^\n]{1,400}?)\\?(?P=quote)"
+_UNQUOTED = (
+    r"(?P<operator>=|:-|[ \t]*+[:?]?=[ \t]*+|:?[ \t]++)(?P<value>[^\s\"'`\\;&,<>()]{1,400}+)"
+)
 _BEFORE_A_BARE_VALUE = r"(?:(?<!\S)--[\w-]*|^[ \t]*(?:ENV|ARG)[ \t]+\w*)$"
 _OPENS_A_NAME = r"(?P<call>\(\s*+)?[\"'`][\w.:-]*+\Z"
 _JOINED = r"[\"'`]{1,3}\s*+[+.\\]?\s*+[a-zA-Z]{0,2}"
@@ -60,14 +64,19 @@ _CONVERSION = (
     r"|[\w.:]*(?:bytes|from|of|(?-i:new)|[de][en]code|fromhex))!?"
 )
 _TOKENS = (
-    r"(?i:://[^\s/:@\"']*+:([^\s\"'/]+)@|://([\w-]{16,}+)@)"
-    r"|\b(?:Bearer|Basic) (?=[\w.~+/-]*(?:\d|=(?![\w\"'\\])))([\w.~+/=-]{6,}+)"
+    r"(?i:://[^\s/:@\"']{0,200}+:(?!\d++/)([^\s\"']{1,400})@|://([\w-]{16,}+)@)"
+    r"|\b(?i:Bearer|Basic) (?=[\w.~+/-]*(?:\d|=(?![\w\"'\\])))([\w.~+/=-]{6,}+)"
+    r"|:([^\s\"':@]{1,400}+)@(?:tcp|unix)\(|(?i:identified by) '([^']++)"
+    r"|(?:\s-u ?[\w.-]++:|sshpass -p ?)([^\s\"']++)"
     r"|\b(?:AKIA|gh[pousr]_|github_pat_|glpat-|xox[abpr]-|[sr]k_live_|eyJ)([\w.-]{16,}+)"
 )
+_STATEMENT = r"(?:[^\n]*[(\[{,=|?:][ \t]*+\n){0,3}[^\n]*+"
+_WORD = r"[^\s\"'`\\;&,<>()=:{}\[\]]{6,}+"
+_MIXED = r"\d[A-Za-z]{1,8}+\d"
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]*+-----((?:[^-]++|-(?!-)){1,200}+)"
 _PLACEHOLDER = (
     r"(?i)true|false|yes|no|on|off|none|null|nil|read|write|[01*|>]|\W*+|bearer ?|basic ?|token ?"
-    r"|\$?\{\{[^{}]*\}\}|[$#%]?\{\w*\}|[$:@]\w+|%\(?\w+\)?[s%]?|<[^<>]*>"
+    r"|\$?\{\{[^{}]*\}\}|[$#%]?\{\w*\}|[$:@](?:[A-Z_\d]+|[a-zA-Z_]+)|%\(?\w+\)?[s%]?|<[^<>]*>"
     r"|required|optional|nullable|string|\w+:\".*"
 )
 _RULES = r"[a-z_]+(?::[^|]*)?(?:\|[a-z_]+(?::[^|]*)?)+"
@@ -78,9 +87,9 @@ _ALGORITHM = r"(?i)(?:sha|base|utf|aes|md|[ehrp]s|oauth|argon|pbkdf|latin|v)-?\d
 _NAME_IN_CONFIGURATION = rf"(?i){_STRONG_WORDS}|{_WEAK_WORDS}|pass(?![a-z])|webhook"
 _RANDOM = r"(?<![\w+])(?=[\w+]*\d)(?=[\w+]*[A-Za-z])[A-Za-z0-9+]{20,}[\w+/-]*=*"
 # A value follows a separator. Unless it is quoted, it runs to the end of the line or of the tag.
-_VALUE = r"""[:=>]\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s<{\[>].*?)(?=\s*(?:</|$)))"""
+_VALUE = r"""[:=>]\s*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|([^\s<{\[>](?:\s*+(?!</)\S)*))"""
 _VALUE_ATTRIBUTE = r"""\bvalue["']?\s*[:=]\s*["']([^"']*)"""
-_AFTER_A_SPACE = r"\S*\s+(\S.*?)\s*$"
+_AFTER_A_SPACE = r"\S*+\s++(\S(?:.*\S)?)"
 _OPENS_A_BLOCK = r"[:=]\s*+(?:[|>][-+\d]*|\[|\"{3}|'{3})\s*$"
 
 
@@ -139,6 +148,8 @@ class _CodeReader:
         self._has_bare_values = has_bare_values
         self._masker = masker
         self._strings = [each for each in masker.regions if each.kind == "string"]
+        self._read_to = self._valued_to = 0
+        """How far earlier names have been followed, so that a run of names costs no more."""
         self._starts = [each.start for each in self._strings]
 
     def secrets(self) -> Iterator[SecretValue]:
@@ -153,6 +164,46 @@ class _CodeReader:
                 yield from self._next_string(name)
             if kind != "code" or self._has_bare_values:
                 yield from self._in_text(name, with_quotes=kind != "code")
+            if kind != "comment":
+                yield from self._random_nearby(name)
+        yield from self._jumbled_text()
+
+    def _random_nearby(self, name: re.Match[str]) -> Iterator[SecretValue]:
+        """Whatever looks random in the strings of a name's statement, such as a default."""
+        text = self._masker.uncommented
+        first = max(name.start() - 40, text.rfind("\n", max(0, name.start() - 40), name.start()), 0)
+        start = first if "==" in text[first : name.start()] else name.end()
+        rest = compiled(_STATEMENT).match(text, name.end(), name.end() + _LOOK_AHEAD)
+        for word in compiled(_WORD).finditer(
+            text, max(start, self._read_to), rest.end() if rest else 0
+        ):
+            value, self._read_to = word[0], word.start()
+            is_jumbled = _is_random(value) and _is_jumbled(value)
+            if (
+                (is_jumbled or (_is_random(value) and not set(value) & set("/.%$")))
+                and _may_be_secret(value, "", is_direct=False)
+                and self._masker.kind_at(word.start()) in ("string", "markup")
+            ):
+                is_listed = is_jumbled and name["strong"] and not name["other"] and len(value) > 7
+                yield from self._fixed_parts(*word.span(), name.start() if is_listed else None)
+
+    def _jumbled_text(self) -> Iterator[SecretValue]:
+        """Words outside code that only a generator would write, whatever their name."""
+        end = 0
+        for mixed in compiled(_MIXED).finditer(self._text):
+            if mixed.start() >= end:
+                before = self._text[max(end, mixed.start() - 100) : mixed.start()]
+                start = mixed.start() - len(re.split("[^A-Za-z0-9]", before)[-1])
+                word = compiled("[A-Za-z0-9]++").match(self._text, start)
+                value, end = (word[0], word.end()) if word else ("", end)
+                is_mixed = value not in (value.lower(), value.upper())
+                if (
+                    len(value) >= 10
+                    and is_mixed
+                    and _is_jumbled(value)
+                    and self._masker.kind_at(start) != "code"
+                ):
+                    yield SecretValue(start, end)
 
     def _next_string(self, name: re.Match[str]) -> Iterator[SecretValue]:
         """The string that is given to a name, with those that are joined to it."""
@@ -207,13 +258,18 @@ class _CodeReader:
             is_direct = _is_direct(whole, name, found)
         elif found := compiled(_UNQUOTED).match(text, name.end(), end):
             before = text[max(0, name.start() - 80) : name.start()].rpartition("\n")[2]
-            is_direct = found["operator"] in ("=", ":-") or bool(
+            is_direct = found["operator"] in ("=", ":-", ":=") or bool(
                 compiled(_BEFORE_A_BARE_VALUE).search(before)
                 or (self._has_bare_values and "=" in found["operator"])
             )
-            if found["value"][0] in "$%{#?:@-" or not (is_direct or found["operator"].strip()):
+            if found["value"][0] in "$%{#?:@-*" or not (is_direct or found["operator"].strip()):
                 return
-        if found and _may_be_secret(found["value"], whole, is_direct):
+        if (
+            found
+            and found.end() > self._valued_to
+            and _may_be_secret(found["value"], whole, is_direct)
+        ):
+            self._valued_to = found.end()
             is_listed = name["strong"] and is_direct and _is_random(found["value"])
             yield from self._fixed_parts(*found.span("value"), name.start() if is_listed else None)
 
@@ -224,7 +280,10 @@ class _CodeReader:
         near = holes[max(0, bisect_left(holes, (start,)) - 1) : bisect_left(holes, (end,))]
         inside = [(max(first, start), min(last, end)) for first, last in near if last > start]
         is_live = not inside and self._masker.kind_at(start) != "comment"
-        if inside and self._text[start - 2 : start] == ":-":  # a shell's default, in its ${...}
+        if inside and self._text[start - 2 : start] in (
+            ":-",
+            ":=",
+        ):  # a shell's default, in its ${...}
             inside, end = [], end - self._text.endswith("}", start, end)
         for span in outside(inside, start, end):
             yield SecretValue(*span, listed_at if is_live else None)
@@ -237,7 +296,7 @@ class _CodeReader:
 
 def _is_direct(whole: str, name: re.Match[str], gap: re.Match[str]) -> bool:
     """Whether the string after this gap is the name's own value, whatever it looks like."""
-    if name["plural"] or gap["compares"] or gap["bracket"] in ("[", "{"):
+    if name["other"] or gap["compares"] or gap["bracket"] in ("[", "{"):
         return False
     if gap["comma"]:  # as in getenv("SECRET", "default"), or ["--password", "value"]
         is_setting = whole.isupper() or whole.startswith("--")
@@ -253,7 +312,7 @@ def _may_be_secret(value: str, name: str, is_direct: bool) -> bool:
     ):
         return False
     if _is_random(value):
-        return is_direct or not compiled(_NAME + "$").search(value)
+        return is_direct or _is_jumbled(value) or not compiled(_NAME).search(value)
     own, its = words(value), words(name)
     # As in `token = "access_token"`. A password that is "password" is real, though.
     is_a_name = set(own) <= set(its) or (
@@ -267,6 +326,11 @@ def _may_be_secret(value: str, name: str, is_direct: bool) -> bool:
 def _is_random(value: str) -> bool:
     """Whether it mixes letters and digits in one word, as a name or a sentence seldom does."""
     return len(value) > 5 and bool(compiled(r"(?=.*[A-Za-z])(?=.*\d)\S+").fullmatch(value))
+
+
+def _is_jumbled(value: str) -> bool:
+    """Whether its words, split at capitals and digits, are too short to be words."""
+    return len(words(value[:100])) * 3 > len(value[:100])
 
 
 def _is_likely_real(value: str, name: str, is_direct: bool) -> bool:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from semchan.source.languages import TYPES
@@ -99,3 +101,37 @@ def test_each_position_is_code_a_comment_a_string_or_markup(language, text, expe
 
 def test_every_language_with_an_outline_has_its_comments():
     assert [name for name in TYPES if family(name) and not syntax_of(name)] == []
+
+
+# In each, `live` is code and `dead` is a comment.
+EDGES = [
+    ("js", "const A = () => <p>Takes image/* files</p>;\nlive(); /* dead */"),
+    ("js", "<a onClick={f}>a // b {live}</a>"),
+    ("js", r"if (ok) /^https?:\/\//.test(u) && live();"),
+    ("js", "if (a) /'/.test(x); // dead"),
+    ("js", "a + /\\/*/.source;\nlive();"),
+    ("js", "`<ul>${xs.map(x => {\n// dead\nreturn live /* dead */; })}</ul>`"),
+    ("php", "<?php `ls $dir/*.txt`; `curl http://h`; live();"),
+    ("php", "<!-- dead @php live(); @endphp -->"),
+    ("yaml", "# ${{ dead }}\nrun: |\n  echo Issue # ${{ live }}\n  ## ${{ live }}\n"),
+    ("perl", "$x =~ s#a#b#; live(); # dead\nmy $x\n=live();"),
+    ("ruby", 'x = y.gsub /#/, ""; live# dead\n#{dead}\nend\n'),
+    ("ruby", "%p#main Issue #5 #{live}\n-# dead #{dead}"),
+    ("groovy", "def r = ~/a\\/*/\nlive()"),
+    ("elixir", '@doc """\ndead #{live}\n"""'),
+    ("csharp", '$$"""\n{{live}}\n"""\n#if false\ndead();\n#else\nlive();\n#endif'),
+    ("c", "// a \\\ndead();\n#if 0\ndead();\n#endif\nlive();"),
+    ("rust", '#[doc = "dead"]\n/* a /* b /* c */ */ dead */ live()'),
+    ("lua", "--[=[\ndead()\n]=] live()"),
+    ("r", "live <- 1# dead"),
+    ("py", 'def f(): """dead"""\n"a " "dead";\n("dead "\n"b")\nlive("a")\n'),
+]
+
+
+@pytest.mark.parametrize(("language", "text"), EDGES)
+def test_no_live_code_is_taken_for_a_comment_nor_the_reverse(language, text):
+    masker = Masker(text, language)
+    for word in re.finditer("live|dead", text):
+        assert masker.kind_at(word.start()) in (
+            ("code", "markup") if word[0] == "live" else ("comment",)
+        )

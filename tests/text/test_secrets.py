@@ -34,6 +34,10 @@ LISTED = [
     ("php", "<?php return ['secret' => 'VALUE'];"),
     ("ruby", "SECRET = <<~TEXT\n  VALUE\nTEXT\n"),
     ("elixir", 'config :shop, secret_key_base: "VALUE"'),
+    ("py", 'API_KEY_PROD = "VALUE"'),
+    ("csharp", 'public string Password { get; set; } = "VALUE";'),
+    ("vb", 'Dim password As String = "VALUE"'),
+    ("js", "const secret = String.raw`VALUE`;"),
     ("sh", 'export API_TOKEN="VALUE"'),
 ]
 LISTED_IF_RANDOM = [
@@ -46,9 +50,24 @@ LISTED_IF_RANDOM = [
     ("csharp", 'Open("Server=db;Password=VALUE;Encrypt=False");'),
     ("js", 'fetch("https://bob:VALUE@host/x");'),
     ("js", 'fetch("https://host/x?a=1&token=VALUE");'),
+    ("py", 'system("psql postgres://bob:a/VALUE@host/db")'),
+    ("py", f'system("git clone https://bob:{"a" * 200}VALUE@host/x")'),
+    ("go", 'sql.Open("mysql", "bob:VALUE@tcp(host:3306)/db")'),
+    ("sh", "curl -u bob:VALUE https://host"),
+    ("sql", "CREATE USER bob IDENTIFIED BY 'VALUE';"),
     ("go", 'request.Header.Set("X-Auth", "Bearer VALUE")'),
     ("js", """send('{"password": "VALUE"}');"""),
     ("java", r'send("{\"password\": \"VALUE\"}");'),
+]
+LISTED_IF_JUMBLED = [
+    ("py", 'password = "dev" if DEBUG else "VALUE"'),
+    ("py", 'password, user = "VALUE", "bob"'),
+    ("js", 'if ("VALUE" === password) {}'),
+    ("kotlin", 'val token by lazy { "VALUE" }'),
+    ("tf", 'variable "password" {\n  default = "VALUE"\n}'),
+    ("html", '<input name="password" value="VALUE">'),
+    ("java", '@Value("${db.password:VALUE}")'),
+    ("sh", "curl -H 'Authorization: Token VALUE'"),
 ]
 ONLY_HIDDEN = [
     ("py", '# password = "VALUE"'),
@@ -88,6 +107,8 @@ ONLY_HIDDEN = [
     ("language", "text", "value", "is_listed"),
     [(*case, value, True) for case in LISTED for value in ("s3same", "open-sesame")]
     + [(*case, "s3same", True) for case in LISTED_IF_RANDOM]
+    + [(*case, "q7Zx2mK9w", True) for case in LISTED_IF_JUMBLED]
+    + [("py", 'connect(url, "root", "VALUE")', "q7Zx2mK9wB4", False)]
     + [(*case, "s3same", False) for case in ONLY_HIDDEN],
 )
 def test_a_secret_is_hidden_and_columns_stay(language, text, value, is_listed):

@@ -96,7 +96,10 @@ def _apply_layer(weights: Weights, layer: int, states: list[Vectors], lengths: l
         normed = x if attention_gain is None else _layer_norm(x, attention_gain)
         # Only the first token is read from the last layer.
         rows = 1 if layer == _LAYERS - 1 else length
-        x = x[:: length // rows] + _attend(normed @ qkv.T, length, layer % _GLOBAL_EVERY == 0, rows) @ output.T
+        x = (
+            x[:: length // rows]
+            + _attend(normed @ qkv.T, length, layer % _GLOBAL_EVERY == 0, rows) @ output.T
+        )
         normed = _layer_norm(x, gain)
         x += np.float32(0.5) * (_gated_gelu(normed @ up.T, normed @ gate.T) @ narrow.T)
         states[position] = x

@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-growth bench-agent bench-outlines docs model lock clean always
+.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-growth bench-agent bench-outlines docs model phrasebook lock clean always
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -81,6 +81,9 @@ docs: $(READY)
 
 model: build/training/ready
 	OPENBLAS_NUM_THREADS=1 build/training/bin/python -m tools.model --packages build/packages
+
+phrasebook: $(READY)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tools.phrasebook
 
 build/training/ready: requirements/model.txt
 	$(PYTHON) -m venv $(@D)

@@ -138,7 +138,7 @@ def build(output: Path, platform: str, pythons: list[str], cache: Path, compress
     own = {
         f"semchan/{name}": path
         for name, path in files_under(PROJECT / "semchan").items()
-        if path.suffix in (".py", ".bin", ".toml", ".css", ".txt")
+        if path.suffix in (".py", ".bin", ".toml", ".css", ".txt", ".tsv")
     }
     with ThreadPoolExecutor() as pool:
         wheels = list(pool.map(lambda python: unpack_wheels(cache, platform, python), pythons))

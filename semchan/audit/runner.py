@@ -131,6 +131,7 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
             without=Without(request.without, is_strict=True),
             update=request.update,
             effort="fast",
+            expand=False,  # a checklist's queries are in the code's words
             redact=True,
         ),
     )

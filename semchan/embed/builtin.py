@@ -1,6 +1,6 @@
 """The built-in embedder: a text's vector is the normalised sum of its distinct words' rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -37,6 +37,20 @@ class BuiltinEmbedder:
 
     def embed_code(self, texts: Sequence[str]) -> Vectors:
         return normalise(self._sums([self._vocabulary.rows_of(text) for text in texts]))
+
+    def embed_weighted(self, weights: Mapping[str, float]) -> Vectors:
+        """One vector for these words, each counting by its weight."""
+        sums = self._sums([self._vocabulary.rows_of(word) for word in weights])
+        vector: Vectors = normalise(np.array([list(weights.values())], np.float32) @ sums)[0]
+        return vector
+
+    def rarity(self, text: str) -> float:
+        """The length of its sum of rows, which is greater for rarer words."""
+        return float(np.linalg.norm(self._sums([self._vocabulary.rows_of(text)])))
+
+    def has_row(self, word: str) -> bool:
+        """Whether the table has this very word, and no stand-in for it."""
+        return word in self._vocabulary
 
     def for_index(self, model: ModelIdentity, afresh: bool = False) -> EmbedDocuments:
         return self.embed_documents

@@ -15,6 +15,9 @@ class Vocabulary:
         self._of_token = Memo(self._rows_of_token)
         self._stand_ins_of = lru_cache(20_000)(self._stand_ins)
 
+    def __contains__(self, word: str) -> bool:
+        return word in self._rows
+
     def rows_of(self, text: str) -> set[int]:
         return set().union(*map(self._of_token.__getitem__, set(tokens(text))))
 

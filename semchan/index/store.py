@@ -46,11 +46,13 @@ class StoreQuery(NamedTuple):
     by_vector: bool
     terms: str
     """Empty for no full-text search."""
+    added: str = ""
+    """For a second full-text search, whose scores are kept apart."""
 
 
 class StoreResult(NamedTuple):
-    rows: list[tuple[Row, float, float]]
-    """Each with its distance, and its BM25 score if the full-text search returned it."""
+    rows: list[tuple[Row, float, float, float]]
+    """Each with its distance, and its BM25 score in each full-text search that returned it."""
     is_complete: bool
     """No search stopped at the limit."""
     farthest: float
@@ -207,24 +209,30 @@ class Store:
         self, queries: Sequence[StoreQuery], among: Subset | None, limit: int
     ) -> list[StoreResult]:
         where = among.sql if among else None
-        matching, nearest = await asyncio.gather(
-            asyncio.gather(*(self._matching(each, where, limit) for each in queries)),
+        matching, added, nearest = await asyncio.gather(
+            asyncio.gather(*(self._matching(each.terms, where, limit) for each in queries)),
+            asyncio.gather(*(self._matching(each.added, where, limit) for each in queries)),
             self._nearest(queries, among, limit + _SPARE_ROWS),
         )
         # Queries share many rows, so the rows are fetched once, after all the searches.
-        positions, rows, vectors = await self._take(set().union(*nearest, *matching))
+        positions, rows, vectors = await self._take(set().union(*nearest, *matching, *added))
         results = []
-        for each, near, scores in zip(queries, nearest, matching, strict=True):
-            ids = list({*near, *scores})
+        for each, near, scores, more in zip(queries, nearest, matching, added, strict=True):
+            ids = list({*near, *scores, *more})
             picked = [positions[row_id] for row_id in ids]
             exact = np.clip(1 - vectors[picked] @ each.vector, 0, 2).tolist() if ids else []
             distances = dict(zip(ids, exact, strict=True))
             near = sorted(sorted(near), key=distances.__getitem__)[:limit]
             found = [
-                (rows[positions[row_id]], distances[row_id], scores.get(row_id, 0.0))
-                for row_id in sorted({*near, *scores})
+                (
+                    rows[positions[row_id]],
+                    distances[row_id],
+                    scores.get(row_id, 0.0),
+                    more.get(row_id, 0.0),
+                )
+                for row_id in sorted({*near, *scores, *more})
             ]
-            is_complete = max(len(near), len(scores)) < limit
+            is_complete = max(len(near), len(scores), len(more)) < limit
             results.append(StoreResult(found, is_complete, distances[near[-1]] if near else 2.0))
         return results
 
@@ -250,10 +258,10 @@ class Store:
         query.distance_type("dot")  # under "cosine", a zero vector would never be returned
         return await _scores(query, "_distance", where, limit, len(vectors))
 
-    async def _matching(self, words: StoreQuery, where: str | None, limit: int) -> Scores:
-        if not words.terms:
+    async def _matching(self, terms: str, where: str | None, limit: int) -> Scores:
+        if not terms:
             return {}
-        match = lance.MatchQuery(words.terms, "terms")
+        match = lance.MatchQuery(terms, "terms")
         query = self._table.query().nearest_to_text({"query": match})
         [scores] = await _scores(query, "_score", where, limit, 1)
         return scores

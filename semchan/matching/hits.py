@@ -1,7 +1,7 @@
 """Hits and answers, ranked or not. Paths are from the workspace's root."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from semchan.matching.passages import Passage, passage_lines
 from semchan.notes import Note
@@ -85,6 +85,16 @@ class Hit(NamedTuple):
         return list(enumerate(self.lines[first : first + count], self.start_line + first))
 
 
+class TermSource(NamedTuple):
+    """Where the terms that were added to a question came from."""
+
+    name: Literal["asker", "chat", "phrasebook"]
+    strength: float = 0.0
+    """How far they were trusted, from 0 to 1."""
+    evidence: tuple[str, ...] = ()
+    """The phrasebook's nearest rows, or the chat model's reply."""
+
+
 class Answer(NamedTuple):
     query: str
     hits: list[Hit]
@@ -96,6 +106,9 @@ class Answer(NamedTuple):
     """With a regular expression, how many lines match, shown or not."""
     nearest: str | None = None
     """The file of the nearest chunk, whether or not that passed the cutoff."""
+    terms: tuple[str, ...] = ()
+    """Those that were added to the question, and that the hits contain."""
+    source: TermSource | None = None
 
 
 class Results(NamedTuple):

@@ -1,7 +1,7 @@
 """Search by meaning. `searching.py` takes each query of a request through these, in order:
 
 query.py       splits it into terms and identifiers
-concepts.py    adds the words of a well-known concept
+expansion.py   adds terms: the asker's, a chat model's, or those of `phrasebook/`
 retrieval.py   fetches `Candidate` chunks from the indexes
 cutoff.py      drops those that are too far
 ranking.py     scores the rest

@@ -21,6 +21,8 @@ class Candidate(NamedTuple):
     distance: float
     bm25: float
     """Zero for a chunk that the full-text search did not return."""
+    added_bm25: float = 0.0
+    """The same for the terms that were added to the question."""
     score: float = 0.0
     """Ranking fills in this and the rest."""
     signals: Mapping[str, float] = {}
@@ -55,7 +57,15 @@ def pooled(each_index: Sequence[Candidates], limit: int) -> Candidates:
     found = [candidate for candidates in each_index for candidate in candidates.found]
     nearest = sorted(found, key=lambda candidate: candidate.distance)[:limit]
     by_words = sorted((c for c in found if c.bm25), key=lambda c: -c.bm25)[:limit]
-    kept = {id(c): c._replace(bm25=0.0) for c in nearest} | {id(c): c for c in by_words}
+    by_terms = sorted((c for c in found if c.added_bm25), key=lambda c: -c.added_bm25)[:limit]
+    with_words, with_terms = set(map(id, by_words)), set(map(id, by_terms))
+    kept = {
+        id(c): c._replace(
+            bm25=c.bm25 if id(c) in with_words else 0.0,
+            added_bm25=c.added_bm25 if id(c) in with_terms else 0.0,
+        )
+        for c in (*nearest, *by_words, *by_terms)
+    }
     is_complete = len(found) < limit and all(each.is_complete for each in each_index)
     return Candidates(list(kept.values()), is_complete, nearest[-1].distance if nearest else 2.0)
 

@@ -5,10 +5,8 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from operator import attrgetter
 
-from semchan.embed.base import Vectors
 from semchan.embed.builtin import builtin_embedder
 from semchan.index.rows import Row
 from semchan.matching.guards import Dropped, Guards
@@ -94,14 +92,9 @@ class Chooser(ABC):
         self._taken[choice.path].update(passage.numbers)
         return choice._replace(passage=passage)
 
-    @cached_property
-    def _meaning(self) -> Vectors:
-        vector: Vectors = builtin_embedder().embed_queries([self._query.text])[0]
-        return vector
-
     def _closeness(self, texts: Sequence[str]) -> list[float]:
         # Always the built-in model: an endpoint would charge for every line.
-        return list((builtin_embedder().embed_code(texts) @ self._meaning).tolist())
+        return list((builtin_embedder().embed_code(texts) @ self._parsed.meaning).tolist())
 
 
 class SnippetChooser(Chooser):

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import NamedTuple
 
 from semchan.embed.identity import ModelIdentity
 from semchan.search.candidates import Candidate
+from semchan.search.expansion import Expansion
 from semchan.search.query import ParsedQuery
 from semchan.search.request import SearchRequest
 from semchan.text.words import words
@@ -13,6 +15,8 @@ from semchan.text.words import words
 # The right place is often not the nearest. Once something passes the model's own cutoff,
 # candidates that are this share as close as the nearest one come along.
 COMPANION_SHARE = 0.5
+# So do those with this share of the best score for the added terms.
+_TERMS_SHARE = 0.5
 _NO_CUTOFF = 2.0
 
 
@@ -30,6 +34,7 @@ def apply_cutoff(
     model: ModelIdentity,
     request: SearchRequest,
     is_matched: bool,
+    expansion: Expansion | None = None,
 ) -> Verdict:
     """Candidates that a regular expression has picked are `is_matched`."""
     is_default = request.max_distance is None
@@ -40,20 +45,31 @@ def apply_cutoff(
     nearest = min((each.distance for each in found), default=_NO_CUTOFF)
     has_the_words = _word_test(query, request)
 
-    bound, relaxed = strict, None
-    if strict < nearest <= loose and request.relax and not any(map(has_the_words, found)):
-        bound, relaxed = loose, (strict, loose)
-    if is_default and nearest <= bound:
+    judged = expansion.distance(nearest, model.unrelated) if expansion and is_default else nearest
+    has_words = any(map(has_the_words, found))
+    enough = _TERMS_SHARE * max((each.added_bm25 for each in found), default=0) or inf
+    if expansion and is_default and has_words:
+        judged = min(judged, strict)
+    elif expansion and is_default and expansion.source.name != "phrasebook":
+        judged = min(judged, loose) if any(map(_has_most_terms(expansion), found)) else judged
+
+    relaxed = (
+        (strict, loose) if strict < judged <= loose and request.relax and not has_words else None
+    )
+    bound = loose if relaxed else strict
+    if judged > bound:
+        bound, enough = min(bound, nearest - 1e-6), inf
+    elif is_default:
         bound = max(bound, model.unrelated - COMPANION_SHARE * (model.unrelated - nearest))
-    is_on_topic = is_default and nearest <= bound
-    kept = [
-        each
-        for each in found
-        if each.distance <= bound
-        or has_the_words(each)
-        or (is_on_topic and query.has_sign(each.row.text))
-    ]
+    else:
+        enough = inf
+    kept = [c for c in found if c.distance <= bound or c.added_bm25 >= enough or has_the_words(c)]
     return Verdict(kept, bound, relaxed)
+
+
+def _has_most_terms(expansion: Expansion) -> Callable[[Candidate], bool]:
+    stems = set(expansion.stems)
+    return lambda each: 2 * len(stems.intersection(each.row.terms.split())) > len(stems)
 
 
 def _word_test(query: ParsedQuery, request: SearchRequest) -> Callable[[Candidate], bool]:

@@ -13,7 +13,7 @@ from semchan.text.words import terms
 
 _ACTION = re.compile(r"\w\(|\b(?:if|unless|raise|throw)\b")
 # Against 1 for each of the query's words that the line has.
-_MEANING_WEIGHT = 3.0
+_MEANING_WEIGHT = _ADDED_WEIGHT = 3.0
 
 
 def key_line(
@@ -33,7 +33,8 @@ def key_line(
     def by_words(line: str) -> float:
         shared = len(wanted.intersection(terms(line).split()))
         exact = sum(identifier in line for identifier in query.identifiers)
-        return shared + exact + query.has_sign(line) + 0.5 * any(name in line for name in defined)
+        added = _ADDED_WEIGHT * query.added_in(terms(line))
+        return shared + exact + added + 0.5 * any(name in line for name in defined)
 
     lines = passage_lines(document, passage)
     texts = [lines[number - passage.start_line] for number in eligible]

@@ -66,9 +66,10 @@ def fits(
     texts = ["\n".join(passage_lines(document, passage)) for passage in passages]
     found = []
     for passage, text, meaning in zip(passages, texts, closeness(texts), strict=True):
-        shared = query.count_in(terms(text)) / max(1, len(query.terms))
+        own = terms(text)
+        shared = query.count_in(own) / max(1, len(query.terms))
         strength = max(0.01, meaning) + _WORDS_WEIGHT * shared
-        strength += _WORDS_WEIGHT * query.has_sign(text)
+        strength += _WORDS_WEIGHT * query.added_in(own)
         strength *= 1 - DISCOUNTS["imports"] * import_share(text)
         if not passage.has_whole_definition:
             strength *= min(1.0, len(text) / _FULL_FRAGMENT_CHARS) ** 0.5

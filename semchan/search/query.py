@@ -5,15 +5,19 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from semchan.embed.base import Vectors
+from semchan.embed.builtin import builtin_embedder
 from semchan.index.rows import definition_term
-from semchan.search.concepts import Concept
 from semchan.search.request import Example, Query
 from semchan.text.words import STOP_WORDS, stem, token_words, tokens, words
 
 # Pasted code has hundreds of terms, and each costs the full-text search a posting list.
 _MOST_TERMS = 64
 _SYMBOL = re.compile(r"[\w$@]+(?:(?:\.|::|->|#|\\)[\w$]+)*(?:\(\))?[?!]?")
-
+# Calls, operators and the marks of a regular expression, which no sentence has.
+_CODE = re.compile(
+    r"\w\((?!s\))|[{}]|;\s*$|[=!]=|[=-]>|\s[:+]?=\s|\\[bdsw(.]|\.[*+]|\w\|\w|^\^", re.M
+)
 
 Closeness = Callable[[Sequence[str]], Sequence[float]]
 """How close each text is to the query in meaning, from -1 to 1."""
@@ -26,24 +30,21 @@ class ParsedQuery(NamedTuple):
     """Tokens to take literally: compounds such as `check_token`, or a query that is one symbol."""
     is_symbol: bool
     full_text: str
-    concept: Concept | None = None
+    meaning: Vectors
+    """By the built-in model, whichever one the index has."""
+    added: frozenset[str] = frozenset()
+    """The stems of the terms that expansion has added."""
+    strength: float = 0.0
+    """How far those are trusted, from 0 to 1."""
 
     def count_in(self, row_terms: str) -> int:
         """How many of the query's terms are among these."""
         padded = f" {row_terms} "
         return sum([f" {term} " in padded for term in self.terms])
 
-    @property
-    def has_compound(self) -> bool:
-        return any(len(words(name)) > 1 for name in self.identifiers)
-
-    def has_sign(self, text: str) -> bool:
-        return self.concept is not None and self.concept.shows_in(text)
-
-    def search_terms(self) -> str:
-        """For the full-text search."""
-        added = map(stem, self.concept.words.split()) if self.concept else ()
-        return " ".join(dict.fromkeys([*self.full_text.split(), *added]))
+    def added_in(self, text_terms: str) -> float:
+        """How far a text with these terms shows the added ones: 0 to 1, times their strength."""
+        return self.strength * min(1.0, len(self.added.intersection(text_terms.split())) / 4)
 
 
 def parse_query(query: Query) -> ParsedQuery:
@@ -52,8 +53,9 @@ def parse_query(query: Query) -> ParsedQuery:
     every = [word for parts in split.values() for word in parts]
     telling = [word for word in every if word not in STOP_WORDS] or every
     terms = tuple(dict.fromkeys(map(stem, telling)))[:_MOST_TERMS]
+    meaning = builtin_embedder().embed_queries([query.text])[0]
     if isinstance(query, Example):
-        return ParsedQuery(terms, (), False, " ".join(terms))
+        return ParsedQuery(terms, (), False, " ".join(terms), meaning)
     identifiers = tuple(
         token.decode()
         for token, parts in split.items()
@@ -63,7 +65,22 @@ def parse_query(query: Query) -> ParsedQuery:
     # "log in" also finds login, and "rate limit" prefers rateLimit to the two words apart.
     joined = [stem(first + second) for first, second in pairwise(every[:_MOST_TERMS])]
     full_text = dict.fromkeys([*terms, *(term[1:] for term in defined), *defined, *joined])
-    return ParsedQuery(terms, identifiers, is_symbol, " ".join(full_text))
+    return ParsedQuery(terms, identifiers, is_symbol, " ".join(full_text), meaning)
+
+
+def is_prose(query: Query, parsed: ParsedQuery) -> bool:
+    """Whether it is in plain words, with no identifier, code or pattern."""
+    if isinstance(query, Example) or query.patterns or parsed.is_symbol or _CODE.search(query.text):
+        return False
+    # GitHub and OAuth2 are names, though they look like identifiers.
+    names = (name for name in parsed.identifiers if name[0].isupper() and "_" not in name)
+    spoken = {
+        name for name in names if builtin_embedder().has_row(name.lower().rstrip("0123456789"))
+    }
+    return all(
+        name in spoken or len(re.findall("[a-z]{2,}", " ".join(words(name)))) < 2
+        for name in parsed.identifiers
+    )
 
 
 def is_foreign(query: Query, knows: Callable[[str], bool]) -> bool:

@@ -24,6 +24,8 @@ WEIGHTS = {
     "file_support": 0.2,  # how many good candidates the file has
     "file_size": 0.25,  # the core of a project tends to be in its larger files
     "substance": 0.35,  # it is more than a stub, and it decides or refuses something
+    "terms": 1.3,  # BM25 of the added terms, times their strength
+    "terms_in_name": 0.3,  # how much of the file's name they say, likewise
 }
 DISCOUNTS = {
     "test": 0.5,
@@ -32,8 +34,6 @@ DISCOUNTS = {
     "interface": 0.5,
     "imports": 0.6,  # times the share of its lines that are imports
 }
-# A chunk with a sign of the question's concept makes up this share of its way to the best one.
-SIGN_LIFT = 0.6
 REPEAT_FACTOR = 0.87  # for each better snippet in the same file
 
 _SIGNALS_OF_MODE = {
@@ -41,6 +41,7 @@ _SIGNALS_OF_MODE = {
     "vector": ("meaning", "file_support", "file_size", "substance"),
     "keyword": tuple(name for name in WEIGHTS if name != "meaning"),
 }
+_OF_TERMS = ("terms", "terms_in_name")
 _DECISIONS = (" if ", " unless ", " rais ", " throw ", " return ")  # as terms
 
 
@@ -56,10 +57,10 @@ def rank(
     signals = _signals(query, found, mode, unrelated)
     # Without a symbol to define, that weight would only squeeze the scores' range.
     names = [n for n in _SIGNALS_OF_MODE[mode] if n != "definition" or query.identifiers]
-    total = sum(WEIGHTS[name] for name in names)
-    columns = [[WEIGHTS[name] / total * value for value in signals[name]] for name in names]
+    weights = {n: WEIGHTS[n] * (query.strength if n in _OF_TERMS else 1) for n in names}
+    names, total = [name for name in names if weights[name]], sum(weights.values())
+    columns = [[weights[name] / total * value for value in signals[name]] for name in names]
     asked_for = {role for role, cues in ASKED_FOR_BY.items() if not cues.isdisjoint(query.terms)}
-    best = max(map(sum, zip(*columns, strict=True)))
     ranked = []
     for each, values in zip(found, zip(*columns, strict=True), strict=True):
         file, row = each.file, each.row
@@ -71,8 +72,6 @@ def rank(
         if imports := import_share(row.text):
             discounts["imports"] = DISCOUNTS["imports"] * imports
         weighted = dict(zip(names, values, strict=True))
-        if query.concept and query.has_sign(row.text):
-            weighted["sign"] = SIGN_LIFT * query.concept.strength * (best - sum(values))
         score = sum(weighted.values()) * math.prod([1 - share for share in discounts.values()])
         ranked.append(each._replace(score=score, signals=weighted, discounts=discounts))
     return ranked
@@ -112,6 +111,8 @@ def _signals(
         "file_words": [covered[file] for file in files],
         "file_support": _scaled([math.sqrt(support[file]) for file in files]),
         "file_size": [min(1.0, math.log(file.chunks) / 4) for file in files],
+        "terms": _scaled([each.added_bm25 for each in found]),
+        "terms_in_name": [_share_among(file.own_path, query.added) for file in files],
         "substance": [_substance(row.terms) for row in rows],
     }
 
@@ -138,6 +139,11 @@ def _defines(row: Row, query: ParsedQuery) -> float:
 @lru_cache(maxsize=8192)
 def _name_stems(path: str) -> tuple[str, ...]:
     return tuple(map(stem, words(path.rpartition("/")[2].partition(".")[0])))
+
+
+def _share_among(path: str, terms: frozenset[str]) -> float:
+    stems = _name_stems(path)
+    return sum(part in terms for part in stems) / max(1, len(stems))
 
 
 def _share_of_name(path: str, said: frozenset[str]) -> float:

@@ -1,5 +1,7 @@
 """What a front end asks of a search by meaning."""
 
+import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 from semchan.errors import UsageError
@@ -13,6 +15,8 @@ DEFAULT_MODE: Mode = "hybrid"
 Effort = Literal["fast", "normal", "deep"]
 """What the transformer rescores: nothing, a sentence's first hits, or more hits of any query."""
 DEFAULT_TOP = 10
+# Ten are enough, and each costs the full-text search a posting list.
+MOST_TERMS, _LONGEST_TERM = 100, 120
 
 
 class LineRange(NamedTuple):
@@ -25,6 +29,8 @@ class Question(NamedTuple):
     text: str
     patterns: tuple[str, ...] = ()
     """If given, the hits are the code that matches one of these, and the text only ranks them."""
+    terms: tuple[str, ...] = ()
+    """The asker's guess at the words of the code."""
 
     @property
     def label(self) -> str:
@@ -58,6 +64,8 @@ class SearchRequest(NamedTuple):
     update: bool = True
     context: ContextLines = ContextLines()
     effort: Effort = "normal"
+    expand: bool = True
+    """Without the asker's terms, a chat model or the phrasebook supplies some."""
     fuse: bool = False
     """The queries ask for one thing, and get one answer."""
     is_trusted: bool = True
@@ -72,3 +80,20 @@ def checked_text(text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise UsageError(f"the query is over {MAX_QUERY_CHARS:,} characters; shorten it")
     return text
+
+
+def checked_terms(given: Sequence[str]) -> tuple[str, ...]:
+    """The terms in these texts, which separate them by spaces or commas."""
+    listed = [re.findall(r"[^\s,]+", text) for text in given]
+    listed = [[term for term in each if re.search(r"[^\W_]", term)] for each in listed]
+    if not all(listed):
+        raise UsageError(
+            'the terms are empty; give words that the code may have, as in "jitter backoff"'
+        )
+    terms = tuple(dict.fromkeys(term for each in listed for term in each))
+    if len(terms) > MOST_TERMS or any(len(term) > _LONGEST_TERM for term in terms):
+        limits = f"{MOST_TERMS} words of up to {_LONGEST_TERM} characters"
+        raise UsageError(
+            f"the terms are too many or too long; give about ten, and at most {limits}"
+        )
+    return terms

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from semchan.embed.base import Vectors
 from semchan.embed.transformer.location import (
     MODELS,
     SUGGESTED,
@@ -40,6 +41,10 @@ NORMAL = Depth(hits=20, tokens=96)
 DEEP = Depth(hits=36, tokens=176)
 # A shorter query is a name or a concept, which the word table already ranks well.
 FEWEST_WORDS = 4
+# A longer one, such as a pasted report, is about too many things for one vector.
+MOST_WORDS = 30
+# Terms that are trusted this far have already bridged the gap that the transformer would.
+MOST_STRENGTH = 0.35
 # Among one query's hits, similarities differ about a fifth as much as scores do.
 WEIGHT = 5.0
 # A pasted advisory or stack trace says most in its first lines.
@@ -54,12 +59,16 @@ _KEYWORDS = frozenset(
 )
 
 
-def depth_for(query: Query, mode: Mode, effort: Effort) -> Depth | None:
+def depth_for(query: Query, mode: Mode, effort: Effort, strength: float = 0.0) -> Depth | None:
+    """How much to rescore, if at all. `strength` is that of the terms added to the query."""
     if effort == "deep":
         return DEEP
-    is_sentence = isinstance(query, Question) and len(query.text.split()) >= FEWEST_WORDS
+    is_sentence = (
+        isinstance(query, Question) and FEWEST_WORDS <= len(query.text.split()) <= MOST_WORDS
+    )
     is_by_meaning = mode != "keyword" and not query.patterns
-    return NORMAL if effort == "normal" and is_sentence and is_by_meaning else None
+    is_worth_it = is_sentence and is_by_meaning and strength < MOST_STRENGTH
+    return NORMAL if effort == "normal" and is_worth_it else None
 
 
 def digest(path: str, definition: Definition | None, lines: Sequence[str]) -> str:
@@ -98,6 +107,8 @@ class Rescorer:
         self._has_warned = False
 
     def is_available(self, effort: Effort) -> bool:
+        if effort == "fast":
+            return False
         if self._settings.endpoint:
             if effort == "deep":
                 self._warn("--deep changes nothing with an endpoint, whose model ranks alone")
@@ -109,8 +120,12 @@ class Rescorer:
                 f"{folder} has no {WEIGHTS_NAME}; run `semchan download`, or use --fast"
             )
         if effort == "deep" or self._is_first_time():
-            self._warn("questions rank better with the rescoring model; `semchan download` gets it")
+            self._warn("questions rank better with the transformer; `semchan download` gets it")
         return False
+
+    def encode(self, query: str) -> Vectors:
+        vector: Vectors = self._encoder.encode([(query, _QUERY_TOKENS)])[0]
+        return vector
 
     def similarities(self, query: str, digests: Sequence[str], tokens: int) -> list[float]:
         vectors = self._encoder.encode(

@@ -78,7 +78,7 @@ class _IndexSearcher:
         """Another model's query lands near nothing. Only then is it worth a request to ask."""
         model = self.snapshot.meta.model
         is_far = query.vector.any() and all(
-            distance > model.cutoff for _, distance, _ in result.rows
+            distance > model.cutoff for _, distance, *_ in result.rows
         )
         if is_far and not self._model_was_checked:
             self._model_was_checked = True
@@ -87,14 +87,11 @@ class _IndexSearcher:
 
     def _candidates(self, result: StoreResult) -> Candidates:
         facts = {}
-        for file_id in {row.file_id for row, _, _ in result.rows}:
+        for file_id in {row.file_id for row, *_ in result.rows}:
             own_path = self.paths[file_id]
             path, chunks = self.repository.folder + own_path, self._records[own_path].chunks
             facts[file_id] = FileFacts(path, own_path, chunks, self._documents.is_generated(path))
-        found = [
-            Candidate(facts[row.file_id], row, distance, bm25)
-            for row, distance, bm25 in result.rows
-        ]
+        found = [Candidate(facts[each[0].file_id], *each) for each in result.rows]
         return Candidates(found, result.is_complete, result.farthest)
 
 

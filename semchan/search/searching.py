@@ -1,34 +1,34 @@
 """Take each query of a request through the stages of a search."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from typing import NamedTuple
 
-from semchan.embed.base import Vectors, normalise
-from semchan.embed.builtin import builtin_embedder
+from semchan.embed.base import Vectors
 from semchan.embed.identity import BUILT_IN
 from semchan.errors import EmbedError
 from semchan.index.progress import Progress
 from semchan.index.store import StoreQuery
 from semchan.matching import regex
-from semchan.matching.hits import Answer, Results, results_of
+from semchan.matching.hits import Answer, Results, TermSource, results_of
 from semchan.matching.listing import Matcher
 from semchan.matching.passages import passage_lines
 from semchan.matching.request import Patterns
 from semchan.matching.scanning import FileMatches
 from semchan.notes import Note
-from semchan.search import concepts, rescoring
+from semchan.search import rescoring
 from semchan.search.answers import fused
 from semchan.search.candidates import Candidates, nearest_file
 from semchan.search.choosing import Chooser, MatchChooser, SnippetChooser
-from semchan.search.concepts import concept_of
 from semchan.search.cutoff import apply_cutoff
+from semchan.search.expansion import Expander, Expansion, blended, stems_of
 from semchan.search.grouping import Choice
-from semchan.search.query import ParsedQuery, is_foreign, parse_query
+from semchan.search.query import ParsedQuery, is_foreign, is_prose, parse_query
 from semchan.search.ranking import rank
-from semchan.search.request import Example, Mode, Query, Question, SearchRequest
+from semchan.search.request import DEFAULT_TOP, Example, Mode, Query, Question, SearchRequest
 from semchan.search.rescoring import Rescorer
 from semchan.search.retrieval import Retriever
 from semchan.settings import MAX_RESULTS
+from semchan.text.words import words
 from semchan.workspace.documents import Documents
 from semchan.workspace.workspace import Workspace
 
@@ -37,6 +37,20 @@ POOL = 100
 # Three chunks can merge into one snippet, so this still yields MAX_RESULTS.
 MAX_POOL = 3 * MAX_RESULTS
 _ROWS_AT_ONCE = 10_000
+
+
+class _Plan(NamedTuple):
+    """How one query is searched."""
+
+    query: Query
+    parsed: ParsedQuery
+    mode: Mode
+    asked: StoreQuery
+    guess: Sequence[str]
+    """The asker's terms, or a chat model's."""
+    source: TermSource
+    notes: list[Note]
+    expansion: Expansion | None = None
 
 
 def search(workspace: Workspace, request: SearchRequest) -> Results:
@@ -73,7 +87,6 @@ class _Searcher:
         self._documents = documents
         self._retriever = Retriever(documents)
         self._is_built_in = self._retriever.model.name == BUILT_IN
-        self._parsed = cache(self._parse)
         self._top = request.top or MAX_RESULTS
         self._reach = self._retriever.chunking.lines // 2
         self._matches: dict[Patterns, dict[str, FileMatches]] = {
@@ -93,13 +106,13 @@ class _Searcher:
             # A search by words shows distances, but does not rank by them.
             is_optional = self._request.mode == "keyword" and self._request.max_distance is None
             vectors = self._retriever.embed(queries, is_optional)
-            asked = list(map(self._store_query, queries, vectors))
+            plans = self._plans(queries, vectors)
             # Queries without patterns have the same filter, so they share one scan of the vectors.
-            plain = [each for query, each in zip(queries, asked, strict=True) if not query.patterns]
+            plain = [plan.asked for plan in plans if not plan.query.patterns]
             fetched = iter(self._retriever.fetch(plain, limit))
-            for query, each in zip(queries, asked, strict=True):
-                candidates = self._fetch(query, each, limit) if query.patterns else next(fetched)
-                yield self._answer(query, each, candidates, limit)
+            for plan in plans:
+                candidates = self._fetch(plan, limit) if plan.query.patterns else next(fetched)
+                yield self._answer(plan, candidates, limit)
 
     def _find_matches(self) -> None:
         for _, results in self._matcher.find(self._documents, across_lines=True):
@@ -107,90 +120,128 @@ class _Searcher:
                 known.update(found)
         self._matcher.look_in_skipped(self._documents, self._request.is_trusted)
 
-    def _mode(self, query: Query) -> Mode:
-        mode = self._request.mode
-        return "keyword" if mode == "hybrid" and is_foreign(query, self._retriever.knows) else mode
+    def _plans(self, queries: Sequence[Query], vectors: Sequence[Vectors]) -> list[_Plan]:
+        """Search for each question alone first, to learn what terms it needs and the code has."""
+        plans = list(map(self._plan, queries, vectors))
+        waiting = [n for n, plan in enumerate(plans) if plan.guess or self._uses_phrasebook(plan)]
+        probes = [
+            StoreQuery(
+                vectors[n], plans[n].mode != "keyword", "", " ".join(stems_of(plans[n].guess))
+            )
+            for n in waiting
+        ]
+        for n, alone in zip(waiting, self._retriever.fetch(probes, POOL), strict=True):
+            plans[n] = self._expanded(plans[n], alone)
+        return plans
 
-    def _parse(self, query: Query) -> ParsedQuery:
-        parsed = parse_query(query)
-        # Concepts are tuned to the built-in model, and a query with an identifier knows its words.
-        is_plain_question = isinstance(query, Question) and not (
-            query.patterns or parsed.has_compound
-        )
-        if is_plain_question and self._is_built_in and self._mode(query) == "hybrid":
-            return parsed._replace(concept=concept_of(query.text, builtin_embedder().embed_queries))
-        return parsed
-
-    def _store_query(self, query: Query, vector: Vectors) -> StoreQuery:
-        mode, parsed = self._mode(query), self._parsed(query)
-        # Only the vector search returns every chunk that holds a match.
-        by_vector = mode != "keyword" or bool(query.patterns)
-        terms = "" if mode == "vector" else parsed.search_terms()
+    def _plan(self, query: Query, vector: Vectors) -> _Plan:
+        parsed, mode = parse_query(query), self._request.mode
+        guess, source, notes = self._guess(query, parsed)
+        if mode == "hybrid" and not guess and is_foreign(query, self._retriever.knows):
+            mode = "keyword"
+            if not query.patterns:
+                fact = (
+                    "the built-in model lacks most of these words, so they were matched as they are"
+                )
+                notes.append(Note("language", fact, "--embed-url sets another model", ""))
+        terms = "" if mode == "vector" else parsed.full_text
         if mode != self._request.mode:  # a number alone would make any gibberish find something
             terms = " ".join(term for term in terms.split() if not term.isdigit())
-        if concept := parsed.concept:
-            words = builtin_embedder().embed_queries([concept.words])
-            [vector] = normalise(vector + concepts.WORDS_WEIGHT * concept.strength * words)
-        return StoreQuery(vector, by_vector, terms)
+        # Only the vector search returns every chunk that holds a match.
+        asked = StoreQuery(vector, mode != "keyword" or bool(query.patterns), terms)
+        return _Plan(query, parsed, mode, asked, guess, source, notes)
 
-    def _fetch(self, query: Query, asked: StoreQuery, limit: int) -> Candidates:
-        if query.patterns:
-            return self._retriever.fetch_matched(asked, self._matches[query.patterns], limit)
-        return self._retriever.fetch([asked], limit)[0]
+    def _guess(
+        self, query: Query, parsed: ParsedQuery
+    ) -> tuple[Sequence[str], TermSource, list[Note]]:
+        """The asker's terms."""
+        return query.terms if isinstance(query, Question) else (), TermSource("asker"), []
 
-    def _chooser(self, query: Query) -> Chooser:
-        if query.patterns:
-            return MatchChooser(
-                query,
-                self._parsed(query),
-                self._request,
-                self._documents,
-                self._matches[query.patterns],
-                self._reach,
+    def _uses_phrasebook(self, plan: _Plan) -> bool:
+        # Its weights are those of the built-in model.
+        is_wanted = self._request.expand and self._is_built_in and plan.mode != "keyword"
+        return is_wanted and is_prose(plan.query, plan.parsed)
+
+    def _expanded(self, plan: _Plan, alone: Candidates) -> _Plan:
+        def encode(text: str) -> Vectors | None:
+            is_available = self._is_built_in and self._rescorer.is_available(self._request.effort)
+            return self._rescorer.encode(text) if is_available else None
+
+        unrelated, with_rows = self._retriever.model.unrelated, self._uses_phrasebook(plan)
+        expander = Expander(plan.query.text, plan.parsed, alone.found, unrelated, encode)
+        expansion = expander.from_guess(plan.guess, plan.source, with_rows)
+        if not (expansion := expansion or (expander.from_phrasebook() if with_rows else None)):
+            return plan
+        vector = expansion.meaning
+        if not self._is_built_in:
+            [added] = self._retriever.embed(
+                [Question(" ".join(expansion.terms))], plan.mode == "keyword"
             )
-        return SnippetChooser(query, self._parsed(query), self._request, self._documents)
+            vector = blended(plan.asked.vector, expansion.weight * added)
+        stems = expansion.stems
+        asked = plan.asked._replace(
+            vector=vector, added="" if plan.mode == "vector" else " ".join(stems)
+        )
+        parsed = plan.parsed._replace(
+            meaning=expansion.meaning, added=frozenset(stems), strength=expansion.source.strength
+        )
+        return plan._replace(parsed=parsed, asked=asked, expansion=expansion)
 
-    def _answer(
-        self, query: Query, asked: StoreQuery, candidates: Candidates, limit: int
-    ) -> Answer:
-        request = self._request._replace(mode=self._mode(query))
-        model, parsed = self._retriever.model, self._parsed(query)
-        depth = self._depth(query, request.mode)
+    def _fetch(self, plan: _Plan, limit: int) -> Candidates:
+        if patterns := plan.query.patterns:
+            return self._retriever.fetch_matched(plan.asked, self._matches[patterns], limit)
+        return self._retriever.fetch([plan.asked], limit)[0]
+
+    def _chooser(self, plan: _Plan) -> Chooser:
+        shared = plan.query, plan.parsed, self._request, self._documents
+        if patterns := plan.query.patterns:
+            return MatchChooser(*shared, self._matches[patterns], self._reach)
+        return SnippetChooser(*shared)
+
+    def _answer(self, plan: _Plan, candidates: Candidates, limit: int) -> Answer:
+        query, parsed, expansion = plan.query, plan.parsed, plan.expansion
+        request, model = self._request._replace(mode=plan.mode), self._retriever.model
+        depth = rescoring.depth_for(query, plan.mode, request.effort, parsed.strength)
+        if depth and not self._rescorer.is_available(request.effort):
+            depth = None
         while True:
             found = candidates.found
             if isinstance(query, Example) and query.origin:
-                found = self._retriever.apart_from(query.origin, asked.vector, found)
-            kept, bound, relaxed = apply_cutoff(found, parsed, model, request, bool(query.patterns))
+                found = self._retriever.apart_from(query.origin, plan.asked.vector, found)
+            kept, bound, relaxed = apply_cutoff(
+                found, parsed, model, request, bool(query.patterns), expansion
+            )
             ranked = rank(parsed, kept, request.mode, model.unrelated)
             # Beyond the cutoff only a chunk with all the words passes, and those rank high by BM25.
             words_may_pass = sum(each.bm25 > 0 for each in kept) > limit // 2
             is_exhausted = candidates.is_complete or (
                 candidates.farthest > bound and not words_may_pass
             )
-            chooser = self._chooser(query)
+            chooser = self._chooser(plan)
             choices = chooser.choose(
                 ranked, max(self._top + 1, depth.hits if depth else 0), is_exhausted
             )
             if is_exhausted or len(choices) > self._top or limit == MAX_POOL:
                 break
             limit = min(limit * (4 if request.top else 16), MAX_POOL)
-            candidates = self._fetch(query, asked, limit)
+            candidates = self._fetch(plan, limit)
         if depth and len(choices) > 1:
-            choices = self._rescored(query, choices, depth)
+            choices = self._rescored(plan, choices, depth)
         for chunk in ranked[: min(self._top, POOL)]:
             self._retriever.check(chunk)
         hits = chooser.hits(choices[: self._top])
         more, relaxed = len(choices) > self._top or not is_exhausted, relaxed if hits else None
-        notes = list(self._notes(query, chooser, relaxed, more))
+        notes = [*self._notes(plan, chooser, relaxed, more)]
         nearest = None if query.patterns else nearest_file(found, model.unrelated)
-        return Answer(query.label, hits, bool(relaxed), more, notes, chooser.total, nearest)
-
-    def _depth(self, query: Query, mode: Mode) -> rescoring.Depth | None:
-        depth = rescoring.depth_for(query, mode, self._request.effort)
-        return depth if depth and self._rescorer.is_available(self._request.effort) else None
+        answer = Answer(query.label, hits, bool(relaxed), more, notes, chooser.total, nearest)
+        if expansion:
+            return answer._replace(
+                terms=expansion.taught_by(hits[:DEFAULT_TOP]), source=expansion.source
+            )
+        return answer
 
     def _rescored(
-        self, query: Query, choices: Sequence[Choice], depth: rescoring.Depth
+        self, plan: _Plan, choices: Sequence[Choice], depth: rescoring.Depth
     ) -> list[Choice]:
         digests = []
         for choice in choices[: depth.hits]:
@@ -198,16 +249,18 @@ class _Searcher:
             digests.append(
                 rescoring.digest(choice.best.file.own_path, choice.passage.definition, lines)
             )
-        similarities = self._rescorer.similarities(query.text, digests, depth.tokens)
-        return rescoring.rescored(choices, similarities)
+        text = plan.query.text
+        if plan.expansion and plan.expansion.source.name != "phrasebook":
+            text = " ".join([text, *words(" ".join(plan.expansion.terms))])
+        return rescoring.rescored(choices, self._rescorer.similarities(text, digests, depth.tokens))
 
     def _notes(
-        self, query: Query, chooser: Chooser, relaxed: tuple[float, float] | None, more: bool
+        self, plan: _Plan, chooser: Chooser, relaxed: tuple[float, float] | None, more: bool
     ) -> Iterator[Note]:
-        yield from self._matcher.notes(query.patterns) if query.patterns else chooser.notes()
-        if self._mode(query) != self._request.mode and not query.patterns:
-            fact = "the built-in model lacks most of these words, so they were matched as they are"
-            yield Note("language", fact, "--embed-url sets another model", "")
+        yield from (
+            self._matcher.notes(plan.query.patterns) if plan.query.patterns else chooser.notes()
+        )
+        yield from plan.notes
         if relaxed:
             fact = "no close match; relaxed the distance cutoff from {:.2f} to {:.2f}"
             yield Note("relaxed", fact.format(*relaxed))

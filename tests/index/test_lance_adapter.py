@@ -48,8 +48,8 @@ def test_both_searches_agree_with_the_public_api(repo):
         15,
     )
     assert len(distances) == len(scores) == 15
-    assert sorted(distance for _, distance, _ in near.rows) == pytest.approx(distances, abs=2e-3)
-    assert sorted((bm25 for _, _, bm25 in words.rows), reverse=True) == pytest.approx(scores)
+    assert sorted(distance for _, distance, *_ in near.rows) == pytest.approx(distances, abs=2e-3)
+    assert sorted((bm25 for _, _, bm25, _ in words.rows), reverse=True) == pytest.approx(scores)
 
 
 @pytest.mark.parametrize(("wanted", "limit"), [(range(90), 7), (range(41, 90), 7), (range(9), 99)])
@@ -65,7 +65,7 @@ def test_every_way_to_scan_finds_the_same_rows(tmp_path, monkeypatch, wanted, li
     probes = [StoreQuery(vectors[n], n != 9, "") for n in (50, *range(3, 70, 2), 50)]
 
     def ids(catch):
-        return sorted(row.file_id for row, _, _ in catch.rows), catch.is_complete
+        return sorted(row.file_id for row, *_ in catch.rows), catch.is_complete
 
     together = list(map(ids, store.search(probes, where, limit)))
     assert together == [ids(*store.search([probe], where, limit)) for probe in probes]
@@ -95,4 +95,4 @@ def test_the_largest_rows_and_vectors_survive_the_layout(tmp_path, dimensions):
     store = Store.create(str(tmp_path), dimensions)
     store.add(rows, ["a"] * 20, vectors)
     [catch] = store.copy().search([StoreQuery(vectors[0], True, "")], None, 99)
-    assert sorted(row for row, _, _ in catch.rows) == rows
+    assert sorted(row for row, *_ in catch.rows) == rows

@@ -8,7 +8,7 @@ from semchan.cli.printers.results import print_results
 from semchan.cli.printers.types import list_types
 from semchan.cli.requests import match_request, revision_of, search_request
 from semchan.errors import UsageError
-from semchan.search.request import Question, checked_text
+from semchan.search.request import Question, checked_terms, checked_text
 from semchan.settings import MAX_QUERIES
 from semchan.source.user_files import read_user_file
 
@@ -33,16 +33,20 @@ def _search(arguments: Grep, home: str) -> bool:
         raise UsageError(f"there are over {MAX_QUERIES:,} queries; split the file")
     if not files and paths and _is_missing(paths[0], arguments):
         raise UsageError(f"{paths[0]}: no such file or directory; quote a query of several words")
-    queries = [Question(checked_text(text)) for text in texts]
+    terms = checked_terms(arguments.terms)
+    queries = [Question(checked_text(text), terms=terms) for text in texts]
     with open_paths(arguments, home, paths) as (workspace, filters):
-        results = preloaded_search(workspace, search_request(arguments, queries, filters))
+        results = preloaded_search(
+            workspace,
+            search_request(arguments, queries, filters)._replace(expand=not arguments.no_expand),
+        )
     return print_results(results, arguments, workspace)
 
 
 def _list_matches(arguments: Grep, home: str) -> bool:
     remedy = "to rank matches by a query, use --regex in place of -e"
-    if not {"regexes", "query_files"}.isdisjoint(arguments.typed):
-        raise UsageError(f"-e takes no query, and so no --regex or -f; {remedy}")
+    if not {"regexes", "query_files", "terms"}.isdisjoint(arguments.typed):
+        raise UsageError(f"-e takes no query, and so no --regex, --terms or -f; {remedy}")
     if (paths := arguments.operands) and _is_missing(paths[0], arguments):
         raise UsageError(f"{paths[0]}: no such file or directory; {remedy}")
     from semchan.matching.listing import list_matches  # a search must fork before numpy loads

@@ -52,6 +52,7 @@ class Grep(Search):
     summary = "search by meaning; builds or refreshes the index first"
     examples = (
         'grep "where are passwords checked"',
+        'grep "wait longer after each failure" --terms "backoff jitter retry_after"',
         'grep "rate limiting" -t py -T test src',
         """grep "fetch a URL" --regex 'requests\\.(get|post)' --without is_private -k 0""",
         "grep -e 'eval\\(' -e 'exec\\(' -W",
@@ -60,6 +61,8 @@ class Grep(Search):
 
     title = "what"
     query_files = repeated("-f --file FILE", "read queries from FILE, one a line; - for stdin")
+    terms = repeated("--terms WORDS", "your guess at the words that the code uses; about ten")
+    no_expand = switch("--no-expand", "add no terms from the phrasebook or a chat model")
     patterns = repeated(
         "-e --regexp RE", "with no query: list every line that matches RE", values.pattern
     )

@@ -34,7 +34,7 @@ class Matching(Flags):
         "--max-distance D", "the cutoff, 0 to 2 (fitted to the model)", number(0, 2), None
     )
     effort = constant(
-        "--fast", "never rescore; by default, queries of four words or more are", "effort", _FAST
+        "--fast", "use no transformer, for the phrasebook or for rescoring", "effort", _FAST
     )
     _deep = constant(
         "--deep", "rescore any query, on more hits and more of their text", "effort", _DEEP
@@ -110,7 +110,9 @@ class Output(Json, Colour):
         "--no-heading", "put the path on each line, as in a pipe", "heading", False
     )
     full = switch("--full", "on a terminal, show all of each hit's lines")
-    explain = switch("--explain", "show each signal's share of a hit's score")
+    explain = switch(
+        "--explain", "show where added terms came from, and each signal's share of a score"
+    )
     _line_number = switch("-n --line-number", "accepted out of habit: lines are always numbered")
     _with_filename = switch("-H --with-filename", "accepted out of habit: paths are always shown")
 

@@ -12,7 +12,10 @@ from semchan.text.display import valid_unicode
 class JsonPrinter:
     names_copies = True
 
-    def __init__(self, explain: bool, shared_notes: Sequence[Note], paths: JsonPaths) -> None:
+    def __init__(
+        self, explain: bool, shared_notes: Sequence[Note], paths: JsonPaths, is_ranked: bool
+    ) -> None:
+        self._is_ranked = is_ranked
         self._paths = paths
         self._shared_notes = shared_notes
         self._explain = explain
@@ -27,4 +30,13 @@ class JsonPrinter:
         }
         if answer.total is not None:
             fields["total"] = answer.total
+        if self._is_ranked:
+            fields["terms"] = list(map(valid_unicode, answer.terms))
+        if self._explain and (source := answer.source):
+            evidence = list(map(valid_unicode, source.evidence))
+            fields["expansion"] = {
+                "source": source.name,
+                "strength": round(source.strength, 2),
+                "evidence": evidence,
+            }
         yield json.dumps(fields) + "\n"

@@ -55,7 +55,9 @@ def _without_weak_hits(answer: Answer) -> Answer:
 
 def _printer(results: Results, flags: Search, workspace: Workspace, is_list: bool) -> Printer:
     if flags.shape == "json":
-        return JsonPrinter(flags.explain, results.coverage.notes, json_paths(workspace))
+        return JsonPrinter(
+            flags.explain, results.coverage.notes, json_paths(workspace), not is_list
+        )
     style = style_for(flags, workspace)._replace(
         null=flags.null,
         explain=flags.explain and not is_list,
@@ -80,6 +82,8 @@ def _notes(results: Results, has_counts: bool) -> Iterator[str]:
     yield from map(str, results.coverage.notes)
     for answer in results.answers:
         own = list(map(str, answer.notes))
+        if has_counts and answer.terms:
+            own.append(f"added terms in these hits: {', '.join(answer.terms)}")
         if has_counts and answer.total:
             own.append(_count_of_matches(answer, answer.total))
         lead = f'"{answer.query}": ' if len(results.answers) > 1 else ""

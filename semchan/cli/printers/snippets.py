@@ -19,8 +19,8 @@ class SnippetPrinter:
     def lines(self, answer: Answer) -> Iterator[str]:
         if self._style.names_queries:
             yield from self._separator()
-            yield from self._style.query_heading(answer)
             self._has_printed = False
+        yield from self._style.query_heading(answer)
         for hit in answer.hits:
             yield from self._separator()
             yield from self._snippet(hit, answer.query)

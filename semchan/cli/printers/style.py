@@ -14,7 +14,18 @@ from semchan.cli.requests import working_folder
 from semchan.matching.as_json import JsonPaths
 from semchan.matching.hits import Answer, Hit
 from semchan.search.highlights import highlights, marked
-from semchan.text.display import BOLD, FAINT, MATCH, NUMBER, PATH, paint, some_of, visible, window
+from semchan.text.display import (
+    BOLD,
+    FAINT,
+    MATCH,
+    NUMBER,
+    PATH,
+    cropped,
+    paint,
+    some_of,
+    visible,
+    window,
+)
 from semchan.text.lines import Span
 from semchan.workspace.workspace import Workspace
 
@@ -83,6 +94,10 @@ class Style(NamedTuple):
     def query_heading(self, answer: Answer) -> Iterator[str]:
         if self.names_queries:
             yield self.paint(f"# {visible(answer.query)}", BOLD) + "\n"
+        if self.explain and (source := answer.source):
+            lines = [f"terms from the {source.name}, at strength {source.strength:.2f}"]
+            lines += (f"  {cropped(' '.join(each.split()), 300)}" for each in source.evidence)
+            yield from (self.paint(f"# {visible(line)}", FAINT) + "\n" for line in lines)
 
     def explanation(self, hit: Hit) -> Iterator[str]:
         if self.explain:

@@ -46,6 +46,7 @@ class FindsHits(FilteredByDiff, Tool):
     outputs = record(
         {"query": "string", "state": STATE, "relaxed": "boolean", **PAGED, "results": array(_HIT)},
         total="integer",
+        terms=array("string"),
         next_offset="integer",
     )
 
@@ -96,6 +97,9 @@ class FindsHits(FilteredByDiff, Tool):
         if self.diff:
             notes.append(_REMOVED_LINES)
         ending, fields = paged(self.offset, len(hits), more, notes)
+        if answer.terms:
+            fields["terms"] = list(answer.terms)
+            ending.insert(0, f"Terms in these hits: {visible(' '.join(answer.terms))}")
         if answer.total is not None:
             fields["total"] = answer.total
             ending.insert(0, f"{plural(answer.total, 'matching line')} in all.")

@@ -11,7 +11,7 @@ from semchan.mcp.tools.arguments import Argument, choice, text, texts
 from semchan.mcp.tools.base import Outcome, ToolCall
 from semchan.mcp.tools.filters import MAX_TOP_K
 from semchan.mcp.tools.hits import FindsHits
-from semchan.search.request import MODES, Mode, Question, checked_text
+from semchan.search.request import MODES, MOST_TERMS, Mode, Question, checked_terms, checked_text
 
 _MOST_QUERIES = 8
 
@@ -19,16 +19,17 @@ _MOST_QUERIES = 8
 class SearchTool(FindsHits):
     tool_name, title = "semchan_search", "Search code by meaning"
     description = (
-        "Find code by what it does, when you do not know its names. Give `queries`: the question, "
-        "and two or three guesses at the code's own words, as in ['where do we rate limit', "
-        "'throttle limiter 429', 'too many requests']. Returns ranked places with their "
-        "definition's name and one line; read them with semchan_read_file. `regex` alone is grep, "
-        "with a total. Sees your latest edits."
+        "Find code by what it does. Give `query`, the question in your own words, and always "
+        "`terms`, your guess at the code's words, as in query 'wait longer after each failure', "
+        "terms ['backoff', 'jitter', 'retry_after', 'attempt', 'sleep']. A wrong one is cheap. "
+        "Returns ranked places with their definition's name and one line; read them with "
+        "semchan_read_file. `regex` alone is grep, with a total. Sees your latest edits."
     )
     one_of = ("query", "queries", "regex")
 
     query = text("What the code does, in English; or an identifier.")
     queries = texts("Several phrasings of one question, fused into one answer.", _MOST_QUERIES)
+    terms = texts("About ten words or identifiers that the code probably contains.", MOST_TERMS)
     mode: Argument[Mode | Literal["fast", "deep"]] = choice(
         "fast skips rescoring; deep rescores more.", (*MODES, "fast", "deep")
     )
@@ -37,7 +38,8 @@ class SearchTool(FindsHits):
         phrasings = [each for each in dict.fromkeys((self.query, *self.queries)) if each.strip()]
         if self.regex and not phrasings:
             return self._list(context)
-        questions = [Question(checked_text(each)) for each in phrasings or [""]]
+        terms = checked_terms([each for each in self.terms if each.strip()])
+        questions = [Question(checked_text(each), terms=terms) for each in phrasings or [""]]
         match mode := self.mode:
             case "fast" | "deep":
                 return self.ranked(context, questions, effort=mode)

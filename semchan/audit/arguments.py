@@ -1,7 +1,7 @@
 """Judge a call's main argument: whether it is fixed, and whether it comes from a parameter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from semchan.text.document import Document
@@ -12,12 +12,13 @@ from semchan.text.statements import Code, arguments_in, call_arguments, code_of,
 ArgumentKind = Literal["constant", "variable", "built"]
 """A built argument joins fixed text with a variable."""
 
-# Any longer function does more than wrap a call.
-_MOST_WRAPPER_LINES = 25
+# A function this long does much besides the call.
+_LONG_LINES = 25
 _MOST_ASSIGNING_LINES = 60
 # In one this short, a parameter may also be joined to fixed text.
 _TINY_LINES = 8
 _NAME = re.compile(r"(?<![\w.>])(?<!::)\$?([A-Za-z_]\w*)(?![\w\"'`]|\s*=[^=]|:\s)")
+_FORWARDED = re.compile(r"(?:\A|, )\[?(?:\w+=)?[$&*.]*([a-z_]\w*)(?:\.\.\.)?(?=\]?(?:,|;?\Z))")
 _INTERPOLATED = re.compile(r"[#$]\{\s*\$?(\w+)|\$([a-z_]\w*)")
 _IN_BRACES = re.compile(r"\{(\w+)")
 _FORMAT_STRING = re.compile(r"(?:\bfr?|\$@?|!\()[\"']")
@@ -44,11 +45,20 @@ def variables_in(code: Code) -> set[str]:
     return {name for name in names - _NOT_VARIABLES if not name[0].isupper()}
 
 
-def argument_at(document: Document, line: int, span: Span) -> Code | None:
+def argument_at(
+    document: Document, line: int, span: Span, positions: Collection[int] = ()
+) -> Code | None:
+    """The call's main argument; or those at these positions, if the call has them."""
     call = code_of(document, line, statement_end(document, line), span[0])
     if not call.masked[: span[1] - span[0]].strip():  # it is in a template's markup, or a string
         return None
-    return _main_argument(call_arguments(call, span[1] - span[0]))
+    given = call_arguments(call, span[1] - span[0])
+    chosen = [each for position, each in enumerate(given) if position in positions]
+    return _joined(chosen) if chosen else _main_argument(given)
+
+
+def _joined(arguments: Sequence[Code]) -> Code:
+    return Code(*(", ".join(side) for side in zip(*arguments, strict=True)))
 
 
 def _main_argument(arguments: Sequence[Code]) -> Code | None:
@@ -57,7 +67,7 @@ def _main_argument(arguments: Sequence[Code]) -> Code | None:
     if not rest:
         return None
     if re.fullmatch(r"[\"'][\w/.-]*[\"']|http\.Method\w+", rest[0].source):
-        return Code(*(", ".join(side) for side in zip(*rest, strict=True)))
+        return _joined(rest)
     return rest[0]
 
 
@@ -82,26 +92,36 @@ def kind_of_argument(
     return "built" if has_text else "variable"
 
 
-def passes_a_parameter(argument: Code, document: Document, function: Definition, line: int) -> bool:
+def parameters_passed(
+    argument: Code, document: Document, function: Definition, line: int, is_strict: bool
+) -> set[str]:
+    """The parameters that make up the argument.
+
+    If the test `is_strict`, as it is in any long function, they must be passed on as they are.
+    """
     length = function.end_line - function.line
-    if length >= _MOST_WRAPPER_LINES:
-        return False
 
     def sources(value: Code) -> set[str]:
-        """A function that writes most of a statement itself does not take it from its caller."""
+        if is_strict or length >= _LONG_LINES:
+            return set(_FORWARDED.findall(value.masked)) - _NOT_VARIABLES
+        # A function that writes most of a statement itself does not take it from its caller.
         is_whole = length < _TINY_LINES or not (strings := value.strings())
         return variables_in(value if is_whole else value.cut(0, strings[0][0]))
 
-    passed = parameters_of(document, function)
+    origins = {name: {name} for each in parameters_of(document, function) for name in each}
     for name, value in _assignments(document, function.line + 1, line - 1):
-        if sources(value) & passed:
-            passed.add(name)
-    return bool(sources(argument) & passed)
+        taken = {origin for source in sources(value) for origin in origins.get(source, ())}
+        origins.setdefault(name, set()).update(taken)
+    return {origin for source in sources(argument) for origin in origins.get(source, ())}
 
 
-def parameters_of(document: Document, function: Definition) -> set[str]:
+def parameters_of(document: Document, function: Definition) -> list[set[str]]:
+    """The names in each parameter that a caller gives."""
     header = code_of(document, function.line, min(function.end_line, function.line + _TINY_LINES))
     opening = re.search(rf"{re.escape(function.name)}\b[^(\n]*\(", header.masked)
     listed = arguments_in(header.cut(opening.end())) if opening else []
-    names = {name for each in listed for name in re.findall(r"\b[a-z_]\w*+(?![.:]\S)", each.masked)}
-    return names - _NOT_VARIABLES
+    return [
+        set(re.findall(r"\b[a-z_]\w*+(?![.:]\S)", each.masked)) - _NOT_VARIABLES
+        for each in listed
+        if not re.fullmatch(r"[&\w ]*\b(?:self|cls)", each.masked)
+    ]

@@ -7,7 +7,7 @@ from semchan.audit.pattern_tables import Pattern
 from semchan.audit.places import EntryPoint, Place, matched_hit, surroundings
 from semchan.matching.guards import Guards
 from semchan.matching.passages import MAX_HIT_LINES, Passage, fits_in_a_hit
-from semchan.names.uses import Defined
+from semchan.names.meanings import Defined
 from semchan.text.document import Document
 from semchan.text.lines import Span
 from semchan.text.outline import Definition
@@ -189,7 +189,7 @@ def _depth(defined: Defined) -> int:
 
 def is_guarded_handler(handler: Defined, document: Document, guards: Guards) -> bool:
     """A class needs the guard on itself, or in every method: one must not hide the others."""
-    path, definition, _ = handler
+    path, definition = handler
     if definition.kind != "class":
         return bool(guards.within(path, definition.start_line, definition.end_line))
     sections = list(document.sections(definition.start_line, definition.end_line))

@@ -5,7 +5,8 @@ Patterns and guards are matched in a file as it is. Every place is made from its
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from semchan.audit import changes
@@ -15,35 +16,23 @@ from semchan.audit.checklist import Topic
 from semchan.audit.entry_points import Handlers, entry_place, is_guarded_handler, joined_entry
 from semchan.audit.pattern_scan import PatternMatch, scan_patterns
 from semchan.audit.places import Place, call_place
-from semchan.audit.wrappers import (
-    TEMPLATE_TYPES,
-    NamedCall,
-    Wrapper,
-    WrapperGroup,
-    calls_of,
-    is_abstract,
-    other_functions,
-    wrapper_around,
-)
+from semchan.audit.wrappers import Positions, calls_of, wrapped_parameters
 from semchan.embed.builtin import builtin_embedder
-from semchan.matching import regex
-from semchan.matching.corpus import may_match
 from semchan.matching.guards import Guards
-from semchan.matching.patterns import ascii_only, escaped
 from semchan.matching.request import Without
 from semchan.matching.scanning import batches
-from semchan.names.uses import Defined, definitions_of
+from semchan.names.callers import Callers
+from semchan.names.meanings import Defined
+from semchan.names.uses import Names
 from semchan.source.kinds import is_test
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
 from semchan.text.lines import Span, has_between
-from semchan.text.outline.languages import family
 from semchan.text.statements import Code, statement_end
 from semchan.workspace.documents import Documents
 
-_NAMES_IN_A_PATTERN = 500
 # A client's `get` calls its `request`, which makes the call.
-_WRAPPER_LEVELS = 3
+_WRAPPER_LEVELS = 5
 
 
 class Inventory(NamedTuple):
@@ -62,11 +51,12 @@ def take_inventory(
     topics: Sequence[Topic],
     documents: Documents,
     wide: Documents,
+    names: Names,
     without: Without,
     also: frozenset[str],
 ) -> Inventory:
     """List each topic's places in the documents. `wide` also has wrappers and handlers."""
-    found = _with_steps_from_entry(_PlaceFinder(topics, wide).find(documents), wide)
+    found = _with_steps_from_entry(_PlaceFinder(topics, wide, names).find(documents), wide)
     found = [[place for place in own if _is_in_scope(place, documents)] for own in found]
     kept = _unguarded(found, wide, without)
     removed, runs, changed = _removed(topics, documents, also)
@@ -85,30 +75,24 @@ def take_inventory(
 class _PlaceFinder:
     """Finds the matches, the calls of the functions that wrap them, and the routes' handlers."""
 
-    def __init__(self, topics: Sequence[Topic], wide: Documents) -> None:
+    def __init__(self, topics: Sequence[Topic], wide: Documents, names: Names) -> None:
         self._topics = topics
         self._wide = wide
+        self._callers = Callers(names)
         self._places: list[list[Place]] = [[] for _ in topics]
-        self._wrappers: defaultdict[str, dict[tuple[int, Wrapper], None]] = defaultdict(dict)
-        self._families: defaultdict[str, set[str]] = defaultdict(set)
-        self._namesakes: defaultdict[str, list[Defined]] = defaultdict(list)
-        self._wrappers_seen: dict[str, int] = {}
-        self._calls: list[tuple[str, str, NamedCall]] = []
+        self._wrappers: list[dict[Defined, Positions]] = [{} for _ in topics]
 
     def find(self, documents: Documents) -> list[list[Place]]:
         self._scan(documents.each(), self._topics)
         leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in self._topics]
         if any(leading):
             self._scan(self._wide.each(skip=documents.scope.types), leading)
+        for number in range(len(self._topics)):
+            self._add_callers(number)
         entries = (place.entry_point for own in self._places for place in own)
         named = {name.rpartition(".")[2] for each in entries if each for name in each.candidates}
-        followed: set[str] = set()
-        for level in range(_WRAPPER_LEVELS):
-            fresh = self._wrappers.keys() - followed
-            self._find_names(fresh, set() if level else named)
-            followed |= fresh
-            self._add_callers(followed)
-        handlers = Handlers(each for name in named for each in self._namesakes[name])
+        found = (self._callers.names.occurrences(name).definitions for name in sorted(named))
+        handlers = Handlers(d for each in found for d in each if not is_test(d.path))
         return [[_with_handler(place, handlers) for place in own] for own in self._places]
 
     def _scan(
@@ -118,10 +102,10 @@ class _PlaceFinder:
             found = scan_patterns(batch, [topic.patterns if topic else () for topic in topics])
             for path, matches in found.items():
                 for match in matches:
-                    self._add(path, batch[path].redacted, match)
+                    self._add(path, batch[path], match)
 
     def _add(self, path: str, document: Document, match: PatternMatch) -> None:
-        place, argument = _place_of(self._topics[match.topic], path, document, match)
+        place, argument = _place_of(self._topics[match.topic], path, document.redacted, match)
         places = self._places[match.topic]
         if places and (both := joined_entry(places[-1], place)):
             places[-1] = both
@@ -133,73 +117,25 @@ class _PlaceFinder:
     def _note_wrapper(
         self, number: int, place: Place, document: Document, argument: Code | None
     ) -> None:
-        topic = self._topics[number]
-        if topic.follows_wrappers and (
-            wrapper := wrapper_around(place, document, argument, topic.parameter_words)
-        ):
-            self._wrappers[wrapper.name][number, wrapper] = None
-            self._families[wrapper.name].add(wrapper.family)
+        topic, (path, line) = self._topics[number], (place.hit.path, place.hit.line)
+        if topic.follows_wrappers and (function := document.function_at(line)):
+            wrappers, wrapper = self._wrappers[number], Defined(path, function)
+            positions = wrapped_parameters(place, document, argument, topic.parameter_words)
+            if positions is not None:
+                wrappers[wrapper] = wrappers.get(wrapper, positions) | positions
 
-    def _find_names(self, wrappers: set[str], handlers: set[str]) -> None:
-        """Note the definitions of both kinds of name, and the calls of the wrappers."""
-        for name in wrappers:
-            self._namesakes.pop(name, None)
-        patterns = (*_any_of(wrappers, r"\b"), *_any_of(handlers, r"(?:^|\s|exports\.)"))
-        if not patterns:
-            return
-        wanted = handlers | wrappers
-        for batch in batches(may_match(self._wide, patterns)):
-            code = [
-                (p, d)
-                for p, d in batch.items()
-                if family(d.language) or d.language in TEMPLATE_TYPES
-            ]
-            [found] = regex.matching_lines([each.text for _, each in code], [patterns])
-            for position, lines in found.items():
-                path, document = code[position]
-                text = "\n".join(document.lines[line - 1] for line in lines)
-                named = set(re.findall(r"[\w$]+[?!]?", text))
-                for name in sorted((named | {name.rstrip("?!") for name in named}) & wanted):
-                    self._note_name(path, document.redacted, name)
-
-    def _note_name(self, path: str, document: Document, name: str) -> None:
-        if not is_test(path):
-            defined = (d for d in definitions_of(document, name) if not is_abstract(d, document))
-            self._namesakes[name] += (Defined(path, each) for each in defined)
-        families = self._families.get(name)
-        if families and (
-            family(document.language) in families or document.language in TEMPLATE_TYPES
-        ):
-            self._calls += ((name, path, call) for call in calls_of(document, name))
-
-    def _add_callers(self, followed: set[str]) -> None:
-        listed = [{(place.hit.path, place.hit.line) for place in own} for own in self._places]
-        # A name's calls were judged at an earlier level, unless it has gained a wrapper since.
-        grown = [n for n in followed if len(self._wrappers[n]) > self._wrappers_seen.get(n, 0)]
-        self._wrappers_seen |= {name: len(self._wrappers[name]) for name in grown}
-        groups = {name: self._groups_of(name) for name in grown}
-        for name, path, call in self._calls:
-            for topic, group in groups.get(name, {}).items():
-                document = self._wide.get(path).redacted
-                if (path, call.line) not in listed[topic] and group.is_called(call, path, document):
-                    listed[topic].add((path, call.line))
-                    place, argument = _call_at(path, document, call.line, call.span)
-                    self._places[topic].append(place := place._replace(via=name))
-                    self._note_wrapper(topic, place, document, argument)
-
-    def _groups_of(self, name: str) -> dict[int, WrapperGroup]:
-        by_topic: defaultdict[int, list[Wrapper]] = defaultdict(list)
-        for topic, wrapper in self._wrappers[name]:
-            by_topic[topic].append(wrapper)
-        kin = {wrapper.location for _, wrapper in self._wrappers[name]}
-        others = other_functions(self._namesakes[name], kin)
-        return {topic: WrapperGroup(own, others, len(kin)) for topic, own in by_topic.items()}
-
-
-def _any_of(names: Iterable[str], before: str) -> Iterator[str]:
-    listed = sorted(escaped(name.rstrip("?!")) for name in names)
-    for start in range(0, len(listed), _NAMES_IN_A_PATTERN):
-        yield ascii_only(rf"{before}(?:{'|'.join(listed[start : start + _NAMES_IN_A_PATTERN])})\b")
+    def _add_callers(self, number: int) -> None:
+        places, wrappers = self._places[number], self._wrappers[number]
+        listed, followed = {(place.hit.path, place.hit.line) for place in places}, 0
+        for _ in range(_WRAPPER_LEVELS):
+            fresh, followed = dict(islice(wrappers.items(), followed, None)), len(wrappers)
+            for (path, line, column, name, _), positions in calls_of(self._callers, fresh):
+                if (path, line) not in listed and path in self._wide.scope.types:
+                    listed.add((path, line))
+                    document, span = self._wide.get(path), (column, column + len(name))
+                    place, argument = _call_at(path, document.redacted, line, span, positions)
+                    places.append(place := place._replace(via=name))
+                    self._note_wrapper(number, place, document, argument)
 
 
 def _place_of(
@@ -213,8 +149,10 @@ def _place_of(
     return place._replace(risky=pattern.risky, is_sign=pattern.is_sign), argument
 
 
-def _call_at(path: str, document: Document, line: int, span: Span) -> tuple[Place, Code | None]:
-    argument = argument_at(document, line, span)
+def _call_at(
+    path: str, document: Document, line: int, span: Span, positions: Collection[int] = ()
+) -> tuple[Place, Code | None]:
+    argument = argument_at(document, line, span, positions)
     return with_aliases(call_place(path, document, line, span, argument), document), argument
 
 
@@ -230,7 +168,7 @@ def _with_handler(place: Place, handlers: Handlers) -> Place:
 def _with_steps_from_entry(found: list[list[Place]], wide: Documents) -> list[list[Place]]:
     entries = (place.entry_point for own in found for place in own)
     handlers = {each.location for each in entries if each and each.location}
-    extents = sorted((p, d.start_line, d.end_line) for p, d, _ in handlers if not is_test(p))
+    extents = sorted((p, d.start_line, d.end_line) for p, d in handlers if not is_test(p))
     inside: defaultdict[str, list[int]] = defaultdict(list)
     named: set[str] = set()
     for path, first, last in extents:
@@ -257,7 +195,7 @@ def _is_in_scope(place: Place, documents: Documents) -> bool:
         (hit.path, hit.start_line, hit.end_line) if entry else (hit.path, hit.line, hit.line)
     ]
     if entry and entry.location:
-        path, handler, _ = entry.location
+        path, handler = entry.location
         extents.append((path, handler.start_line, handler.end_line))
     return any(
         path in files and has_between(diff.of(path).touched, first, last)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from semchan.audit.arguments import ArgumentKind, kind_of_argument
 from semchan.matching.hits import Hit, Match, cut_to_a_piece, hit_of
 from semchan.matching.passages import Passage, fits_in_a_hit, is_over_long
-from semchan.names.uses import Defined
+from semchan.names.meanings import Defined
 from semchan.source.languages import CONFIG
 from semchan.text.document import Document
 from semchan.text.lines import Span

@@ -19,6 +19,7 @@ from semchan.embed.identity import BUILT_IN, ModelIdentity
 from semchan.matching import regex
 from semchan.matching.hits import Answer
 from semchan.matching.request import Without
+from semchan.names.uses import open_names
 from semchan.notes import Note
 from semchan.search.request import Question, SearchRequest
 from semchan.search.searching import search
@@ -111,7 +112,8 @@ def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, 
         if request.filters._replace(glob_base="") not in (everything, Filters(("",))):
             wide = stack.enter_context(workspace.open(everything, also))
         topics = [*request.topics, *unasked]
-        return take_inventory(topics, documents, wide, without, also), documents
+        names = stack.enter_context(open_names(workspace, request.within))
+        return take_inventory(topics, documents, wide, names, without, also), documents
 
 
 def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answer]], list[Note]]:

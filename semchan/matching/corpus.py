@@ -1,7 +1,7 @@
 """A repository's text in the regex engine's memory, so that a server reads only what matches."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,9 +22,11 @@ _SEGMENT_BYTES = 16_000_000
 _FEWEST_BYTES = 200_000
 
 
-def may_match(documents: Documents, patterns: Sequence[str]) -> Iterator[tuple[str, Document]]:
+def may_match(
+    documents: Documents, patterns: Sequence[str], skip: Iterable[str] = ()
+) -> Iterator[tuple[str, Document]]:
     """Every document in order, less those in which a server knows that no pattern matches."""
-    ruled_out: set[str] = set()
+    ruled_out = set(skip)
     for repository, selection in documents.scope.selections.items():
         if patterns and repository.cache.is_resident:
             corpus = repository.cache.kept(Corpus, repository.tree)

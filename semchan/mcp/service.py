@@ -14,8 +14,8 @@ from semchan.mcp.advice import for_agent
 from semchan.mcp.bounds import Bounds, Withheld, no_such_path
 from semchan.mcp.jobs import Jobs, OverdueError
 from semchan.mcp.protocol import Call, Json
+from semchan.names.meanings import Defined
 from semchan.names.references import ReferenceRequest, References, find_definitions, find_references
-from semchan.names.uses import Defined
 from semchan.notes import Note
 from semchan.search import answers
 from semchan.search.examples import example_at
@@ -113,7 +113,9 @@ class Service:
 
     def references(self, request: ReferenceRequest, call: Call) -> References:
         def job(workspace: Workspace, filters: Filters) -> References:
-            found = find_references(workspace, request._replace(filters=filters))
+            found = find_references(
+                workspace, request._replace(filters=filters, within=self._bounds.prefixes)
+            )
             return found._replace(notes=[*self._own_notes, *found.coverage.notes, *found.notes])
 
         return self._scan(request.filters, job, call)

@@ -1,181 +1,268 @@
-"""Find a name's definitions and uses in a document, and arrange uses into a tree of callers.
-
-Matching is by name alone: types and imports are not resolved.
-"""
+"""Decide which of a name's occurrences are uses of a definition, and how certain that is."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from os.path import commonpath
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Literal, NamedTuple
 
-from semchan.errors import UsageError
-from semchan.matching.hits import Match
-from semchan.source.kinds import is_test
-from semchan.text.document import FUNCTION_KINDS, Document
+from semchan.names.declarations import is_type, whole_words
+from semchan.names.languages import (
+    GO,
+    JAVASCRIPT,
+    PLAIN,
+    PYTHON,
+    RUBY,
+    RUST,
+    forms_of,
+    platform_of,
+)
+from semchan.names.meanings import Defined, Found, Outside, Unknown
+from semchan.names.occurrences import ANY_PLATFORM, Occurrences, Sense, Site
+from semchan.names.project import Project
+from semchan.names.resolver import Resolver
 from semchan.text.outline import Definition
-from semchan.text.statements import is_import
+from semchan.text.regex_parts import compiled
+from semchan.text.statements import statement_start
+from semchan.text.words import words
+from semchan.workspace.filters import Filters
+from semchan.workspace.workspace import Workspace
 
-# These bound a tree, which would otherwise take in most of a repository through names like `get`.
-MOST_CALLERS = 25
-MOST_FUNCTIONS = 400
-_NAME = re.compile(r"(?:[\w$]+(?:\.|::|->|#|\\))*#?[\w$][\w$-]*[?!=]?")
-_SEPARATOR = re.compile(r"::|->|(?<=\w)#|\\")
-# In these, a definition's own name never follows a dot.
-_NEVER_QUALIFIED = ("java", "php", "go", "rust", "py")
-_BEFORE_A_USE = (".", "->", "::", "(", "=", " return", "\treturn", " new", "@")
-CONSTRUCTORS = ("__init__", "__new__", "__construct", "constructor", "initialize")
-
-
-class Defined(NamedTuple):
-    path: str
-    definition: Definition
-    text: str = ""
-    """Its line, where that is to be shown."""
+Certainty = Literal["resolved", "possible", "mention"]
+Basis = Literal["resolved", "dispatch", "guess"]
+"""A call through an interface or a base class is a dispatch. An unknown receiver leaves a guess."""
+_MOST_SUBTYPES = 200
+_RECEIVER = r"(?<!\w)(\w*+)(?:\(\))?\s*+(?:[?&]?\.|->|::)\s*+\Z"
 
 
-@dataclass
-class Use:
-    path: str
-    match: Match
-    enclosing: Definition | None
-    is_code: bool
-    """False if the name is only in a comment or a string here."""
-    callers: list["Use"] = field(default_factory=list)
-    omitted_callers: int = 0
-    is_repeat: bool = False
-    """The callers of its function stand elsewhere in the tree."""
+class Use(NamedTuple):
+    site: Site
+    basis: Basis
+    target: Defined
 
     @property
-    def symbol(self) -> str:
-        return self.enclosing.symbol if self.enclosing else ""
+    def certainty(self) -> Certainty:
+        return "resolved" if self.basis == "resolved" else "possible"
 
 
-def qualified_name(text: str) -> str:
-    """`Api::erase()` becomes Api.erase."""
-    name = text.strip().removesuffix("()")
-    if not _NAME.fullmatch(name):
-        raise UsageError(
-            f"{text} is not a name; give one such as erase or Api.erase, or search for it"
+class _Filed(NamedTuple):
+    """A name's senses, filed so that finding one definition's takes no search."""
+
+    occurrences: Occurrences
+    direct: dict[Defined, list[Sense]]
+    through: dict[Defined, list[Sense]]
+    structural: list[Sense]
+    loose: list[Sense]
+
+
+class Names:
+    """The one answer to "what does this name mean here?", for one request."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.resolver = Resolver(project)
+        self._filed = cache(self._file)
+        self._related = cache(self._find_related)
+        self._subtypes = cache(self._find_subtypes)
+
+    def occurrences(self, name: str) -> Occurrences:
+        return self._filed(name).occurrences
+
+    def uses(self, targets: Collection[Defined], with_guesses: bool = True) -> list[Use]:
+        """Of these definitions, which share a name. In order of path and line."""
+        if not targets:
+            return []
+        name = next(iter(targets)).definition.name
+        senses, verdicts = self.occurrences(name).senses, self.verdicts(targets)
+        return sorted(
+            Use(site, basis, target)
+            for sense, (basis, target) in verdicts.items()
+            if with_guesses or basis != "guess"
+            for site in senses[sense]
         )
-    return _SEPARATOR.sub(".", name)
 
+    def verdicts(self, targets: Collection[Defined]) -> dict[Sense, tuple[Basis, Defined]]:
+        wanted, verdicts = set(targets), dict[Sense, tuple[Basis, Defined]]()
+        filed = self._filed(next(iter(targets)).definition.name)
+        for target in targets:
+            for sense in filed.direct.get(target, ()):
+                assert isinstance(sense.meaning, Found)
+                is_sure = wanted.issuperset(sense.meaning.definitions) and not sense.is_by_name
+                verdicts.setdefault(sense, ("resolved" if is_sure else "dispatch", target))
+        unsettled = (
+            {s for each in filed.through.values() for s in each} if len(wanted) > 1 else None
+        )
+        is_open = filed.through and (unsettled is None or not unsettled <= verdicts.keys())
+        for target in targets:
+            for sense in self._dispatched(filed, target) if is_open else ():
+                verdicts.setdefault(sense, ("dispatch", target))
+            for sense in filed.loose:
+                if sense not in verdicts and self._may_mean(sense, target):
+                    verdicts[sense] = "guess", target
+        return verdicts
 
-def _find(document: Document, name: str) -> Iterator[int]:
-    # With the look-behind first, `re` could not skip ahead to the name.
-    pattern = rf"{re.escape(name)}(?<!\w.{{{len(name)}}})"
-    if name[-1] not in "?!=":
-        # In these languages, user? is another name than user.
-        pattern += r"(?!\w|[?!](?!=))" if document.language in ("ruby", "elixir") else r"(?!\w)"
-    return (match.start() for match in re.finditer(pattern, document.text))
+    def is_common(self, name: str) -> bool:
+        """Whether a guess that goes by this name alone is worth little."""
+        return len(words(name)) < 2 or len(self.occurrences(name).definitions) > 1
 
-
-def occurrences(document: Document, name: str) -> dict[int, list[int]]:
-    """By line, the columns at which the name stands as a whole word."""
-    found: dict[int, list[int]] = {}
-    text, line, line_start, counted = document.text, 1, 0, 0
-    for offset in _find(document, name):
-        if feeds := text.count("\n", counted, offset):
-            line, line_start = line + feeds, text.rfind("\n", counted, offset) + 1
-        counted = offset
-        found.setdefault(line, []).append(offset - line_start)
-    return found
-
-
-def _may_define(document: Document, name: str) -> bool:
-    """Outlines are slow, and most files that have a name only use it."""
-    if document.language not in _NEVER_QUALIFIED:
-        return True
-    for at in _find(document, name):
-        before = document.text[max(0, at - 200) : at].rpartition("\n")[2]
-        is_use = before.rstrip().endswith(_BEFORE_A_USE) or is_import(before)
-        if not is_use and document.masker.kind_at(at) == "code":
+    def is_likely(self, use: Use) -> bool:
+        """Whether it is more than a guess at a common name. `repo.save` may well be Repo's."""
+        name = use.target.definition.name
+        if use.basis != "guess" or not self.is_common(name):
             return True
-    return False
+        document = self.project.document(use.site.path)
+        end = document.offset_of(*use.site[1:3])
+        receiver = compiled(_RECEIVER).search(document.text, max(0, end - 120), end)
+        if not receiver:
+            return len(self.occurrences(name).definitions) == 1
+        *outer, _ = use.target.definition.symbol.split(".")
+        if not (outer and receiver[1]):  # a builder's type is named where its chain starts
+            first = document.offset_of(statement_start(document, use.site.line), 0)
+            return bool(outer) and outer[-1] in document.text[max(first, end - 2000) : end]
+        said = words(receiver[1])
+        return bool(said) and words(outer[-1])[-len(said) :] == said
+
+    def _file(self, name: str) -> _Filed:
+        filed = _Filed(Occurrences(self.resolver, name), {}, {}, [], [])
+        for sense in filed.occurrences.senses:
+            meaning = sense.meaning
+            if isinstance(meaning, Found):
+                for each in meaning.definitions:
+                    filed.direct.setdefault(each, []).append(sense)
+                if meaning.through:
+                    filed.through.setdefault(meaning.through, []).append(sense)
+                if meaning.through and self._is_structural(meaning.through):
+                    filed.structural.append(sense)
+            elif isinstance(meaning, Unknown | Outside):
+                filed.loose.append(sense)
+        return filed
+
+    def _is_structural(self, declared: Defined) -> bool:
+        """Whether a type may stand in for this one without being known to derive from it."""
+        forms, kind = self.resolver.file(declared.path).forms, declared.definition.kind
+        if forms is PYTHON:
+            return "Protocol" in self.resolver.bases(declared)
+        return kind in ("interface", "trait") or (kind == "type" and forms is JAVASCRIPT)
+
+    def _dispatched(self, filed: _Filed, target: Defined) -> Iterator[Sense]:
+        """The calls of another definition that may reach this one when the program runs."""
+        if target.definition.kind not in ("function", "property"):
+            return
+        if not (forms := forms_of(self.project.types[target.path])):
+            return
+        file, owner = self.resolver.file(target.path), self.resolver.owner_of(target)
+        if owner and forms is not GO:
+            for each in self._related(owner):
+                yield from filed.through.get(each, ())
+        is_member = file.is_member(target.definition)
+        is_free = (
+            forms.has_structural_types
+            or forms is PYTHON
+            or (is_member and not self._is_plain(owner))
+        )
+        if is_free and (is_member or forms is JAVASCRIPT):
+            platform = platform_of(file.document.language)
+            fitting = (s for s in filed.structural if s.platform == platform)
+            yield from (s for s in fitting if forms is not GO or self._implements(s, target, owner))
+
+    def _is_plain(self, owner: Defined | None) -> bool:
+        """Not an anonymous class or an `impl` for any type, and with no base that is unknown."""
+        return bool(
+            owner and owner.definition.kind != "impl" and "" not in self.resolver.ancestors(owner)
+        )
+
+    def _implements(self, sense: Sense, method: Defined, owner: Defined | None) -> bool:
+        """Whether a Go type, or one that embeds it, has all of the interface's methods."""
+        assert isinstance(sense.meaning, Found) and sense.meaning.through
+        resolver, interface = self.resolver, sense.meaning.through
+        count = len(resolver.file(method.path).signature(method.definition).parameters)
+        if not resolver.takes(sense.meaning.definitions[0], count):
+            return False
+        needed = [
+            each.name
+            for path, part in (interface, *resolver.own_ancestors(interface))
+            for each in resolver.file(path).children(part)
+        ]
+        return owner is None or any(
+            any(type(base) is str for base in resolver.ancestors(each))
+            or all(resolver.find(each, name, "call") for name in needed)
+            for each in (owner, *self._subtypes(owner))
+        )
+
+    def _find_related(self, owner: Defined) -> set[Defined]:
+        """The types whose values may have this one's methods: as overrides, or mixed in."""
+        resolver = self.resolver
+        related = set(resolver.own_ancestors(owner))
+        inherited = {each for sub in self._subtypes(owner) for each in resolver.own_ancestors(sub)}
+        return related | (inherited - {owner} - set(self._subtypes(owner)))
+
+    def _find_subtypes(self, owner: Defined) -> list[Defined]:
+        """Those that name it as a base, and theirs."""
+        resolver, found = self.resolver, [owner]
+        for base in found:
+            for path in self.project.files_with(base.definition.name):
+                if forms_of(self.project.types[path]) and len(found) < _MOST_SUBTYPES:
+                    named = self._types_naming(path, base.definition.name)
+                    types = (resolver.canonical(Defined(path, each)) for each in named)
+                    found += [t for t in types if base in resolver.bases(t) and t not in found]
+        return found[1:]
+
+    def _types_naming(self, path: str, name: str) -> list[Definition]:
+        """The types that have this name in their own lines, outside their methods."""
+        file = self.resolver.file(path)
+        scopes = dict.fromkeys(map(file.scope_at, whole_words(file.source, name)))
+        return [scope for scope in scopes if scope and is_type(scope)]
+
+    def _may_mean(self, sense: Sense, target: Defined) -> bool:
+        language, meaning = self.project.types[target.path], sense.meaning
+        if sense.platform not in (platform_of(language), ANY_PLATFORM):
+            return False
+        if sense.is_by_name or not (forms := forms_of(language)):
+            return isinstance(meaning, Unknown)
+        file, definition = self.resolver.file(target.path), target.definition
+        is_member, is_function = file.is_member(definition), definition.kind == "function"
+        if is_function and is_member and forms.has_fields_apart and not sense.is_call:
+            return False
+        if sense.arguments is not None and not self.resolver.takes(target, sense.arguments):
+            return False
+        is_extension = is_function and self._is_extension(target)
+        if isinstance(meaning, Outside):
+            return bool(meaning.member) and (is_extension or self._may_stand_in(meaning, target))
+        assert isinstance(meaning, Unknown)
+        if meaning.is_member:  # a module is a value in Python and JavaScript
+            return (
+                is_member
+                or is_extension
+                or not forms.is_static
+                or forms.has_implicit_this
+                or is_type(definition)
+            )
+        return not is_member or not is_function
+
+    def _is_extension(self, function: Defined) -> bool:
+        """Whether it adds a method to a type that may be a library's."""
+        file, owner = self.resolver.file(function.path), self.resolver.owner_of(function)
+        if file.forms in (RUST, RUBY):
+            kind, name = (owner.definition.kind, owner.definition.name) if owner else ("", "")
+            return kind in ("impl", "trait") or (file.forms is RUBY and name in PLAIN)
+        line = function.definition.line
+        header = "\n".join(file.document.code_lines[line - 1 : line + 1])
+        return bool(file.forms.extension and re.search(file.forms.extension, header))
+
+    def _may_stand_in(self, outside: Outside, method: Defined) -> bool:
+        """Whether a value of a library's type may be of the method's type."""
+        file = self.resolver.file(method.path)
+        if not (outside.type_name and file.is_member(method.definition)):
+            return False
+        owner = self.resolver.owner_of(method)
+        if owner is None or file.forms is GO:
+            return True
+        return any(type(each) is str for each in self.resolver.ancestors(owner))
 
 
-def definitions_of(document: Document, name: str) -> list[Definition]:
-    if not _may_define(document, name):
-        return []
-    # An impl or extension adds to a type that is defined elsewhere.
-    return [d for d in document.named(name) if d.kind != "impl"]
-
-
-def definitions_named(document: Document, symbol: str) -> list[Definition]:
-    """`symbol` is as an outline gives it, such as a route's, or is the end of one."""
-    name = _SEPARATOR.sub(".", symbol.strip().removesuffix("()"))
-    # Outlines are slow, and a definition's last word is in its file.
-    if not all(word in document.text for word in re.findall(r"\w+", name)[-1:]):
-        return []
-    every = [each for each in document.definitions_and_variables if each.kind != "impl"]
-    exact = [each for each in every if each.symbol in (symbol, name)]
-    return exact or [each for each in every if each.symbol.endswith(f".{name}")]
-
-
-def use_columns(document: Document, name: str) -> dict[int, list[int]]:
-    """The name's occurrences, less the one in each definition of it."""
-    found = occurrences(document, name)
-    for definition in definitions_of(document, name):
-        if found.get(definition.line):
-            del found[definition.line][0]
-    return {line: columns for line, columns in found.items() if columns}
-
-
-def use_at(path: str, document: Document, name: str, line: int, columns: Sequence[int]) -> Use:
-    text = document.lines[line - 1]
-
-    def is_code(column: int) -> bool:
-        kind = document.kind_at(line, column)
-        return kind == "code" or (kind == "markup" and text.startswith("(", column + len(name)))
-
-    match = Match(line, text, [(c, c + len(name)) for c in columns]).pieces()[0]
-    return Use(path, match, document.section_at(line).definition, any(map(is_code, columns)))
-
-
-def called_as(definition: Definition | None) -> str | None:
-    """The name that a function's callers write, or None if it is no named function."""
-    if definition is None or definition.kind not in FUNCTION_KINDS or definition.name == "default":
-        return None
-    *outer, name = definition.symbol.split(".")
-    name = outer[-1] if outer and name in CONSTRUCTORS else name
-    return name if _NAME.fullmatch(name) else None
-
-
-UsesOf = Callable[[set[str]], Mapping[str, Sequence[Use]]]
-"""For each name, its uses in code."""
-
-
-def add_callers(uses: Sequence[Use], name: str, depth: int, uses_of: UsesOf) -> bool:
-    """Climb level by level, following each name once. Returns whether a bound stopped it."""
-    followed, level, was_cut = {name}, list(uses), False
-    for _ in range(depth - 1):
-        callees: dict[str, Use] = {}
-        for use in level:
-            if use.is_code and (called := called_as(use.enclosing)):
-                if called in followed:
-                    use.is_repeat = True
-                elif len(followed) > MOST_FUNCTIONS:
-                    was_cut = True
-                else:
-                    followed.add(called)
-                    callees[called] = use
-        if not callees:
-            break
-        level = []
-        for called, callers in uses_of(set(callees)).items():
-            use = callees[called]
-            use.callers = nearest_first(use, callers)[:MOST_CALLERS]
-            use.omitted_callers = len(callers) - len(use.callers)
-            was_cut |= use.omitted_callers > 0
-            level += use.callers
-    return was_cut
-
-
-def nearest_first(callee: Use, callers: Sequence[Use]) -> list[Use]:
-    """A use nearby most likely means this function. Tests and imports matter least."""
-
-    def remoteness(use: Use) -> tuple[bool, int]:
-        shared = commonpath([use.path, callee.path])
-        return is_test(use.path) or use.enclosing is None, -len(shared)
-
-    return sorted(callers, key=remoteness)
+@contextmanager
+def open_names(workspace: Workspace, within: tuple[str, ...] = ()) -> Iterator[Names]:
+    """A name means the same whatever a request's filters are, so this sees every file."""
+    # Configuration is never shown. It says which folder a package's name stands for.
+    with workspace.open(Filters(within), frozenset(["config"])) as documents:
+        yield Names(Project(documents))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from semchan.errors import UsageError
-from semchan.names.uses import CONSTRUCTORS
+from semchan.names.languages import CONSTRUCTORS
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
 from semchan.source.changes import RevisionRange, commit_id, parse_range

@@ -104,6 +104,15 @@ class Documents:
         """Those of the lines that the diff touches, if there is one."""
         return sorted(set(self.diff.of(path).touched) & set(lines)) if self.diff else lines
 
+    def adopt_findings(self, wider: "Documents") -> None:
+        """Take over what another reader has learned of this one's files."""
+        own = self.scope.types
+        self._unreadable |= {path: skip for path, skip in wider._unreadable.items() if path in own}
+        self._with_bad_bytes |= wider._with_bad_bytes & own.keys()
+        for note, paths in wider._flawed.items():
+            if shared := paths & own.keys():
+                self._flawed.setdefault(note, set()).update(shared)
+
     def is_generated(self, path: str) -> bool:
         repository, own_path = self.scope.locate(path)
         known = self.scope.selections[repository].generated

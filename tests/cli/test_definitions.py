@@ -75,20 +75,22 @@ def test_outline_in_each_shape(app):
     assert shown.startswith("api.py\n  3-6  class Api\n  4-6    function erase\n")
 
 
-def test_refs_gives_definitions_then_uses_and_says_how_it_matched(app):
+def test_refs_gives_definitions_then_uses_and_mentions_last(app):
     found = refs(app, "erase")
     assert [(d["path"], d["symbol"]) for d in found["definitions"]] == [
         ("api.py", "Api.erase"),
         ("store.py", "erase"),
     ]
-    assert [(u["path"], u["line"], u["symbol"], "in_text" in u) for u in found["uses"]] == [
-        ("api.py", 6, "Api.erase", False),
-        ("api.py", 9, "handle", True),
-        ("api.py", 10, "handle", False),
-        ("store.py", 5, "", False),
-        ("web.js", 2, 'app.get("/x")', False),
+    uses = [(u["path"], u["line"], u["symbol"], u["certainty"]) for u in found["uses"]]
+    assert uses == [
+        ("api.py", 6, "Api.erase", "resolved"),
+        ("api.py", 10, "handle", "resolved"),
+        ("store.py", 5, "", "resolved"),
+        ("api.py", 9, "handle", "mention"),
+        ("web.js", 2, 'app.get("/x")', "mention"),
     ]
-    assert "by name" in found["notes"][0] and "2 definitions share erase" in found["notes"][0]
+    assert [u["line"] for u in found["uses"] if "in_text" in u] == [9]
+    assert "2 definitions share erase" in found["notes"][0]
     assert [d["symbol"] for d in refs(app, "Api::erase()")["definitions"]] == ["Api.erase"]
     assert [d["kind"] for d in refs(app, "ITEMS")["definitions"]] == ["variable"]
 
@@ -119,7 +121,7 @@ def test_a_vast_tree_is_bounded_and_says_so(tmp_path):
     found = refs(Repo(tmp_path, {"a.py": code}), "log", "--depth=3")
     assert (len(found["uses"]), found["total"]) == (20_000, 30_000)
     assert (len(found["uses"][0]["callers"]), found["uses"][0]["omitted_callers"]) == (25, 74)
-    assert "stopped at the limit" in found["notes"][1]
+    assert "stopped at the limit" in " ".join(found["notes"])
 
 
 def test_refs_that_cannot_be_answered(app):

@@ -48,7 +48,7 @@ def place_facts(place: Place, paths: JsonPaths) -> dict[str, Any]:
             "handler": entry.handler,
         }
         if entry.location:
-            path, handler, _ = entry.location
+            path, handler = entry.location
             lines = {"start_line": handler.start_line, "end_line": handler.end_line}
             fields["entry_point"]["defined_at"] = paths.fields(path) | lines
     return {name: value for name, value in fields.items() if value}

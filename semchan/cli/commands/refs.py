@@ -19,7 +19,8 @@ def run(arguments: Refs, home: str) -> bool:
         raise UsageError("no name given; try `semchan refs check_password`")
     name, *paths = arguments.operands
     with open_paths(arguments, home, paths) as (workspace, filters):
-        found = find_references(workspace, ReferenceRequest(name, filters, arguments.depth))
+        request = ReferenceRequest(name, filters, arguments.depth, with_namesakes=arguments.all)
+        found = find_references(workspace, request)
     if arguments.shape == "json":
         sys.stdout.write(references.as_json(found, json_paths(workspace)))
     else:

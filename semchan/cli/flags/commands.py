@@ -85,10 +85,15 @@ class Similar(Search):
 class Refs(Command, Where, Json, Colour, WhichFiles):
     name, usage = "refs", "NAME [PATH...]"
     summary = "show where a name is defined, and every use of it"
-    examples = ("refs check_password", "refs Api.erase --depth 3 -T test")
+    examples = (
+        "refs check_password",
+        "refs Api.erase --depth 3 -T test",
+        "refs app/store.py:erase",
+    )
 
     title = "what"
     depth = value("--depth N", "levels of callers to show (1)", whole_number(1, 20), 1)
+    all = switch("--all", "also list the uses that mean something else of that name")
 
 
 class Outline(Command, Where, Json, Colour, WhichFiles):

@@ -7,14 +7,16 @@ from typing import Any
 from semchan.cli.printers.style import Style
 from semchan.matching.as_json import JsonPaths, definition_as_json
 from semchan.matching.hits import Match
+from semchan.names.callers import UseLine
 from semchan.names.references import References
-from semchan.names.uses import Use
-from semchan.text.display import BOLD, FAINT, plural, valid_unicode, visible
+from semchan.text.display import BOLD, FAINT, valid_unicode, visible
 
 
-def _use_as_json(use: Use, paths: JsonPaths) -> dict[str, Any]:
+def _use_as_json(use: UseLine, paths: JsonPaths) -> dict[str, Any]:
     optional = {
-        "in_text": not use.is_code,
+        "in_text": use.in_text,
+        "means": use.means,
+        "not_followed": use.is_unfollowed,
         "callers": [_use_as_json(caller, paths) for caller in use.callers],
         "omitted_callers": use.omitted_callers,
         "repeat": use.is_repeat,
@@ -23,6 +25,8 @@ def _use_as_json(use: Use, paths: JsonPaths) -> dict[str, Any]:
         "line": use.match.line,
         "symbol": use.symbol,
         "text": use.match.text,
+        "certainty": use.certainty,
+        "kind": use.role,
     }
     return fields | {name: value for name, value in optional.items() if value}
 
@@ -36,6 +40,7 @@ def as_json(found: References, paths: JsonPaths) -> str:
         ],
         "uses": [_use_as_json(use, paths) for use in found.uses],
         "total": found.total,
+        "elsewhere": found.elsewhere,
         "notes": [valid_unicode(str(note)) for note in (*found.coverage.notes, *found.notes)],
     }
     return json.dumps(fields) + "\n"
@@ -50,16 +55,13 @@ def as_text(found: References, style: Style) -> Iterator[str]:
     yield from _uses(found.uses, "", style)
 
 
-def _uses(uses: Sequence[Use], indent: str, style: Style) -> Iterator[str]:
+def _uses(uses: Sequence[UseLine], indent: str, style: Style) -> Iterator[str]:
     for use in uses:
-        label = f"in {use.symbol}" if use.symbol else "top level"
-        label += (
-            ", comment or string" * (not use.is_code) + ", callers shown elsewhere" * use.is_repeat
-        )
-        yield _line(use.path, use.match, label, indent, style)
+        where = f"in {use.symbol}" if use.symbol else "top level"
+        yield _line(use.path, use.match, ", ".join([where, *use.remarks]), indent, style)
         yield from _uses(use.callers, indent + "  ", style)
         if use.omitted_callers:
-            yield style.paint(f"{indent}  and {plural(use.omitted_callers, 'other')}", FAINT) + "\n"
+            yield style.paint(f"{indent}  and {visible(use.omissions)}", FAINT) + "\n"
 
 
 def _line(path: str, match: Match, label: str, indent: str, style: Style) -> str:

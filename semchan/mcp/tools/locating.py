@@ -9,7 +9,7 @@ from semchan.errors import UnlistedError, UsageError
 from semchan.mcp.bounds import no_such_path
 from semchan.mcp.places import Address, parse_place
 from semchan.mcp.tools.base import ToolCall
-from semchan.names.uses import definitions_named
+from semchan.names.references import definitions_named
 from semchan.source.kinds import is_test, kind_of
 from semchan.source.paths import is_under
 from semchan.text.document import Document
@@ -92,7 +92,7 @@ def by_name(context: ToolCall, name: str) -> list[Located]:
         raise UsageError(f"{name} has {len(found):,} definitions; read one such as {some}")
     return [
         Located(_of(Address(path), definition), context.service.document(path))
-        for path, definition, _ in found
+        for path, definition in found
     ]
 
 

@@ -12,8 +12,8 @@ from semchan.mcp.tools.base import PAGED, Outcome, Tool, ToolCall, array, paged,
 from semchan.mcp.tools.filters import MAX_TOP_K, SHARED, Filtered
 from semchan.mcp.tools.listing import ListedLine, listed, preview
 from semchan.mcp.tools.outline import DEFINITION
-from semchan.names.references import ReferenceRequest
-from semchan.names.uses import Defined, Use, called_as
+from semchan.names.callers import UseLine
+from semchan.names.references import DefinitionLine, ReferenceRequest
 from semchan.settings import MAX_RESULTS
 from semchan.source.kinds import is_test
 from semchan.text.display import plural, visible
@@ -26,14 +26,14 @@ class _Listed(NamedTuple):
     depth: int
     name: str
     """What is used: the name that was asked for, or a function that leads to it."""
-    use: Use
+    use: UseLine
 
 
 class ReferencesTool(Filtered, Tool):
     tool_name, title = "semchan_references", "Find a name's uses"
     description = (
-        "Where a name is defined and every use of it, each with the function that it lies in. "
-        "Matches by name, not by type. Filters are as in semchan_search."
+        "A name's definition and callers, following imports and types. A use that cannot be "
+        "settled is marked possible. Filters are as in semchan_search."
     )
     outputs = record(
         {
@@ -41,7 +41,7 @@ class ReferencesTool(Filtered, Tool):
             "definitions": array(record(_LINE | DEFINITION)),
             "uses": array(
                 record(
-                    _LINE | {"line": "integer", "symbol": "string"},
+                    _LINE | {"line": "integer", "symbol": "string", "certainty": "string"},
                     in_text="boolean",
                     depth="integer",
                     calls="string",
@@ -55,7 +55,7 @@ class ReferencesTool(Filtered, Tool):
     one_of = ("name",)
     undescribed = SHARED
 
-    name = text("Such as erase or Api.erase.")
+    name = text("Such as erase, Api.erase or api.py:erase.")
     depth = integer("2 adds the callers' callers, and so on.", 1, maximum=_DEEPEST)
 
     def run(self, context: ToolCall) -> Outcome:
@@ -89,32 +89,34 @@ class ReferencesTool(Filtered, Tool):
         return Outcome("\n".join([*lines, *ending]), {"name": self.name, **fields})
 
 
-def _by_level(uses: Sequence[Use], name: str) -> Iterator[_Listed]:
+def _by_level(uses: Sequence[UseLine], name: str) -> Iterator[_Listed]:
     level = [_Listed(1, name, use) for use in uses]
     while level:
         yield from level
         level = [
-            _Listed(depth + 1, called_as(use.enclosing) or "", caller)
+            _Listed(depth + 1, use.symbol.rpartition(".")[2], caller)
             for depth, _, use in level
             for caller in use.callers
             if not is_test(use.path)  # a test's callers only share its name
         ]
 
 
-def _row(use: Use) -> ListedLine:
-    return ListedLine(
-        use.path, use.match.line, use.symbol, preview(use.match.text, use.match.spans)
-    )
+def _row(use: UseLine) -> ListedLine:
+    said = "".join(f" ({visible(remark)})" for remark in use.remarks)
+    said += f" (callers left out: {visible(use.omissions)})" if use.omitted_callers else ""
+    text = preview(use.match.text, use.match.spans) + said
+    return ListedLine(use.path, use.match.line, use.symbol, text)
 
 
 def _use(entry: _Listed) -> Json:
-    row = _row(entry.use)
-    fields = {"path": row.path, "line": row.line, "symbol": row.symbol, "preview": row.text}
-    fields |= {"uri": row.place.uri} | ({} if entry.use.is_code else {"in_text": True})
+    use, row = entry.use, _row(entry.use)
+    fields = {"path": row.path, "line": row.line, "symbol": row.symbol, "certainty": use.certainty}
+    fields |= {"preview": preview(use.match.text, use.match.spans), "uri": row.place.uri}
+    fields |= {"in_text": True} if use.in_text else {}
     return fields | ({"depth": entry.depth, "calls": entry.name} if entry.depth > 1 else {})
 
 
-def _definition(defined: Defined) -> Json:
+def _definition(defined: DefinitionLine) -> Json:
     path, definition, line = defined
     uri = Address(path, definition.start_line, definition.end_line).uri
     return {"path": path, **definition_as_json(definition), "preview": preview(line), "uri": uri}

@@ -1,0 +1,250 @@
+"""Find every place where a name is written, under any alias, and what it means there."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from semchan.names.declarations import EXPORTED, Declarations, whole_words
+from semchan.names.languages import JAVASCRIPT, PHP, RUBY, forms_of, platform_of
+from semchan.names.meanings import (
+    UNKNOWN,
+    UNKNOWN_MEMBER,
+    Defined,
+    Found,
+    Meaning,
+    Module,
+    Namespace,
+    Unknown,
+    Variable,
+)
+from semchan.names.resolver import Resolver
+from semchan.text.document import Document
+from semchan.text.outline import Definition
+from semchan.text.regex_parts import compiled
+from semchan.text.statements import is_import
+
+Role = Literal["call", "value", "import", "mention"]
+ANY_PLATFORM = "any"
+"""That of a template, whose calls go to whatever renders it."""
+
+_TEMPLATES, _COMPONENTS = ("html", "template"), ("vue", "svelte")
+_BEFORE_A_TEMPLATES_CALL = r"(?:\||\{\{-?)\s*+\Z"
+_BEFORE_A_CALLABLE = r"""\[\s*+(\$this|[\w\\]++)(?:::class)?\s*+,\s*+['"]\Z"""
+_BEFORE_A_SENT_SYMBOL = r"(?:&|\b(?:send|public_send|try|method)[( ]):\Z"
+_BEFORE_A_RENAMED = r"([\w$]++[?!]?)(?:\s*+[=:]\s*+[\w$.]*+|,? :)\Z"
+_AFTER_A_RENAMED = r"[ \t\r]*+(?:[;,}\n]|\Z)"
+_MOST_ALIASES = 50
+
+
+class Site(NamedTuple):
+    path: str
+    line: int
+    column: int
+    name: str
+    """As it is written here."""
+    role: Role
+
+
+class Sense(NamedTuple):
+    """All that decides which definitions a site can be a use of."""
+
+    meaning: Meaning
+    platform: str
+    is_call: bool = False
+    arguments: int | None = None
+    """How many it is called with, where that tells functions apart."""
+    is_by_name: bool = False
+    """The language, or the way in which the name is written, allows no more than a guess."""
+
+
+class Occurrences:
+    def __init__(self, resolver: Resolver, name: str) -> None:
+        self.definitions: list[Defined] = []
+        self.senses: dict[Sense, list[Site]] = {}
+        self.mentions: list[Site] = []
+        self._resolver, self._project, self._name = resolver, resolver.project, name
+        self._words = [name]
+        for word in self._words:  # reading one word can add its aliases
+            for path in self._project.files_with(word):
+                self._read(path, self._project.document(path), word)
+
+    def _add_alias(self, word: str) -> None:
+        if word not in (*self._words, "default", "exports") and len(self._words) < _MOST_ALIASES:
+            self._words.append(word)
+
+    def _read(self, path: str, document: Document, word: str) -> None:
+        offsets = list(_offsets(document, word))
+        if not offsets:
+            return
+        file = self._project.declarations(path) if forms_of(document.language) else None
+        defined = [each for each in document.named(word) if each.kind != "impl"]
+        if word == self._name:
+            self.definitions += (Defined(path, each) for each in defined)
+        own = {_name_at(document, file, each) for each in defined}
+        if file and file.forms is JAVASCRIPT:
+            self._follow_default(file)
+        for offset in (each for each in offsets if each not in own):
+            role, sense = self._sense(path, document, file, offset, word)
+            site = Site(path, *document.position_of(offset), word, role)
+            if sense and (word == self._name or self._is_named(sense.meaning)):
+                self.senses.setdefault(sense, []).append(site)
+                if file and self._is_named(sense.meaning):
+                    self._follow_alias(file, offset, site)
+            elif word == self._name:
+                self.mentions.append(site)
+
+    def _is_named(self, meaning: Meaning) -> bool:
+        if isinstance(meaning, Found):
+            return meaning.definitions[0].definition.name == self._name
+        return isinstance(meaning, Unknown) and meaning.name == self._name
+
+    def _follow_alias(self, file: Declarations, offset: int, site: Site) -> None:
+        text = file.code.text
+        if site.role == "import" and (binding := file.binding_at(offset)):
+            self._add_alias(binding.name.removeprefix(EXPORTED))
+        elif site.role == "value" and not file.document.function_at(site.line):
+            renamed = compiled(_BEFORE_A_RENAMED).search(text, max(0, offset - 120), offset)
+            if renamed and compiled(_AFTER_A_RENAMED).match(text, offset + len(site.name)):
+                self._add_alias(renamed[1])
+
+    def _follow_default(self, file: Declarations) -> None:
+        """Each importer gives a default export a name of its own."""
+        if "default" not in file.source and "module.exports" not in file.source:
+            return
+        default = self._resolver.member(file.path, Module(file.path), "default", "value")
+        if not self._is_named(self._settled(default, is_call=True)):
+            return
+        folder, name = posixpath.split(file.path.rpartition(".")[0])
+        for path in self._project.files_with(
+            posixpath.basename(folder) if name == "index" else name
+        ):
+            if forms_of(self._project.types[path]) is JAVASCRIPT:
+                importer = self._project.declarations(path)
+                required = (b for some in importer.bindings(None).values() for b in some if b.value)
+                for each in (*importer.imports(), *required):
+                    is_whole = (
+                        each.member == "default" or "require(" in importer.source[each.at :][:80]
+                    )
+                    if is_whole and self._is_named(
+                        self._settled(self._resolver.assigned(path, each), is_call=True)
+                    ):
+                        self._add_alias(each.name.removeprefix(EXPORTED))
+
+    def _sense(
+        self, path: str, document: Document, file: Declarations | None, offset: int, word: str
+    ) -> tuple[Role, Sense | None]:
+        text, language, end = document.text, document.language, offset + len(word)
+        kind, platform = document.masker.kind_at(offset), platform_of(language)
+        before, is_call = text[max(0, offset - 120) : offset], text.startswith("(", end)
+        if kind == "markup" and language in _COMPONENTS and file:
+            found = self._resolver.bare(path, len(text) - 1, word, "value")
+            is_known = is_call or found != UNKNOWN or bool(document.named(word))
+            meaning = UNKNOWN_MEMBER if found == UNKNOWN else self._settled(found, is_call)
+            return ("call", Sense(meaning, platform, True, None, True)) if is_known else _MENTION
+        if kind == "markup" or (kind != "comment" and language == "template"):
+            is_filter = language in _TEMPLATES and compiled(_BEFORE_A_TEMPLATES_CALL).search(before)
+            sense = Sense(UNKNOWN_MEMBER, ANY_PLATFORM, True, is_by_name=True)
+            return ("call", sense) if is_call or is_filter else _MENTION
+        is_whole = kind == "string" and language == "php" and text[end : end + 1] in "'\""
+        if is_whole and (owner := compiled(_BEFORE_A_CALLABLE).search(before)):
+            holder = self._resolver.named(path, offset, owner[1])
+            return "value", Sense(self._resolver.member(path, holder, word, "call"), platform, True)
+        if kind != "code":
+            return _MENTION
+        if file is None:
+            role: Role = "call" if is_call else "value"
+            role = "import" if is_import(before.rpartition("\n")[2] + word) else role
+            return role, Sense(UNKNOWN_MEMBER, platform, is_call, is_by_name=True)
+        return self._in_code(file, offset, word)
+
+    def _in_code(self, file: Declarations, offset: int, word: str) -> tuple[Role, Sense | None]:
+        resolver, code, path = self._resolver, file.code, file.path
+        platform = platform_of(file.document.language)
+        if (sigil := code.text[offset - 1 : offset]) in _SIGILS.get(file.forms, ()):
+            return "value", Sense(resolver.meaning_at(path, offset - 1, sigil + word), platform)
+        if resolver.receiver_end(file, offset) is None or file.is_in_import(offset):
+            binding = file.binding_at(offset)
+            if binding and (binding.member or binding.module is not None):
+                is_bound = binding.module is not None or binding.name.startswith(EXPORTED)
+                found = (resolver.bound if is_bound else resolver.assigned)(path, binding)
+                return "import", Sense(self._settled(found, True), platform, True)
+            if binding and not binding.is_assignment and not binding.name.startswith(EXPORTED):
+                return "value", Sense(Variable(path, (binding,)), platform)
+            if file.is_in_import(offset) or self._is_label(file, offset):
+                return _MENTION
+            if file.forms is RUBY and sigil == ":":
+                return self._symbol(file, offset, word)
+        is_call = resolver.wanted_at(file, offset, word) != "value"
+        meaning = self._settled(resolver.meaning_at(path, offset, word), is_call)
+        if isinstance(meaning, Namespace):
+            meaning = resolver.outside(path, meaning)
+        count = self._arguments(file, offset + len(word)) if is_call else None
+        if isinstance(meaning, Found):
+            meaning, count = meaning if count is None else resolver.fitting(meaning, count), None
+        is_named = file.forms.has_fields_apart and code.text.endswith("::", 0, offset)
+        role: Role = "call" if is_call or sigil in ("@", "<") else "value"
+        return role, Sense(meaning, platform, is_call or is_named, count)
+
+    def _is_label(self, file: Declarations, offset: int) -> bool:
+        starts = {max(0, file.code.previous(offset) - 1), max(0, offset - 1)}
+        return any(compiled(file.forms.label).match(file.code.text, start) for start in starts)
+
+    def _symbol(self, file: Declarations, offset: int, word: str) -> tuple[Role, Sense | None]:
+        """Ruby names a method with a symbol, but most symbols are only keys."""
+        found = self._resolver.bare(file.path, offset, word, "call")
+        if compiled(_BEFORE_A_SENT_SYMBOL).search(file.code.text, max(0, offset - 20), offset):
+            return "call", Sense(UNKNOWN_MEMBER, "ruby", True)
+        is_declared = not file.document.function_at(file.document.position_of(offset)[0])
+        if isinstance(found, Found) and is_declared:
+            return "value", Sense(found, "ruby", is_by_name=True)
+        return _MENTION
+
+    def _arguments(self, file: Declarations, end: int) -> int | None:
+        code = file.code
+        if not (
+            file.forms.counts_arguments and code.text.startswith("(", end) and code.partner(end)
+        ):
+            return None
+        given = code.arguments(end)
+        # In Go one call, or one slice, can stand for several arguments.
+        is_spread = (
+            given and file.forms.has_structural_types and code.text[given[-1][1] - 1] in ")."
+        )
+        return None if is_spread else len(given)
+
+    def _settled(self, meaning: Meaning, is_call: bool) -> Meaning:
+        """A variable stands for its definition, or for the function that it holds."""
+        if not isinstance(meaning, Variable) or not meaning.bindings:
+            return meaning
+        held = self._resolver.value_of(meaning)
+        if isinstance(held, Found) and self._is_named(held):
+            first = held.definitions[0]
+            if is_call or not self._project.declarations(first.path).is_member(first.definition):
+                return held
+        document = self._project.document(meaning.path)
+        lines = {document.position_of(each.at)[0] for each in meaning.bindings[:10]}
+        named = document.named(meaning.bindings[0].name.lstrip("$"))
+        if defined := tuple(Defined(meaning.path, each) for each in named if each.line in lines):
+            return Found(defined)
+        is_taken = meaning.bindings[0].member == self._name and isinstance(held, Unknown)
+        return Unknown(True, self._name) if is_taken else meaning
+
+
+_MENTION: tuple[Role, None] = "mention", None
+_SIGILS = {PHP: ("$",), RUBY: ("@",), JAVASCRIPT: ("#", "$")}
+
+
+def _offsets(document: Document, word: str) -> Iterator[int]:
+    # In these languages, user? is another name than user.
+    has_marks = document.language in ("ruby", "elixir")
+    longer = re.compile(r"[?!](?!=)" if has_marks else "(?!)").match
+    found = whole_words(document.text, word)
+    return (offset for offset in found if not longer(document.text, offset + len(word)))
+
+
+def _name_at(document: Document, file: Declarations | None, definition: Definition) -> int:
+    if file:
+        return file.name_at(definition)
+    column = next(whole_words(document.line(definition.line), definition.name), 0)
+    return document.offset_of(definition.line, column)

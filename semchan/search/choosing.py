@@ -146,7 +146,9 @@ class SnippetChooser(Chooser):
     def _hit(self, choice: Choice, is_careful: bool) -> Hit:
         document = self._documents.get(choice.path)
         functions = narrowing.functions_in(choice, document)
-        if len(functions) > 1 and choice.passage.definition in (f.definition for f in functions):
+        # An example is compared by its code. A name in it may be only a patch's context.
+        may_rename = len(functions) > 1 and not isinstance(self._query, Example)
+        if may_rename and choice.passage.definition in (f.definition for f in functions):
             best = narrowing.best_named(document, functions, self._parsed, self._closeness)
             choice = choice._replace(passage=choice.passage._replace(definition=best.definition))
         hit = super()._hit(choice, is_careful)

@@ -85,5 +85,6 @@ def test_a_saved_baseline_still_knows_its_places(baseline, tmp_path):
     topics = report(repo, "-k0", "--baseline", baseline)["topics"]
     assert sum(topic["known"] for topic in topics) > 5
     new = {(topic["id"], place["path"]) for topic in topics for place in topic["results"]}
-    # A secret in a command's flag was under no topic before.
-    assert new - {("secrets", "app/routes.py")} == {("commands", "new.py")}
+    # That release did not list a secret in a command's flag or in a URL.
+    unlisted = {("secrets", "app/routes.py"), ("secrets", "web/hooks.js")}
+    assert new - unlisted == {("commands", "new.py")}

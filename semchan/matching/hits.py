@@ -9,7 +9,11 @@ from semchan.text.chunks import MAX_CHUNK_CHARS, PIECE_CHARS, PIECE_OVERLAP
 from semchan.text.display import plural
 from semchan.text.document import Document
 from semchan.text.lines import Span
+from semchan.text.words import stem, words
 from semchan.workspace.documents import Coverage
+
+# More terms would not fit on one line, and later hits are seldom read.
+_TERMS_TAUGHT, _TEACHING_HITS = 8, 10
 
 
 class Match(NamedTuple):
@@ -106,9 +110,29 @@ class Answer(NamedTuple):
     """With a regular expression, how many lines match, shown or not."""
     nearest: str | None = None
     """The file of the nearest chunk, whether or not that passed the cutoff."""
-    terms: tuple[str, ...] = ()
-    """Those that were added to the question, and that the hits contain."""
+    added: tuple[str, ...] = ()
+    """The terms that were added to the question, the most telling first."""
     source: TermSource | None = None
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The added terms that the first hits contain. It follows any cut of the hits."""
+        if not self.source:
+            return ()
+        text = "\n".join(line for hit in self.hits[:_TEACHING_HITS] for line in hit.lines)
+        folded, own = text.lower(), set(map(stem, words(text)))
+        found = [t for t in self.added if t.lower() in folded and own >= set(map(stem, words(t)))]
+        return tuple(_most_telling(found) if self.source.name == "phrasebook" else found)
+
+
+def _most_telling(terms: Sequence[str]) -> list[str]:
+    """Leave out those that are part of another, or another form of an earlier one."""
+    parts = {word for term in terms if len(words(term)) > 1 for word in words(term)}
+    distinct: dict[str, str] = {}
+    for term in terms:
+        if term not in parts:
+            distinct.setdefault(stem("".join(words(term))), term)
+    return list(distinct.values())[:_TERMS_TAUGHT]
 
 
 class Results(NamedTuple):

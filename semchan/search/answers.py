@@ -42,7 +42,8 @@ def fused(answers: Sequence[Answer], top: int) -> Answer:
         query="; ".join(dict.fromkeys(answer.query for answer in answers)),
         hits=hits[: top or None],
         more=0 < top < len(hits) or any(answer.more for answer in good),
-        terms=tuple(dict.fromkeys(term for answer in counted for term in answer.terms)),
+        added=tuple(dict.fromkeys(term for answer in counted for term in answer.added)),
+        source=next((answer.source for answer in counted if answer.source), None),
         notes=list(dict.fromkeys(note for answer in counted for note in answer.notes)),
     )
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from semchan.embed.base import Vectors, normalise
 from semchan.embed.builtin import builtin_embedder
-from semchan.matching.hits import Hit, TermSource
+from semchan.matching.hits import TermSource
 from semchan.search import phrasebook
 from semchan.search.candidates import Candidate
 from semchan.search.query import ParsedQuery
@@ -29,7 +29,7 @@ _UNRELATED, _RELATED, _LEAST_TRUST = 0.12, 0.33, 0.15
 _LOST = 0.4
 # Terms bring some code nearer to any question. Against off-topic ones, this is added to a distance.
 _GUESS_DOUBT, _PHRASEBOOK_DOUBT = 0.03, 0.05
-_ROWS_EXPLAINED, _TERMS_TAUGHT = 3, 8
+_ROWS_EXPLAINED = 3
 
 
 class Expansion(NamedTuple):
@@ -55,19 +55,6 @@ class Expansion(NamedTuple):
         doubt = _PHRASEBOOK_DOUBT if self.source.name == "phrasebook" else _GUESS_DOUBT
         distances = [nearest / unrelated, *self.own_distances]
         return unrelated * (sum(distances) / len(distances) + doubt)
-
-    def taught_by(self, hits: Sequence[Hit]) -> tuple[str, ...]:
-        """The terms that the hits contain, less those that are part of another."""
-        text = "\n".join(line for hit in hits for line in hit.lines).lower()
-        own = {stem(word) for hit in hits for line in hit.lines for word in words(line)}
-        found = [t for t in self.terms if t.lower() in text and own.issuperset(map(stem, words(t)))]
-        if self.source.name != "phrasebook":
-            return tuple(found)
-        parts = {word for term in found if len(words(term)) > 1 for word in words(term)}
-        distinct = {
-            stem("".join(words(term))): term for term in reversed(found) if term not in parts
-        }
-        return tuple(term for term in found if term in distinct.values())[:_TERMS_TAUGHT]
 
 
 def stems_of(written: Iterable[str]) -> list[str]:

@@ -24,7 +24,7 @@ from semchan.search.expansion import Expander, Expansion, blended, stems_of
 from semchan.search.grouping import Choice
 from semchan.search.query import ParsedQuery, is_foreign, is_prose, parse_query
 from semchan.search.ranking import rank
-from semchan.search.request import DEFAULT_TOP, Example, Mode, Query, Question, SearchRequest
+from semchan.search.request import Example, Mode, Query, Question, SearchRequest
 from semchan.search.rescoring import Rescorer
 from semchan.search.retrieval import Retriever
 from semchan.settings import MAX_RESULTS
@@ -137,19 +137,23 @@ class _Searcher:
     def _plan(self, query: Query, vector: Vectors) -> _Plan:
         parsed, mode = parse_query(query), self._request.mode
         guess, source, notes = self._guess(query, parsed)
-        if mode == "hybrid" and not guess and is_foreign(query, self._retriever.knows):
-            mode = "keyword"
-            if not query.patterns:
-                fact = (
-                    "the built-in model lacks most of these words, so they were matched as they are"
-                )
-                notes.append(Note("language", fact, "--embed-url sets another model", ""))
         terms = "" if mode == "vector" else parsed.full_text
-        if mode != self._request.mode:  # a number alone would make any gibberish find something
-            terms = " ".join(term for term in terms.split() if not term.isdigit())
         # Only the vector search returns every chunk that holds a match.
         asked = StoreQuery(vector, mode != "keyword" or bool(query.patterns), terms)
-        return _Plan(query, parsed, mode, asked, guess, source, notes)
+        plan = _Plan(query, parsed, mode, asked, guess, source, notes)
+        return plan if guess else self._unaided(plan)
+
+    def _unaided(self, plan: _Plan) -> _Plan:
+        """Without a guess, a question in words that the model lacks can only be matched by them."""
+        if plan.mode != "hybrid" or not is_foreign(plan.query, self._retriever.knows):
+            return plan
+        # A number alone would make any gibberish find something.
+        terms = " ".join(term for term in plan.asked.terms.split() if not term.isdigit())
+        asked = plan.asked._replace(by_vector=bool(plan.query.patterns), terms=terms)
+        fact = "the built-in model lacks most of these words, so they were matched as they are"
+        note = Note("language", fact, "--embed-url sets another model", "")
+        notes = plan.notes if plan.query.patterns else [*plan.notes, note]
+        return plan._replace(mode="keyword", asked=asked, notes=notes)
 
     def _guess(
         self, query: Query, parsed: ParsedQuery
@@ -170,7 +174,10 @@ class _Searcher:
         unrelated, with_rows = self._retriever.model.unrelated, self._uses_phrasebook(plan)
         expander = Expander(plan.query.text, plan.parsed, alone.found, unrelated, encode)
         expansion = expander.from_guess(plan.guess, plan.source, with_rows)
-        if not (expansion := expansion or (expander.from_phrasebook() if with_rows else None)):
+        if not expansion:
+            plan = self._unaided(plan)
+            expansion = expander.from_phrasebook() if self._uses_phrasebook(plan) else None
+        if not expansion:
             return plan
         vector = expansion.meaning
         if not self._is_built_in:
@@ -235,9 +242,7 @@ class _Searcher:
         nearest = None if query.patterns else nearest_file(found, model.unrelated)
         answer = Answer(query.label, hits, bool(relaxed), more, notes, chooser.total, nearest)
         if expansion:
-            return answer._replace(
-                terms=expansion.taught_by(hits[:DEFAULT_TOP]), source=expansion.source
-            )
+            return answer._replace(added=expansion.terms, source=expansion.source)
         return answer
 
     def _rescored(

@@ -82,8 +82,8 @@ def _notes(results: Results, has_counts: bool) -> Iterator[str]:
     yield from map(str, results.coverage.notes)
     for answer in results.answers:
         own = list(map(str, answer.notes))
-        if has_counts and answer.terms:
-            own.append(f"added terms in these hits: {', '.join(answer.terms)}")
+        if has_counts and (terms := answer.terms):
+            own.append(f"added terms in these hits: {', '.join(terms)}")
         if has_counts and answer.total:
             own.append(_count_of_matches(answer, answer.total))
         lead = f'"{answer.query}": ' if len(results.answers) > 1 else ""

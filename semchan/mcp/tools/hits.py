@@ -97,9 +97,9 @@ class FindsHits(FilteredByDiff, Tool):
         if self.diff:
             notes.append(_REMOVED_LINES)
         ending, fields = paged(self.offset, len(hits), more, notes)
-        if answer.terms:
-            fields["terms"] = list(answer.terms)
-            ending.insert(0, f"Terms in these hits: {visible(' '.join(answer.terms))}")
+        if terms := answer._replace(hits=hits).terms:
+            fields["terms"] = list(terms)
+            ending.insert(0, f"Terms in these hits: {visible(' '.join(terms))}")
         if answer.total is not None:
             fields["total"] = answer.total
             ending.insert(0, f"{plural(answer.total, 'matching line')} in all.")

@@ -15,7 +15,7 @@ SERVER = {"name": "semchan", "version": __version__}
 CAPABILITIES: Json = {"tools": {}, "resources": {}, "prompts": {}, "completions": {}}
 INSTRUCTIONS = (
     "Search and read this repository's code, in fewer calls than grep and cat. The short path: "
-    "1. semchan_search with `queries`: the question, and guesses at the code's own words. "
+    "1. semchan_search with the question as `query`, and guesses at the code's words as `terms`. "
     "2. semchan_references on a name from the hits, for its callers. "
     "3. semchan_read_file with `places`: all the names and URIs that you need, in one call. "
     "semchan_search with only `regex` lists every matching line; semchan_audit lists routes and "

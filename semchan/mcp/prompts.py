@@ -18,8 +18,8 @@ _PROMPTS = {
         "question",
         "What to find out, such as: where is input validated?",
         "Answer this question about the repository: {}\n\n"
-        "1. Call semchan_search with `queries`: the question, and two or three guesses at the "
-        "words that the code would use.\n"
+        "1. Call semchan_search with the question as `query`, and as `terms` about ten words or "
+        "identifiers that the code would use.\n"
         "2. Call semchan_references on the names that matter, to see who calls them.\n"
         "3. Read those definitions by name, in one semchan_read_file call with `places`. A preview "
         "is not evidence.\n"

@@ -84,13 +84,12 @@ def checked_text(text: str) -> str:
 
 def checked_terms(given: Sequence[str]) -> tuple[str, ...]:
     """The terms in these texts, which separate them by spaces or commas."""
-    listed = [re.findall(r"[^\s,]+", text) for text in given]
-    listed = [[term for term in each if re.search(r"[^\W_]", term)] for each in listed]
-    if not all(listed):
+    listed = dict.fromkeys(re.findall(r"[^\s,]+", " ".join(given)))
+    terms = tuple(term for term in listed if re.search(r"[^\W_]", term))
+    if given and not terms:
         raise UsageError(
             'the terms are empty; give words that the code may have, as in "jitter backoff"'
         )
-    terms = tuple(dict.fromkeys(term for each in listed for term in each))
     if len(terms) > MOST_TERMS or any(len(term) > _LONGEST_TERM for term in terms):
         limits = f"{MOST_TERMS} words of up to {_LONGEST_TERM} characters"
         raise UsageError(

@@ -32,7 +32,8 @@ def _search(arguments: Grep, home: str) -> bool:
     if len(texts) > MAX_QUERIES:
         raise UsageError(f"there are over {MAX_QUERIES:,} queries; split the file")
     if not files and paths and _is_missing(paths[0], arguments):
-        raise UsageError(f"{paths[0]}: no such file or directory; quote a query of several words")
+        several = "the terms, and a query" if arguments.terms else "a query"
+        raise UsageError(f"{paths[0]}: no such file or directory; quote {several} of several words")
     terms = checked_terms(arguments.terms)
     queries = [Question(checked_text(text), terms=terms) for text in texts]
     with open_paths(arguments, home, paths) as (workspace, filters):

@@ -48,6 +48,7 @@ def test_context_and_separators(repo):
 def test_json_has_the_promised_fields(shared_repo):
     answer = shared_repo.answer("password", "-k1", cwd="app")
     [hit] = answer.pop("results")
+    assert answer.pop("terms") == []
     assert answer == {"query": "password", "relaxed": False, "more": False, "notes": []}
     assert list(hit) == "path start_line end_line line score distance text symbol".split()
     assert (hit["path"], hit["symbol"]) == ("app/accounts.py", "check_password")

@@ -9,7 +9,8 @@ from semchan.search.rescoring import DEEP, NORMAL
 from tests.search.test_stages import chunk
 from tests.support.repos import MODEL_DIR, PROJECT, assert_refused
 
-SENTENCE = "where is a password checked"
+# In the code's own words, so that the phrasebook leaves it to the transformer.
+SENTENCE = "compare a password with the stored hash"
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,8 @@ SENTENCE = "where is a password checked"
         (Question(SENTENCE), "keyword", "normal", None),
         (Question(SENTENCE, ("def",)), "hybrid", "normal", None),
         (Question("check a password"), "hybrid", "normal", None),
+        (Question(f"{SENTENCE} " * 5), "hybrid", "normal", None),
+        (Question(f"{SENTENCE} " * 5), "hybrid", "deep", DEEP),
         (Question("check_password"), "hybrid", "deep", DEEP),
     ],
 )

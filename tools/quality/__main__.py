@@ -14,7 +14,16 @@ from typing import Any
 
 from tools.checkouts import check_out
 from tools.quality.history import is_history, questions_by_checkout
-from tools.quality.labels import AUDIT_LABELS, Lines, Question, figures, read_labels
+from tools.quality.labels import (
+    AUDIT_LABELS,
+    Guesses,
+    Lines,
+    Question,
+    figures,
+    guess_for,
+    read_guesses,
+    read_labels,
+)
 
 OFF_TOPIC = Path(__file__).with_name("off_topic.txt").read_text().splitlines()
 
@@ -27,6 +36,18 @@ def ask(command: list[str], repository: Path, queries: list[str]) -> list[dict[s
     if len(answers) != len(queries):
         sys.exit(f"{repository}: {run.stderr}")
     return answers
+
+
+def ask_labelled(
+    command: list[str], repository: Path, questions: list[Question], guesses: Guesses | None
+) -> list[dict[str, Any]]:
+    if guesses is None:
+        return ask(command, repository, [question.text for question in questions])
+    # --terms holds for all the queries of a process.
+    return [
+        ask([*command, f"--terms={guess_for(each, guesses)}"], repository, [each.text])[0]
+        for each in questions
+    ]
 
 
 def checkouts(file: Path, given: argparse.Namespace) -> Iterator[tuple[Path, list[Question]]]:
@@ -42,7 +63,7 @@ def score(labels: Path, given: argparse.Namespace, command: list[str]) -> None:
     outcomes, labelled, stray = [], [], []
     for file in sorted(labels.glob("*.tsv")):
         for folder, questions in checkouts(file, given):
-            labelled += (answers := ask(command, folder, [question.text for question in questions]))
+            labelled += (answers := ask_labelled(command, folder, questions, given.guessed))
             if not is_history(file):
                 # Rescoring only reorders hits, so it cannot change which queries find any.
                 stray += ask([*command, "--fast"], folder, OFF_TOPIC)
@@ -77,6 +98,12 @@ def main() -> None:
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--checkouts", type=Path, required=True)
     parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))
+    parser.add_argument(
+        "--guessed",
+        type=lambda name: read_guesses(Path(name)),
+        metavar="FILE",
+        help="each query's terms: lines of a query, its terms and perhaps a language, with tabs",
+    )
     parser.add_argument("--misses", type=int, default=10)
     given, grep_flags = parser.parse_known_args()
     command = [sys.executable, str(given.pyz.resolve()), "grep", "--json", "-f-", *grep_flags]

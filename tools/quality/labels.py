@@ -10,6 +10,9 @@ AUDIT_LABELS = Path(__file__).with_name("audit")
 RANKS = 10
 LINES_PER_RANK = 60
 
+Guesses = dict[tuple[str, str], str]
+"""Terms by query and language. Those with an empty language are for any."""
+
 
 class Lines(NamedTuple):
     path: str
@@ -21,6 +24,7 @@ class Question(NamedTuple):
     category: str
     text: str
     targets: list[Lines]
+    language: str = ""
 
 
 class Labels(NamedTuple):
@@ -40,13 +44,31 @@ def parse_target(text: str) -> Lines:
 
 def read_labels(file: Path) -> Labels:
     header, *rows = file.read_text().splitlines()
+    repository, commit, root, *language = header.split()[1:]
     questions = []
     for row in filter(str.strip, rows):
         category, text, *columns = row.split("\t")
         targets = [parse_target(target) for column in columns for target in column.split()]
-        questions.append(Question(category, text, targets))
-    repository, commit, root = header.split()[1:4]
+        questions.append(Question(category, text, targets, " ".join(language)))
     return Labels(file.stem, repository, commit, root, questions)
+
+
+def read_guesses(file: Path) -> Guesses:
+    guesses = {}
+    for number, line in enumerate(file.read_text().splitlines(), 1):
+        match line.split("\t"):
+            case [text, terms]:
+                guesses[text, ""] = terms
+            case [text, terms, language]:
+                guesses[text, language] = terms
+            case _ if line.strip():
+                sys.exit(f"{file}:{number}: a line has a query, a tab and its terms")
+    return guesses
+
+
+def guess_for(question: Question, guesses: Guesses) -> str:
+    terms = guesses.get((question.text, question.language)) or guesses.get((question.text, ""))
+    return terms or sys.exit(f"no terms are given for the query: {question.text}")
 
 
 def figures(hits: list[Lines], targets: list[Lines]) -> tuple[float, bool, float]:

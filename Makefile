@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/ready
 SOURCE := $(shell find semchan -type f -not -path '*/__pycache__/*')
 
-.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-growth bench-agent bench-outlines docs model phrasebook lock clean always
+.PHONY: run test test-programs lint test-endpoint test-dist test-hosts conformance soak bench-quality bench-speed bench-growth bench-agent bench-outlines bench-references docs model phrasebook lock clean always
 
 run: semchan.pyz
 	@$(BIN)/python semchan.pyz grep -- "$$QUERY" "$$DIR"
@@ -76,6 +76,9 @@ bench-agent: semchan.pyz
 bench-outlines: build/outlines/ready
 	build/outlines/bin/python -m tools.outlines --labels $(LABELS) --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
 
+bench-references: semchan.pyz build/resolvers/ready
+	$(BIN)/python -m tools.references --clones $(CLONES) --checkouts $(CHECKOUTS) $(FLAGS)
+
 docs: $(READY)
 	$(BIN)/python -m tools.flag_reference
 
@@ -99,6 +102,13 @@ build/semble/ready: requirements/semble.txt
 build/outlines/ready: requirements/outlines.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet -r $<
+	touch $@
+
+build/resolvers/ready: requirements/references.txt
+	$(PYTHON) -m venv $(@D)/python
+	$(@D)/python/bin/pip install --quiet -r $<
+	npm install --silent --prefix $(@D) typescript@5.9.3
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D)/go -c conda-forge go-nocgo=1.26.3
 	touch $@
 
 build/llama/bin/llama-server:

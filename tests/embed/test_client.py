@@ -5,9 +5,9 @@ import time
 import numpy as np
 import pytest
 
-from semchan.embed import client
+from semchan.embed import transport
 from semchan.embed.base import normalise
-from semchan.embed.client import Client, embeddings_url
+from semchan.embed.client import Client
 from semchan.errors import EmbedError, UsageError
 from semchan.settings import Endpoint, Secret
 from tests.support.fake_endpoint import FakeEndpoint
@@ -18,7 +18,7 @@ TEXTS = ["send an email", "resize the image"]
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(client, "FIRST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(transport, "FIRST_BACKOFF_SECONDS", 0)
 
 
 def embed(endpoint, texts=TEXTS, **settings):
@@ -38,13 +38,13 @@ def assert_right(endpoint, vectors):
     ],
 )
 def test_urls(base, url):
-    assert embeddings_url(base) == url
+    assert Client.api.url_at(base) == url
 
 
 @pytest.mark.parametrize("base", ["localhost:80", "file:///x", "http://h:x/", "http://u:pw@h/v1"])
 def test_bad_urls(base):
     with pytest.raises(UsageError) as error:
-        embeddings_url(base)
+        Client.api.url_at(base)
     assert "pw" not in str(error.value)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from semchan.embed import client, vector_cache
+from semchan.embed import transport, vector_cache
 from semchan.embed.identity import model_key, prefixes
 from semchan.errors import EmbedError
 from semchan.index import update
@@ -20,7 +20,7 @@ from tests.support.indexes import ask, contents, folder_of, found_paths
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(client, "FIRST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(transport, "FIRST_BACKOFF_SECONDS", 0)
 
 
 def paid_file(workspace):

@@ -28,7 +28,7 @@ class SourceError(SemchanError):
 
 
 class EmbedError(SemchanError):
-    """The embedding model or endpoint failed."""
+    """The embedding model, its endpoint or the chat model failed."""
 
 
 class StorageError(SemchanError):

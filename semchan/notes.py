@@ -9,6 +9,7 @@ NoteKind = Literal[
     "encoding",
     "copies",
     "language",
+    "chat",
     "stale",
     "relaxed",
     "no-match",

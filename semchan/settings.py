@@ -17,6 +17,8 @@ MAX_RESULTS = 20_000
 MAX_LISTED_LINES = 1_000_000
 # SQLite's amalgamation, about the largest source file in common use, is 9 MB.
 DEFAULT_MAX_FILESIZE = 16 * 1024 * 1024
+# With this wait for a chat model, a search still ends within the 25 s of an MCP call.
+CHAT_SECONDS, CHAT_RETRIES = 15.0, 2
 
 
 class Secret(str):
@@ -56,6 +58,8 @@ class Settings(NamedTuple):
     """Empty for the byte order mark's, or else UTF-8."""
     model_dir: str = ""
     """Where the rescoring model is, if not in the build or the home."""
+    chat: Endpoint | None = None
+    """The chat model that guesses a question's terms."""
 
 
 def config_path() -> str:

@@ -16,6 +16,7 @@ _HEADINGS = {
     "index": "The index",
     "which files": "Which files count",
     "endpoint": "Endpoint",
+    "chat model": "Chat model",
     "rescoring": "Rescoring",
 }
 

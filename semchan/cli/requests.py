@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from semchan.cli.flags.base import Flags
 from semchan.cli.flags.commands import Grep, Search
-from semchan.cli.flags.groups import Diffing, Embedding, Indexing, Where, WhichFiles
+from semchan.cli.flags.groups import Chatting, Diffing, Embedding, Indexing, Where, WhichFiles
 from semchan.errors import UsageError
 from semchan.matching.patterns import as_regex
 from semchan.matching.request import ContextLines, MatchRequest, Without
 from semchan.search.request import DEFAULT_TOP, Query, SearchRequest
-from semchan.settings import Endpoint, Secret, Settings
+from semchan.settings import CHAT_RETRIES, CHAT_SECONDS, Endpoint, Secret, Settings
 from semchan.source.languages import type_named
 from semchan.source.paths import is_under
 from semchan.workspace.filters import Filters
@@ -41,6 +41,15 @@ def endpoint_from(flags: Embedding) -> Endpoint | None:
     )
 
 
+def chat_from(flags: Chatting) -> Endpoint | None:
+    if not flags.chat_url.strip():
+        return None
+    key = Secret(os.environ.get("SEMCHAN_CHAT_KEY", ""))
+    return Endpoint(
+        flags.chat_url, flags.chat_model, key, timeout=CHAT_SECONDS, retries=CHAT_RETRIES
+    )
+
+
 def settings_from(command: Flags, home: str) -> Settings:
     """A command that lacks some of these flags gets their defaults."""
     flags = Indexing(command.given)
@@ -58,6 +67,7 @@ def settings_from(command: Flags, home: str) -> Settings:
         ),
         flags.encoding,
         flags.model_dir,
+        chat_from(Chatting(command.given)),
     )
 
 

@@ -10,14 +10,7 @@ from typing import Any
 import numpy as np
 
 from semchan.embed.base import Vectors, normalise
-from semchan.embed.transport import (
-    BAD_REQUEST,
-    CHECK_CREDIT,
-    Api,
-    HttpReply,
-    Transport,
-    speaks_of_keys,
-)
+from semchan.embed.transport import CHECK_CREDIT, Api, HttpReply, Transport
 from semchan.errors import EmbedError
 
 _DROP_DIMENSIONS = "some servers refuse --embed-dimensions, so try without it"
@@ -131,12 +124,8 @@ class Client(Transport):
         return vectors
 
     def _refusal_of(self, texts: Sequence[str], reply: HttpReply) -> Exception:
-        reason = self._reason_in(reply.body)
-        what = f"answered {reply.status}: {reason}"
-        # A refusal may quote the code. If that speaks of keys, the check of the server decides.
-        if reply.status in BAD_REQUEST and (
-            not speaks_of_keys(reason) or any(map(speaks_of_keys, texts))
-        ):
+        reason, what = self._reason_in(reply.body), self._refused(reply)
+        if self._blames_content(reply, texts):
             is_suspect = self._endpoint.dimensions and re.search("(?i)dimension|param", reason)
             return self._batch_error(what, _DROP_DIMENSIONS if is_suspect else "")
         if reply.status == 429 and not reply.lacks_credit and _TOO_LARGE.search(reason):

@@ -15,7 +15,7 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from email.message import Message
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -34,8 +34,7 @@ _NOTABLE_WAIT_SECONDS = 5
 _SECRET_NAME = re.compile("key|token|secret|sig|pass|auth|code", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 CHECK_CREDIT = "check the account's plan and credit"
-# The fault may be in what this request holds, so another may pass.
-BAD_REQUEST = (400, 413, 422)
+_BAD_REQUEST = (400, 413, 422)
 # No server's reason is this long, but a web page or an echo of the request may be.
 _MOST_REASON_CHARS = 2000
 _QUOTA_NAME = re.compile(r'"quota(?:Id|_limit)"\s*:\s*"([^"]+)"')
@@ -113,10 +112,6 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-def speaks_of_keys(text: str) -> bool:
-    return bool(_BAD_KEY.search(text))
-
-
 def _requested_wait(headers: Message, body: str) -> float | None:
     if delay := _RETRY_DELAY.search(body):  # Gemini sends no header
         return float(delay[1])
@@ -174,7 +169,7 @@ class Transport:
         key = endpoint.key.strip()
         given = urllib.parse.parse_qsl(parts.query)
         secrets = [key, *(v for name, v in given if len(v) > 11 or _SECRET_NAME.search(name))]
-        self._secrets = [re.compile(_any_spelling(each), re.IGNORECASE) for each in secrets if each]
+        self._secrets = {each: re.compile(_any_spelling(each), re.I) for each in secrets if each}
         self._headers = {"Content-Type": "application/json", "User-Agent": f"semchan/{__version__}"}
         if re.search(r"[^ -~]", key):
             raise UsageError(
@@ -204,9 +199,13 @@ class Transport:
         return self._redact(reason)[:_MOST_REASON_CHARS]
 
     def _redact(self, text: str) -> str:
-        for secret in self._secrets:
-            text = secret.sub("***", text)
-        return " ".join(text.split())
+        return " ".join(self._masked(text).split())
+
+    def _masked(self, text: str, shortest: int = 0) -> str:
+        for secret, spellings in self._secrets.items():
+            if len(secret) >= shortest:
+                text = spellings.sub("***", text)
+        return text
 
     def _with_retries(
         self,
@@ -257,10 +256,19 @@ class Transport:
                 raise PassingError(f"timed out; {self.api.if_slow}", 500) from None
             raise PassingError(f"dropped the connection ({cause})") from None
 
+    def _blames_content(self, reply: HttpReply, texts: Sequence[str]) -> bool:
+        """Whether the fault may be in what this request held, so that another may pass."""
+        if reply.status not in _BAD_REQUEST:
+            return False
+        # A refusal may quote the texts. If those speak of keys, its wording proves nothing.
+        return any(map(_BAD_KEY.search, texts)) or not _BAD_KEY.search(self._reason_in(reply.body))
+
+    def _refused(self, reply: HttpReply) -> str:
+        return f"answered {reply.status}: {self._reason_in(reply.body)}"
+
     def _refusal(self, reply: HttpReply) -> Exception:
         status, headers, body = reply
-        reason = self._reason_in(body)
-        what = f"answered {status}: {reason}"
+        reason, what = self._reason_in(body), self._refused(reply)
         if 300 <= status < 400:
             target = headers.get("Location", "").partition("?")[0]
             return self.error(
@@ -272,7 +280,7 @@ class Transport:
             return self.error(what, f"run again when the quota is renewed{self.api.if_stopped}")
         if status in (408, 409, 429) or (status >= 500 and status != 501):
             return PassingError(what, status, _requested_wait(headers, body))
-        if status in (401, 403) or (status in BAD_REQUEST and speaks_of_keys(reason)):
+        if status in (401, 403) or (status in _BAD_REQUEST and _BAD_KEY.search(reason)):
             return self.error(what, self.api.check_key)
         remedies = {
             402: CHECK_CREDIT,

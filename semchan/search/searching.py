@@ -1,6 +1,7 @@
 """Take each query of a request through the stages of a search."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from semchan.embed.base import Vectors
@@ -28,6 +29,7 @@ from semchan.search.request import Example, Mode, Query, Question, SearchRequest
 from semchan.search.rescoring import Rescorer
 from semchan.search.retrieval import Retriever
 from semchan.settings import MAX_RESULTS
+from semchan.source.languages import main_languages
 from semchan.text.words import words
 from semchan.workspace.documents import Documents
 from semchan.workspace.workspace import Workspace
@@ -37,6 +39,7 @@ POOL = 100
 # Three chunks can merge into one snippet, so this still yields MAX_RESULTS.
 MAX_POOL = 3 * MAX_RESULTS
 _ROWS_AT_ONCE = 10_000
+_LANGUAGES_NAMED = 3
 
 
 class _Plan(NamedTuple):
@@ -67,11 +70,9 @@ def search(workspace: Workspace, request: SearchRequest) -> Results:
 
 
 def _search(workspace: Workspace, request: SearchRequest) -> Results:
-    rescorer = workspace.caches.kept(Rescorer, workspace.settings, workspace.observer.notify)
-
     def answer_all(documents: Documents) -> list[Answer]:
         answers, count = [], len(request.queries)
-        for answer in _Searcher(request, documents, rescorer).answers():
+        for answer in _Searcher(request, documents, workspace).answers():
             answers.append(answer)
             if count > 1:
                 workspace.observer.progress(Progress(len(answers), count, "searching", "queries"))
@@ -81,8 +82,9 @@ def _search(workspace: Workspace, request: SearchRequest) -> Results:
 
 
 class _Searcher:
-    def __init__(self, request: SearchRequest, documents: Documents, rescorer: Rescorer) -> None:
-        self._rescorer = rescorer
+    def __init__(self, request: SearchRequest, documents: Documents, workspace: Workspace) -> None:
+        self._settings, self._caches = workspace.settings, workspace.caches
+        self._rescorer = self._caches.kept(Rescorer, self._settings, workspace.observer.notify)
         self._request = request
         self._documents = documents
         self._retriever = Retriever(documents)
@@ -158,8 +160,23 @@ class _Searcher:
     def _guess(
         self, query: Query, parsed: ParsedQuery
     ) -> tuple[Sequence[str], TermSource, list[Note]]:
-        """The asker's terms."""
-        return query.terms if isinstance(query, Question) else (), TermSource("asker"), []
+        """The asker's terms, or else a chat model's."""
+        own, chat = query.terms if isinstance(query, Question) else (), self._settings.chat
+        if own or chat is None or not self._request.expand or not is_prose(query, parsed):
+            return own, TermSource("asker"), []
+        from semchan.embed.chat import Guesser  # urllib is slow to import
+
+        guesser = self._caches.kept(Guesser, chat, self._settings.home)
+        try:
+            guess = guesser.guess(query.text, self._languages)
+        except EmbedError as error:
+            note = Note("chat", f"searched without the chat model: {error}")
+            return (), TermSource("chat"), [note]
+        return guess.terms, TermSource("chat", evidence=(guess.answer,)), []
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        return main_languages(self._documents.scope.types.values(), _LANGUAGES_NAMED)
 
     def _uses_phrasebook(self, plan: _Plan) -> bool:
         # Its weights are those of the built-in model.

@@ -1,5 +1,8 @@
 """File types by extension, by name and by interpreter. The type names serve `--type`."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 # An entry with a leading dot is an extension; any other is a whole file name. All lower case.
 CODE = {
     "abap": ".abap",
@@ -132,6 +135,16 @@ ALIASES = {
 }  # fmt: skip
 
 TYPES = CODE | CONFIG | DOCS | STYLES
+
+
+def main_languages(types: Iterable[str], most: int) -> list[str]:
+    """The commonest, by their fullest names. Not a user's own types, which may be private."""
+    counts = Counter(name for name in types if name in CODE)
+    commonest = sorted(counts, key=lambda name: (-counts[name], name))[:most]
+    return [
+        max([name, *(alias for alias in ALIASES if ALIASES[alias] == name)], key=len)
+        for name in commonest
+    ]
 
 
 def type_named(name: str) -> str:

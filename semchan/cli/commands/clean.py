@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Clean
+from semchan.embed import replies
 from semchan.embed.identity import BUILT_IN
 from semchan.embed.transformer.location import MODELS, SUGGESTED, WEIGHTS_NAME, cache_path
 from semchan.errors import StorageError, UsageError
@@ -42,6 +43,7 @@ def run(arguments: Clean, home: str) -> bool:
     # It holds vectors of every repository's code, and is quick to fill again.
     with suppress(FileNotFoundError):
         os.remove(cache_path(home))
+    replies.remove_all(home)  # they tell what was asked, and belong to no one repository
     return True
 
 
@@ -106,6 +108,7 @@ def _remove_indexes(indexes: list[str], whose: str) -> None:
 
 def _clean_home(home: str) -> None:
     _remove_indexes(_indexes_in(home), f"in {home}")
+    replies.remove_all(home)
     for name in (WEIGHTS_NAME, os.path.basename(cache_path(home)), SUGGESTED):
         with suppress(FileNotFoundError):
             os.remove(os.path.join(home, MODELS, name))

@@ -12,10 +12,10 @@ from collections.abc import Callable
 
 from semchan.cli.flags.commands import Doctor
 from semchan.cli.opening import locate_whole, open_workspace
-from semchan.cli.requests import settings_from
+from semchan.cli.requests import chat_from, settings_from
 from semchan.embed.transformer.location import weights_path
 from semchan.errors import SemchanError, SourceError, StorageError
-from semchan.settings import Settings
+from semchan.settings import Endpoint, Settings
 from semchan.source.git import find_git
 from semchan.text.display import plural, visible
 
@@ -86,6 +86,16 @@ def _model(settings: Settings) -> str:
     return f"{client.shown_url} gave {dimensions} dimensions in {time.monotonic() - started:.2f} s"
 
 
+def _chat(endpoint: Endpoint) -> str:
+    from semchan.embed.chat import ChatClient, prompt_for
+
+    client = ChatClient(endpoint._replace(retries=0))
+    started = time.monotonic()
+    guess = client.guess_in(client.answer(prompt_for("wait longer after each failure", ["python"])))
+    count, first = plural(len(guess.terms), "term"), " ".join(guess.terms[:5])
+    return f"{client.shown_url} gave {count} in {time.monotonic() - started:.2f} s: {first}"
+
+
 _CHECKS: dict[str, Callable[[Settings], str]] = {
     "python": _python,
     "git": _git,
@@ -105,6 +115,8 @@ def _index(arguments: Doctor, home: str) -> str:
 
 def run(arguments: Doctor, home: str) -> bool:
     checks = dict(_CHECKS)
+    if chat := chat_from(arguments):
+        checks["chat"] = lambda _: _chat(chat)
     if arguments.verify or arguments.operands:
         checks["index"] = lambda _: _index(arguments, home)
     failed = []

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from semchan.cli import console
 from semchan.cli.flags.commands import Mcp
-from semchan.cli.flags.groups import Indexing
+from semchan.cli.flags.groups import Chatting, Indexing
 from semchan.cli.opening import locate_whole, trees_at
 from semchan.cli.requests import settings_from
 from semchan.errors import UsageError
@@ -21,7 +21,7 @@ from semchan.source.git import has_dot_git
 from semchan.source.tree import Tree
 from semchan.source.user_files import read_user_file
 
-_URL_VARIABLE = "SEMCHAN_EMBED_URL"
+_URL_VARIABLES = {"embed_url": "SEMCHAN_EMBED_URL", "chat_url": "SEMCHAN_CHAT_URL"}
 
 
 def run(arguments: Mcp, home: str, archive: str | None) -> bool:
@@ -35,15 +35,16 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
             paths = [
                 os.path.normpath(os.path.join(location.root, each)) for each in location.prefixes
             ]
-            entry = _stdio_entry(host, _server_argv(arguments, archive, paths), settings)
+            entry = _stdio_entry(host, arguments, _server_argv(arguments, archive, paths), settings)
         print(entry, flush=True)
         console.note(f"add this to {hosts.FILES[host]}; then {hosts.NEXT_STEPS[host]}")
         if arguments.http:
             console.note("start the server with `semchan mcp --http --compact --also untracked`")
-        elif _has_secret(arguments.embed_url):
-            console.note(
-                f"the endpoint's URL may hold a secret, so set {_URL_VARIABLE} for the host"
-            )
+        else:
+            for variable in _secret_urls(arguments).values():
+                console.note(
+                    f"the endpoint's URL may hold a secret, so set {variable} for the host"
+                )
         return True
     # A command collects garbage rarely, since it ends soon. A server does not end.
     gc.set_threshold(20_000, 10, 10)
@@ -82,25 +83,29 @@ def _server_argv(arguments: Mcp, archive: str | None, paths: list[str]) -> list[
     untracked = UNTRACKED_CODE if could_show_secrets else "untracked"
     if not {"untracked", untracked} & set(arguments.also):
         argv += ["--also", untracked]
-    carried = {"wait", *(flag.options["dest"] for _, flag in Indexing.declared())}
-    if _has_secret(arguments.embed_url):
-        carried.remove("embed_url")
+    settings = (*Indexing.declared(), *Chatting.declared())
+    carried = {"wait", *(flag.options["dest"] for _, flag in settings)} - set(
+        _secret_urls(arguments)
+    )
     for _, flag in arguments.declared():
         if (key := flag.options["dest"]) in carried and key in arguments.given:
             argv += flag.spelled(arguments.given[key])
     return argv
 
 
-def _has_secret(url: str) -> bool:
-    return "@" in url or "?" in url
+def _secret_urls(arguments: Mcp) -> dict[str, str]:
+    """The flags whose URL may hold a secret, each with the variable that can stand for it."""
+    urls = {key: arguments.given.get(key, "") for key in _URL_VARIABLES}
+    return {key: _URL_VARIABLES[key] for key, url in urls.items() if "@" in url or "?" in url}
 
 
-def _stdio_entry(host: str, argv: list[str], settings: Settings) -> str:
+def _stdio_entry(host: str, arguments: Mcp, argv: list[str], settings: Settings) -> str:
     # Hosts pass on little of the environment, and the server should share this shell's index.
     is_moved = any(os.environ.get(name) for name in ("SEMCHAN_HOME", "XDG_CACHE_HOME"))
     env = {"SEMCHAN_HOME": settings.home} if is_moved else {}
     secrets = ["SEMCHAN_API_KEY"] if settings.endpoint and settings.endpoint.key else []
-    secrets += [_URL_VARIABLE] if settings.endpoint and _has_secret(settings.endpoint.url) else []
+    secrets += ["SEMCHAN_CHAT_KEY"] if settings.chat and settings.chat.key else []
+    secrets += _secret_urls(arguments).values()
     return hosts.stdio_entry(host, argv, env, secrets)
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from semchan.cli.flags import values
 from semchan.cli.flags.base import Flags, choice, comma_list, repeated, switch, value
 from semchan.cli.flags.groups import (
+    Chatting,
     Colour,
     Diffing,
     Embedding,
@@ -47,7 +48,7 @@ class Search(Command, Matching, Where, Diffing, Output, NoUpdate, Indexing):
     """What grep and similar share."""
 
 
-class Grep(Search):
+class Grep(Search, Chatting):
     name, usage = "grep", "QUERY [PATH...]"
     summary = "search by meaning; builds or refreshes the index first"
     examples = (
@@ -165,7 +166,7 @@ class Clean(Command):
     )
 
 
-class Mcp(Command, Indexing):
+class Mcp(Command, Indexing, Chatting):
     name, usage = "mcp", "[PATH...]"
     summary = "serve coding agents over the Model Context Protocol"
     examples = ("mcp --print-config claude-code", "mcp --http --token-file ~/.semchan-token")
@@ -197,9 +198,9 @@ class Download(Command, ModelFolder):
     examples = ("download", "download --model-dir /srv/models")
 
 
-class Doctor(Command, WhichFiles, Embedding, ModelFolder):
+class Doctor(Command, WhichFiles, Embedding, ModelFolder, Chatting):
     name, usage = "doctor", "[PATH...]"
-    summary = "check Python, git, the cache and the endpoint; or verify an index"
+    summary = "check Python, git, the cache and the endpoints; or verify an index"
     examples = ("doctor", "doctor --verify")
 
     title = "index"

@@ -206,6 +206,14 @@ class Embedding(Flags):
     )
 
 
+class Chatting(Flags):
+    title = "chat model"
+    chat_url = value(
+        "--chat-url URL", "an OpenAI-compatible server that guesses a question's terms", str, ""
+    )
+    chat_model = value("--chat-model NAME", "the model to ask it for", str, "")
+
+
 class ModelFolder(Flags):
     title = "rescoring"
     model_dir = value(
@@ -214,4 +222,4 @@ class ModelFolder(Flags):
 
 
 class Indexing(WhichFiles, Chunks, Embedding, ModelFolder):
-    """All that makes up a workspace's settings."""
+    """All that makes up a workspace's settings, but for the chat model."""

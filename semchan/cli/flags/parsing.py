@@ -17,6 +17,8 @@ _PATTERN_FLAGS = {"-e": "--regexp"} | {name: name for name in ("--regexp", "--re
 _ENVIRONMENT = {
     "SEMCHAN_EMBED_URL": "embed_url",
     "SEMCHAN_EMBED_MODEL": "embed_model",
+    "SEMCHAN_CHAT_URL": "chat_url",
+    "SEMCHAN_CHAT_MODEL": "chat_model",
     "SEMCHAN_MODEL_DIR": "model_dir",
 }
 

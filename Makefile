@@ -46,7 +46,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-test-endpoint: build/test.pyz build/llama/bin/llama-server build/ollama/bin/ollama build/minilm.gguf
+test-endpoint: build/test.pyz build/llama/bin/llama-server build/ollama/bin/ollama build/minilm.gguf build/smollm.gguf
 	$(BIN)/pytest -q -m endpoint
 
 test-dist: semchan.pyz
@@ -117,10 +117,13 @@ build/llama/bin/llama-server:
 build/ollama/bin/ollama:
 	micromamba create --yes --quiet --prefix $(CURDIR)/build/ollama -c conda-forge 'ollama=*=cpu*'
 
-build/minilm.gguf: requirements/gguf.txt
-	$(PYTHON) -m venv build/gguf
-	build/gguf/bin/pip install --quiet -r $<
-	build/gguf/bin/python -m tools.minilm_gguf $@
+build/gguf/ready: requirements/gguf.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@
+
+build/%.gguf: tools/%_gguf.py build/gguf/ready
+	build/gguf/bin/python -m tools.$*_gguf $@
 
 # The conformance suite needs Node.js 22, which npm can supply too. jest-sarif has the SARIF schema.
 build/node/ready:

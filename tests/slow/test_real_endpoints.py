@@ -1,4 +1,4 @@
-"""Real servers on loopback: all-MiniLM-L6-v2 in llama.cpp and in Ollama."""
+"""Real servers on loopback: all-MiniLM-L6-v2 in llama.cpp and in Ollama, and SmolLM2 for chat."""
 
 import http.client
 import os
@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from semchan.embed.chat import ChatClient
 from semchan.embed.client import Client
 from semchan.settings import Endpoint, Secret
 from tests.support.repos import PROJECT, assert_refused
@@ -101,3 +102,23 @@ def test_a_wrong_key_or_a_missing_v1(repo, env):
     assert_refused(repo.run("index", env=env | {"SEMCHAN_API_KEY": "wrong"}), "401")
     bare = env["SEMCHAN_EMBED_URL"].removesuffix("/v1")
     assert_refused(repo.run("index", "--embed-url", bare, env=env), "/v1")
+
+
+def test_a_chat_model_in_llama_cpp(repo):
+    """This model is too small to guess well, so only the wiring is checked."""
+    port = free_port()
+    command = "build/llama/bin/llama-server -m build/smollm.gguf -c 1024 "
+    command += f"--host 127.0.0.1 --port {port} -t 1 --api-key {KEY}"
+    with serving(command, port, "/health") as variables:
+        url = variables["SEMCHAN_EMBED_URL"]
+        env = {"SEMCHAN_CHAT_URL": url, "SEMCHAN_CHAT_KEY": KEY}
+        # A faulty conversion would give gibberish, which still has words.
+        assert "Paris" in ChatClient(Endpoint(url, key=KEY)).answer(
+            "What is the capital of France?"
+        )
+        assert "ok   chat" in repo.run("doctor", env=env).stdout
+        assert "401" in repo.run("doctor", env=env | {"SEMCHAN_CHAT_KEY": "wrong"}).stdout
+        answer = repo.answer("where is the password checked", "--explain", env=env)
+        assert answer["expansion"]["source"] == "chat", answer["notes"]
+        assert answer["results"][0]["path"] == "app/accounts.py"
+    assert repo.answer("where is the password checked", "--explain", env=env) == answer

@@ -1,5 +1,6 @@
 """Climb from a function to those that call it or pass it on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -94,7 +95,7 @@ class Callers:
     def _find(self, function: Defined) -> list[Use]:
         """The calls of a function and its uses as a value, in its own language."""
         names, language = self.names, self.names.project.types[function.path]
-        if function.definition.kind == "handler":
+        if not is_named(function.definition):
             return []
         uses = names.uses([function])
         if (owner := self.called_as(function)) != function:
@@ -147,7 +148,7 @@ class Callers:
                 if row.is_doubtful:
                     row.is_unfollowed = True
                 elif function in followed:
-                    row.is_repeat = function.definition.kind != "handler"
+                    row.is_repeat = is_named(function.definition)
                 elif len(followed) - len(asked) >= MOST_FUNCTIONS:
                     was_cut = True
                 else:
@@ -173,6 +174,11 @@ class Callers:
         row.callers = list(map(self.row, sorted(kept, key=remoteness)[:MOST_CALLERS]))
         row.omitted_callers = len(lines) - len(row.callers)
         row.omitted_guesses = len(lines) - len(kept)
+
+
+def is_named(function: Definition) -> bool:
+    """An outline names an anonymous function for the call that it is passed to."""
+    return function.kind != "handler" or re.fullmatch(r"[\w$]+", function.name) is not None
 
 
 def _sureness(use: Use) -> tuple[bool, bool, bool]:

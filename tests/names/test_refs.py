@@ -110,7 +110,7 @@ def test_edits_and_commits_are_seen_with_no_index(tmp_path):
 
 def test_an_agent_gets_the_same_certainty(app):
     with stdio_server(app) as server:
-        answer = server.call("semchan_references", name="monolith.create_snapshot")
+        answer = server.tool("semchan_references", name="monolith.create_snapshot")
     uses = answer["structuredContent"]["uses"]
     assert [use["certainty"] for use in uses] == ["resolved", "possible"]
     assert "tool.create_snapshot(1) (possible)" in answer["content"][0]["text"]

@@ -9,9 +9,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from semchan.names.expressions import Expressions
-from semchan.names.languages import ANGLES, CONSTRUCTORS, GO, JAVASCRIPT, PYTHON, RUBY, Forms
+from semchan.names.languages import ANGLES, CONSTRUCTORS, GO, JAVASCRIPT, PHP, PYTHON, RUBY, Forms
 from semchan.text.document import FUNCTION_KINDS, Document
 from semchan.text.lines import Span
+from semchan.text.masking import outside
 from semchan.text.outline import Definition
 from semchan.text.regex_parts import compiled
 
@@ -158,15 +159,11 @@ class Declarations:
 
     def own_spans(self, scope: Scope) -> list[Span]:
         """Its text, less that of the definitions in it."""
-        return self._spans.get(scope, [])
-
-    @cached_property
-    def _spans(self) -> dict[Scope, list[Span]]:
-        spans: dict[Scope, list[Span]] = {}
-        offset_of = self.document.offset_of
-        for first, last, scope in self.document.sections(1, len(self.document.lines)):
-            spans.setdefault(scope, []).append((offset_of(first, 0), offset_of(last + 1, 0)))
-        return spans
+        whole = self.extent(scope) if scope else (0, len(self.source))
+        inner = (self.extent(each) for each in self.children(scope) if each.kind != "variable")
+        # A definition that shares a line with its parent's name leaves that line to both.
+        apart = [span for span in sorted(inner) if not scope or span[0] > whole[0]]
+        return [(start, end + 1) for start, end in outside(apart, *whole)]
 
     def bindings(self, scope: Scope) -> dict[str, list[Binding]]:
         """By name, in order."""
@@ -187,6 +184,8 @@ class Declarations:
 
     def visible(self, scope: Scope, name: str, offset: int) -> list[Binding]:
         """The bindings in this scope that may give the name its value at this offset."""
+        if self.forms is PHP and name[0] != "$":
+            return [each for each in self._imported.get(scope, ()) if each.name == name]
         every = self.bindings(scope).get(name, [])
         if not (self.forms.has_block_scope and every):
             return every
@@ -218,6 +217,8 @@ class Declarations:
     def binding_at(self, offset: int) -> Binding | None:
         """The binding whose name or member is written here."""
         scope = self.scope_at(offset)
+        if self.forms is PHP:  # its variables have a mark, so only an import binds a plain name
+            return next((b for b in self.imports() if offset in (b.at, b.member_at)), None)
         if scope not in self._sites:
             every = [b for each in self.bindings(scope).values() for b in each]
             self._sites[scope] = {at: b for b in every for at in (b.at, b.member_at)}
@@ -225,15 +226,16 @@ class Declarations:
 
     @cached_property
     def _imported(self) -> dict[Scope, list[Binding]]:
-        """A Go file's imports all stand before its first declaration."""
         text, found = self.code.text, dict[Scope, list[Binding]]()
-        first = self.forms is GO and compiled(r"\n(?:func|type|var|const)\b").search(text)
+        end = len(text)
+        if self.forms.modules in ("go", "namespaces") and (first := self.document.definitions[:1]):
+            end = self.name_at(first[0])  # in these, the imports come first
+        if self.forms is GO and (value := compiled(r"\n(?:var|const)\b").search(text, 0, end)):
+            end = value.start() + 1
         for form in self.forms.imports:
-            for match, shift in self._matches(form, 0, first.start() + 1 if first else len(text)):
+            for match, shift in self._matches(form, 0, end):
                 start = self.code.next(max(0, match.start() + shift))
                 scope = None if "export" in match.groupdict() else self.scope_at(start)
-                if scope and is_type(scope) and self.forms.mixins:
-                    continue
                 found.setdefault(scope, []).extend(self._bound(match, shift))
                 if match.groupdict().get("value") is None:
                     self._imports.append((start, match.end() + shift))
@@ -271,7 +273,7 @@ class Declarations:
         """The same text declares a field in a type, and is a key or an assignment elsewhere."""
         code, is_line = self.code, match.re.pattern.startswith(r"\n")
         for binding in self._bound(match, shift):
-            opener = code.enclosing(binding.at) if is_line else -1
+            opener = code.enclosing(binding.at) if is_line and self.forms is not RUBY else -1
             mark = code.text[opener] if opener >= 0 else ""
             if "again" not in match.groupdict():
                 if not (mark and self.forms is PYTHON):
@@ -392,7 +394,6 @@ class Declarations:
             returns = code.next(mark.end()), code.type_end(mark.end())
         texts = [code.text[start:end] for start, end in parameters]
         optional = [t for t in texts if re.search(r"=[^()]*(?:\(\))?\Z|\.\.\.|\A(params|this) ", t)]
-        optional += [t for t in texts[:1] if re.match(r"[&\w' ]*\bself\b", t)]
         is_open = any("..." in t or t.startswith("params ") for t in texts)
         count = len(texts)
         return Signature(parameters, returns, count - len(optional), inf if is_open else count)

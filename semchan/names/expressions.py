@@ -7,13 +7,15 @@ from functools import cached_property
 
 from semchan.names.languages import ANGLES
 from semchan.text.lines import Span
-from semchan.text.regex_parts import compiled
+from semchan.text.regex_parts import SQUARES, balanced, compiled
 
 WORD = r"[@#]?[\w$]++"
 _OPENER_OF = {")": "(", "]": "[", "}": "{"}
 # A closing bracket is looked for this far down, so that one stray bracket spoils little.
 _STRAY_BRACKETS = 3
-_LONGEST_WORD = 200
+_LONGEST_WORD, _NEAR = 200, 1500
+_NEAR_PAIR = balanced(r"\(", r"[^()]++", r"\)", 5)
+_NEAR_PAIR_BACKWARDS = balanced(r"\)", r"[^()]++", r"\(", 5)
 _QUOTED = r'"""[^"]*+"""|' r"'''[^']*+'''|" r'"[^"]*+"|' r"'[^'\n]*+'|`[^`]*+`"
 _PREFIX = r"\s*+(?:(?:await|new|mut|try)\s++|[&*\\]|::)*+"
 _ATOM = rf"[a-zA-Z$@]{{0,2}}(?:{_QUOTED})|{WORD}|(?=[(\[{{])"
@@ -47,11 +49,21 @@ class Expressions:
         return offsets, open_after, partners
 
     def partner(self, bracket: int) -> int | None:
+        # Most pairs are near each other, and finding them so spares reading the whole file.
+        if "_brackets" not in self.__dict__:
+            text, mark = self.text, self.text[bracket]
+            if mark == "[" and (pair := compiled(SQUARES).match(text, bracket, bracket + _NEAR)):
+                return pair.end() - 1
+            if mark == "(" and (pair := compiled(_NEAR_PAIR).match(text, bracket, bracket + _NEAR)):
+                return pair.end() - 1
+            before = text[max(0, bracket - _NEAR) : bracket + 1][::-1] if mark == ")" else ""
+            if pair := compiled(_NEAR_PAIR_BACKWARDS).match(before):
+                return bracket + 1 - pair.end()
         return self._brackets[2].get(bracket)
 
     def after(self, opener: int) -> int:
         """Past the bracket that closes this one. One that never closes holds nothing."""
-        return self._brackets[2].get(opener, opener) + 1
+        return (self.partner(opener) or opener) + 1
 
     def enclosing(self, offset: int) -> int:
         """The innermost bracket that is open here, or -1."""

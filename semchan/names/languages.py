@@ -15,6 +15,7 @@ A form is a regular expression for masked text. Its groups say what it binds:
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 from semchan.text.outline.languages import family
@@ -76,7 +77,8 @@ WRAPPERS = _set(
 )
 # These methods of a wrapper give what it wraps.
 UNWRAPPING = _set(
-    "unwrap expect clone as_ref as_mut borrow borrow_mut lock await ConfigureAwait map_err context"
+    """unwrap unwrap_or unwrap_or_else unwrap_or_default expect ok ok_or ok_or_else map_err context
+    with_context clone as_ref as_mut borrow borrow_mut lock await ConfigureAwait"""
 )
 # These methods of a collection give one of its elements.
 TAKING = _set(
@@ -88,12 +90,15 @@ VAGUE = _set(
     """any Any object Object unknown dynamic mixed var val auto interface callable Callable func
     Function typeof keyof ReturnType InstanceType Pick Omit Union _"""
 )
-# Nobody's own class stands in for one of these.
+# A class stands in for one of these only if its base is named so, as AbstractMap is for Map.
 PLAIN = _set(
     """str string String int Integer long Long float double Double bool boolean Boolean number byte
     bytes char list dict set tuple array Array List Map Set HashMap HashSet ArrayList Dictionary Vec
     Date StringBuilder Builder Buffer Logger Timer Ticker Header Decoder Encoder Scanner"""
 )
+GO_INTERFACES = _set("Conn Context File FS Hash Interface Value")
+# What a library hands out may be anybody's reader, writer or error.
+GO_METHODS = _set("Close Error Read Write")
 NULLS = _set("None null nil undefined void false")
 KEYWORDS = _set(
     """and await case default else elif for if in is match not of or return switch throw typeof
@@ -222,7 +227,7 @@ _STATEMENT = words(
 )
 _TYPE_FIRST = (
     rf"(?<![\w.])(?!{_STATEMENT})(?P<type>[A-Za-z_][\w.]*+(?:{ANGLES})?+\??(?:\[,*\]|\.\.\.)*+\??)"
-    rf"[ \t]++(?!{_STATEMENT}){_NAME}\s*+"
+    rf"[ \t]++(?!{words('instanceof is as in and or when')}){_NAME}\s*+"
 )
 _LAMBDA = r"[(,= ](?:\((?P<names>[\w, ]{1,100}+)\)|" + _NAME + r")\s*+"
 _TYPE_KEYWORDS = tuple(rf"{each} +(\w+)" for each in ("class", "interface", "enum"))
@@ -310,7 +315,7 @@ PHP = Forms(
     declares=(
         *_TYPE_KEYWORDS,
         r"trait +(\w+)",
-        r"function(?<=[\n ]function)(?<!\w function) (\w+)",
+        r"function(?<!\w function) (\w+)",
     ),
     has_block_scope=False,
     has_fields_apart=True,
@@ -334,7 +339,12 @@ RUBY = Forms(
     bases=r"\A\s*+<\s*+([\w:]++)",
     mixins=rf"{_LINE}(?:include|extend|prepend)[ (]([\w:, ]++)",
     returns="(?!)",
-    declares=(r"class +(?:\w*::)*(\w+)", r"module +(?:\w*::)*(\w+)", r"\ndef +(\w+[?!]?)"),
+    declares=(
+        r"class +(?:\w*::)*(\w+)",
+        r"module +(?:\w*::)*(\w+)",
+        r"def(?<![^\n]def) +(\w+[?!]?)",
+    ),
+    builtins=_set("ARGV ENV"),
     label=r"[\s\S]\s*+\w++[?!]?:(?!:)",
     has_block_scope=False,
     has_implicit_this=True,
@@ -376,10 +386,12 @@ _BY_NAME = ("bazel", "crystal", "dart", "qml", "vala")
 _CALLS_INTO = {"kotlin": "java", "scala": "java", "groovy": "java", "objc": "c", "swift": "c"}
 
 
+@cache
 def forms_of(language: str) -> Forms | None:
     return None if language in _BY_NAME else _FORMS.get(family(language))
 
 
+@cache
 def platform_of(language: str) -> str:
     """The same for languages whose code can call each other's."""
     is_own = language in _BY_NAME or family(language) in ("", "generic")

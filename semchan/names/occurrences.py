@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from semchan.names.declarations import EXPORTED, Declarations, whole_words
-from semchan.names.languages import JAVASCRIPT, PHP, RUBY, forms_of, platform_of
+from semchan.names.languages import JAVASCRIPT, PHP, RUBY, RUST, forms_of, platform_of
 from semchan.names.meanings import (
     UNKNOWN,
     UNKNOWN_MEMBER,
@@ -162,7 +162,9 @@ class Occurrences:
         resolver, code, path = self._resolver, file.code, file.path
         platform = platform_of(file.document.language)
         if (sigil := code.text[offset - 1 : offset]) in _SIGILS.get(file.forms, ()):
-            return "value", Sense(resolver.meaning_at(path, offset - 1, sigil + word), platform)
+            is_method = sigil == "#" or (sigil == "$" and file.forms is JAVASCRIPT)
+            meaning = resolver.meaning_at(path, offset - 1, sigil + word) if is_method else None
+            return "value", Sense(meaning or Variable(path, ()), platform)
         if resolver.receiver_end(file, offset) is None or file.is_in_import(offset):
             binding = file.binding_at(offset)
             if binding and (binding.member or binding.module is not None):
@@ -180,6 +182,8 @@ class Occurrences:
         if isinstance(meaning, Namespace):
             meaning = resolver.outside(path, meaning)
         count = self._arguments(file, offset + len(word)) if is_call else None
+        if count is not None and file.forms is RUST and code.text[offset - 1] == ".":
+            count += 1  # the receiver is its first argument
         if isinstance(meaning, Found):
             meaning, count = meaning if count is None else resolver.fitting(meaning, count), None
         is_named = file.forms.has_fields_apart and code.text.endswith("::", 0, offset)

@@ -14,11 +14,12 @@ from semchan.names.meanings import MISSING, Defined, Meaning, Module, Outside
 from semchan.source.languages import CONFIG
 from semchan.text.document import Document
 from semchan.text.regex_parts import compiled
+from semchan.workspace.caches import MOST_DOCUMENT_CHARS
 from semchan.workspace.documents import Documents
 
 _FILES_KEPT = 1024
 # Indexing every word takes about as long as this many scans for one.
-_SCANS_BEFORE_AN_INDEX = 8
+_SCANS_IN_MEMORY, _SCANS_OF_FILES = 30, 4
 _WORD_BYTES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else ord(" ")
     for byte in range(256)
@@ -50,7 +51,9 @@ class Project:
         self.global_imports = cache(self._global_imports)
         self._declaring = cache(self._index_declarations)
         self._module = cache(self._find_module)
+        self._packages = cache(self._read_packages)
         self._scans = 0
+        self._held: list[tuple[str, str]] = []
 
     def document(self, path: str) -> Document:
         return self.documents.get(path)
@@ -64,10 +67,26 @@ class Project:
         """The files of code that may have this name as a word, in order."""
         word = max(re.findall(r"\w+", name), key=len, default="")
         self._scans += 1
-        if self._scans > _SCANS_BEFORE_AN_INDEX:
+        if self._scans > (_SCANS_IN_MEMORY if self._held else _SCANS_OF_FILES):
             return self._files_by_word.get(word.encode(errors="replace"), ())
+        if self._held or not any(
+            each.cache.is_resident for each in self.documents.scope.selections
+        ):
+            return [path for path, text in self._texts() if name in text]
         found = may_match(self.documents, [escaped(word)], skip=self._configuration)
         return [path for path, document in found if name in document.text]
+
+    def _texts(self) -> Iterator[tuple[str, str]]:
+        """Of every file of code. They are read only once, unless they are very many."""
+        if self._held:
+            yield from self._held
+            return
+        held, size = [], 0
+        for path, document in self.documents.each(skip=self._configuration):
+            if (size := size + len(document.text)) <= MOST_DOCUMENT_CHARS:
+                held.append((path, document.text))
+            yield path, document.text
+        self._held = held if size <= MOST_DOCUMENT_CHARS else []
 
     @cached_property
     def _configuration(self) -> set[str]:
@@ -78,21 +97,20 @@ class Project:
     @cached_property
     def _files_by_word(self) -> dict[bytes, list[str]]:
         files: dict[bytes, list[str]] = {}
-        for path, document in self.documents.each(skip=self._configuration):
-            for word in set(document.text.encode(errors="replace").translate(_WORD_BYTES).split()):
+        for path, text in self._texts():
+            for word in set(text.encode(errors="replace").translate(_WORD_BYTES).split()):
                 files.setdefault(word, []).append(path)
         return files
 
-    def _of_platform(self, platform: str) -> Iterator[tuple[str, Document]]:
-        platforms = {name: platform_of(name) for name in set(self.types.values()) if forms_of(name)}
-        others = {path for path, name in self.types.items() if platforms.get(name) != platform}
-        return self.documents.each(skip=others)
+    def _of_platform(self, platform: str) -> Iterator[tuple[str, str]]:
+        own = {t for t in set(self.types.values()) if forms_of(t) and platform_of(t) == platform}
+        return (each for each in self._texts() if self.types[each[0]] in own)
 
     def _index_declarations(self, platform: str) -> dict[str, list[str]]:
         """Outlines are slow, so the raw text says which files are worth one."""
         files: dict[str, list[str]] = {}
-        for path, document in self._of_platform(platform):
-            forms, text = forms_of(document.language), f"\n{document.text}"
+        for path, text in self._of_platform(platform):
+            forms = forms_of(self.types[path])
             declares = forms.declares if forms else ()
             for name in {name for form in declares for name in compiled(form).findall(text)}:
                 files.setdefault(name, []).append(path)
@@ -112,7 +130,7 @@ class Project:
     def _global_imports(self, platform: str) -> list[str]:
         form = compiled(r"global using\s++(?:static\s++)?([\w.]++)\s*+;")
         files = self._of_platform(platform) if platform == "csharp" else ()
-        return sorted({dotted(name) for _, each in files for name in form.findall(each.text)})
+        return sorted({dotted(name) for _, text in files for name in form.findall(text)})
 
     def _package(self, folder: str) -> dict[str, list[Defined]]:
         """A Go package's top-level definitions and methods, by their symbols."""
@@ -243,17 +261,11 @@ class Project:
     def _manifest_paths(self) -> list[str]:
         return sorted(path for path in self.types if path.endswith((".mod", ".json", ".toml")))
 
-    @cached_property
-    def _package_names(self) -> dict[str, dict[str, str]]:
-        return {}
-
-    def _packages(self, manifest: str) -> dict[str, str]:
+    def _read_packages(self, manifest: str) -> dict[str, str]:
         """The folder of each package that the repository has, by its name."""
-        if manifest not in self._package_names:
-            texts = self._manifests(re.escape(manifest))
-            named = ((re.search(_PACKAGE_NAMES[manifest], text), at) for at, text in texts)
-            self._package_names[manifest] = {name[1]: folder for name, folder in named if name}
-        return self._package_names[manifest]
+        texts = self._manifests(re.escape(manifest))
+        named = ((re.search(_PACKAGE_NAMES[manifest], text), folder) for folder, text in texts)
+        return {name[1]: folder for name, folder in named if name}
 
     @cached_property
     def _dependencies(self) -> frozenset[str]:

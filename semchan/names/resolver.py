@@ -156,9 +156,8 @@ class Resolver(Lookup):
         self, file: Declarations, start: int, name: str, opener: int, position: int
     ) -> Meaning:
         path, code, receiver = file.path, file.code, self.receiver_end(file, start)
-        arguments = code.arguments(opener)
-        if receiver is None and arguments:
-            first, last = arguments[0]
+        if receiver is None and name in ("require", "import", "new", "make"):
+            first, last = next(iter(code.arguments(opener)), (opener, opener))
             if file.forms is JAVASCRIPT and name in ("require", "import"):
                 return self._required(file, file.source[first + 1 : last - 1], name)
             if file.forms is GO and name in ("new", "make"):
@@ -171,7 +170,12 @@ class Resolver(Lookup):
             return self._constructed(path, self.value_before(path, receiver))
         callee = self.value_of_callee(self.meaning_at(path, start, name))
         if isinstance(callee, Found):
-            return self.result_of(self.fitting(callee, len(arguments)), position)
+            arguments = code.arguments(opener) if file.forms is not PHP else []
+            callee = callee if file.forms is RUST else self.fitting(callee, len(arguments))
+            passed = {self._passed_through(each) for each in callee.definitions[:_MOST_VALUES]}
+            if len(passed) == 1 and (number := passed.pop()) is not None and arguments[number:]:
+                return self._of_argument(path, *arguments[number])
+            return self.result_of(callee, position)
         if receiver is not None and name in UNWRAPPING:
             return self.value_before(path, receiver)
         if not isinstance(callee, Outside):
@@ -179,13 +183,33 @@ class Resolver(Lookup):
         if callee.element:
             return callee.element if name in TAKING else UNKNOWN
         if name[0].isupper() and file.forms in (PYTHON, KOTLIN):
-            return Outside("" if name in PLAIN else name)
+            return Outside(name)
         # In Java an argument can decide what type is returned.
         given = code.text[start + len(name) : code.after(opener)]
         is_closed = file.forms is GO or not compiled(_IS_GENERIC).search(given)
         if callee.is_closed and file.forms.has_closed_libraries and is_closed:
-            return LITERAL
+            return Outside("?", is_closed=True)
         return UNKNOWN
+
+    @remembered(None)
+    def _passed_through(self, function: Defined) -> int | None:
+        """Which parameter decides what a generic function returns, as in `T copy(T value)`."""
+        file = self.file(function.path)
+        signature, text = file.signature(function.definition), file.code.text
+        returned = text[slice(*signature.returns)].lstrip("*") if signature.returns else ""
+        if not re.fullmatch(_TYPE_PARAMETER, returned):
+            return None
+        typed = re.compile(rf"(?:\A|[ *])(?:Class<{returned}>|{returned})(?: \w+)?\Z").search
+        listed = (text[start:end] for start, end in signature.parameters)
+        return next(
+            (n for n, each in enumerate(e for e in listed if e != "self") if typed(each)), None
+        )
+
+    def _of_argument(self, path: str, start: int, end: int) -> Meaning:
+        if self.file(path).code.text.endswith(".class", start, end):
+            return self.of_type(path, start, end - len(".class"))
+        value = self.value_of(self.expression(path, start))
+        return value if isinstance(value, Instance) else UNKNOWN
 
     def _new(self, file: Declarations, start: int, name: str, opener: int) -> Meaning:
         made = self._constructed(file.path, self.value_of(self.meaning_at(file.path, start, name)))
@@ -292,11 +316,9 @@ class Resolver(Lookup):
         if isinstance(meaning, Outside) and meaning.member:
             is_class = meaning.member[0].isupper() and not meaning.member.isupper()
             is_known = meaning.is_closed or (is_class and not meaning.type_name)
-            return (
-                Outside(is_closed=meaning.is_closed)
-                if is_known and not meaning.element
-                else UNKNOWN
-            )
+            name = "?" if meaning.is_closed and meaning.type_name else ""
+            is_known = is_known and not meaning.element
+            return Outside(name, is_closed=meaning.is_closed) if is_known else UNKNOWN
         return meaning
 
     @remembered(UNKNOWN)
@@ -394,7 +416,7 @@ class Resolver(Lookup):
             return UNKNOWN
         element = self.of_type(path, *arguments[-1]) if arguments else None
         is_closed = found.is_closed and forms.is_static and not written[2]
-        return Outside(name * _may_be_implemented(name, forms is GO), element, is_closed)
+        return Outside(name, element, is_closed)
 
 
 def _follows_new(text: str, offset: int) -> bool:
@@ -402,12 +424,6 @@ def _follows_new(text: str, offset: int) -> bool:
     return start >= 0 and bool(
         compiled(r"(?<![\w.])new ++[\w.\\]*+").fullmatch(text, start, offset)
     )
-
-
-def _may_be_implemented(name: str, is_go: bool) -> bool:
-    """Go names its interfaces for what they do."""
-    is_interface = name.endswith(("er", "or")) or name in ("Conn", "Context", "File", "FS", "Hash")
-    return name not in PLAIN and (is_interface or not is_go)
 
 
 def _agreed(values: Iterable[Meaning]) -> Meaning:

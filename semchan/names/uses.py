@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from semchan.names.declarations import is_type, whole_words
 from semchan.names.languages import (
     GO,
+    GO_INTERFACES,
+    GO_METHODS,
     JAVASCRIPT,
     PLAIN,
     PYTHON,
@@ -32,6 +34,11 @@ Certainty = Literal["resolved", "possible", "mention"]
 Basis = Literal["resolved", "dispatch", "guess"]
 """A call through an interface or a base class is a dispatch. An unknown receiver leaves a guess."""
 _MOST_SUBTYPES = 200
+# Outlines are slow, so a file gets one only if it may name a base type.
+_BEFORE_A_BASE = (
+    r"\b(?:class|extends?|impl|implements|include|interface|object|prepend|record|struct|trait)\b"
+    r"|\A\s++(?:use [\w\\, ]*+|[):,\s]*+\*?[\w.]*+)\Z"
+)
 _RECEIVER = r"(?<!\w)(\w*+)(?:\(\))?\s*+(?:[?&]?\.|->|::)\s*+\Z"
 
 
@@ -63,7 +70,7 @@ class Names:
         self.resolver = Resolver(project)
         self._filed = cache(self._file)
         self._related = cache(self._find_related)
-        self._subtypes = cache(self._find_subtypes)
+        self.subtypes = cache(self._find_subtypes)
 
     def occurrences(self, name: str) -> Occurrences:
         return self._filed(name).occurrences
@@ -186,15 +193,15 @@ class Names:
         return owner is None or any(
             any(type(base) is str for base in resolver.ancestors(each))
             or all(resolver.find(each, name, "call") for name in needed)
-            for each in (owner, *self._subtypes(owner))
+            for each in (owner, *self.subtypes(owner))
         )
 
     def _find_related(self, owner: Defined) -> set[Defined]:
         """The types whose values may have this one's methods: as overrides, or mixed in."""
         resolver = self.resolver
         related = set(resolver.own_ancestors(owner))
-        inherited = {each for sub in self._subtypes(owner) for each in resolver.own_ancestors(sub)}
-        return related | (inherited - {owner} - set(self._subtypes(owner)))
+        inherited = {each for sub in self.subtypes(owner) for each in resolver.own_ancestors(sub)}
+        return related | (inherited - {owner} - set(self.subtypes(owner)))
 
     def _find_subtypes(self, owner: Defined) -> list[Defined]:
         """Those that name it as a base, and theirs."""
@@ -210,7 +217,11 @@ class Names:
     def _types_naming(self, path: str, name: str) -> list[Definition]:
         """The types that have this name in their own lines, outside their methods."""
         file = self.resolver.file(path)
-        scopes = dict.fromkeys(map(file.scope_at, whole_words(file.source, name)))
+        text, is_base = file.source, compiled(_BEFORE_A_BASE).search
+        starts = (
+            (max(at - 200, text.rfind("\n", 0, at) + 1), at) for at in whole_words(text, name)
+        )
+        scopes = dict.fromkeys(file.scope_at(at) for start, at in starts if is_base(text[start:at]))
         return [scope for scope in scopes if scope and is_type(scope)]
 
     def _may_mean(self, sense: Sense, target: Defined) -> bool:
@@ -255,9 +266,14 @@ class Names:
         if not (outside.type_name and file.is_member(method.definition)):
             return False
         owner = self.resolver.owner_of(method)
-        if owner is None or file.forms is GO:
-            return True
-        return any(type(each) is str for each in self.resolver.ancestors(owner))
+        name = outside.type_name
+        if file.forms is GO and name == "?":
+            return method.definition.name in GO_METHODS
+        if file.forms is GO:  # it names its interfaces for what they do
+            return name not in PLAIN and (name.endswith(("er", "or")) or name in GO_INTERFACES)
+        ancestors = self.resolver.ancestors(owner) if owner else [""]
+        foreign = [each for each in ancestors if isinstance(each, str)]
+        return any(each.endswith(name) for each in foreign) if name in PLAIN else bool(foreign)
 
 
 @contextmanager

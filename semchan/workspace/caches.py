@@ -16,7 +16,7 @@ from semchan.text.document import Document
 
 _Value = TypeVar("_Value")
 # With its lines and its outline, a document takes some six bytes for each character.
-_MOST_DOCUMENT_CHARS = 24_000_000
+MOST_DOCUMENT_CHARS = 24_000_000
 # A review moves between the two ends of a range, and the commit that the server is on.
 _REVISIONS_KEPT = 3
 
@@ -100,7 +100,7 @@ class TreeCache(_Keeper):
         with self._lock:
             if self._files.setdefault((path, stamp), file) is file:
                 self._chars += len(file.document.text)
-            while self._chars > _MOST_DOCUMENT_CHARS:
+            while self._chars > MOST_DOCUMENT_CHARS:
                 self._chars -= len(self._files.popitem(last=False)[1].document.text)
 
 

@@ -169,3 +169,9 @@ def test_twice_the_namesakes_take_at_most_twice_the_calls(tmp_path, ending, name
 
     calls(10)  # the first run compiles patterns
     assert calls(600) < 2.1 * calls(300)
+
+
+def test_a_terminal_shows_only_the_first_mentions(tmp_path):
+    repo = Repo(tmp_path, {"a.py": "def work():\n    pass\n" + "# work\n" * 9})
+    assert "and 4 more mentions" in repo.on_terminal("refs", "work")
+    assert repo.run("refs", "work").stdout.count("comment or string") == 9

@@ -24,7 +24,9 @@ def run(arguments: Refs, home: str) -> bool:
     if arguments.shape == "json":
         sys.stdout.write(references.as_json(found, json_paths(workspace)))
     else:
-        sys.stdout.writelines(references.as_text(found, style_for(arguments, workspace)))
+        sys.stdout.writelines(
+            references.as_text(found, style_for(arguments, workspace), arguments.all)
+        )
     sys.stdout.flush()
     for note in (*found.coverage.notes, *found.notes):
         console.note(note)

@@ -11,6 +11,9 @@ from semchan.names.callers import UseLine
 from semchan.names.references import References
 from semchan.text.display import BOLD, FAINT, valid_unicode, visible
 
+# On a terminal, more would push the calls off the screen.
+_MENTIONS_SHOWN = 5
+
 
 def _use_as_json(use: UseLine, paths: JsonPaths) -> dict[str, Any]:
     optional = {
@@ -46,13 +49,18 @@ def as_json(found: References, paths: JsonPaths) -> str:
     return json.dumps(fields) + "\n"
 
 
-def as_text(found: References, style: Style) -> Iterator[str]:
+def as_text(found: References, style: Style, shows_all: bool) -> Iterator[str]:
     for path, definition, text in found.definitions:
         label = f"{definition.kind} {definition.symbol}"
         yield _line(path, Match(definition.line, text, ()), label, "", style)
     if found.definitions and found.uses:
         yield "\n" if style.is_terminal else "--\n"
-    yield from _uses(found.uses, "", style)
+    mentions = [use for use in found.uses if use.role == "mention"]
+    hidden = mentions[_MENTIONS_SHOWN:] if style.is_terminal and not shows_all else []
+    yield from _uses(found.uses[: len(found.uses) - len(hidden)], "", style)
+    if hidden:
+        more = f"and {plural(len(hidden), 'more mention')}; --all lists them"
+        yield style.paint(more, FAINT) + "\n"
 
 
 def _uses(uses: Sequence[UseLine], indent: str, style: Style) -> Iterator[str]:

@@ -88,12 +88,14 @@ def read_baseline(path: str) -> dict[str, Known]:
 def split_by_baseline(places: Sequence[Place], known: Known) -> tuple[list[Place], list[Place]]:
     """The new places, and the others. Of equal lines, only as many are known as there were."""
     left, fresh = known.fingerprints.copy(), []
+    lines: set[tuple[str, int]] = set()
     for number in sorted(range(len(places)), key=lambda n: places[n].hit.line):
-        if known_as := next(
-            filter(left.get, (places[number].fingerprint, *places[number].aliases)), None
-        ):
+        place = places[number]
+        if known_as := next(filter(left.get, (place.fingerprint, *place.aliases)), None):
             left[known_as] -= 1
-        else:
+            lines.add((place.hit.path, place.hit.line))
+        # One line can declare several routes, and an earlier release had one place for them all.
+        elif not (place.entry_point and (place.hit.path, place.hit.line) in lines):
             fresh.append(number)
     elsewhere = Counter(each.partition("-")[0] for each in left.elements())
     new = set()

@@ -36,6 +36,8 @@ class Topic(NamedTuple):
     lists_entry_points: bool = False
     parameter_words: frozenset[str] = frozenset()
     """A function with a match is a wrapper if a parameter's name ends in one of these."""
+    has_route_table: bool = False
+    """It has the built-in patterns for entry points, and so every row of the route table too."""
 
 
 def read_checklist(path: str) -> list[Topic]:
@@ -131,4 +133,5 @@ def _topic(entry: dict[str, Any], filed: dict[str, list[Pattern]]) -> Topic:
         boolean(entry, "wrappers", default=True) and not lists_entry_points,
         lists_entry_points,
         frozenset(word for name in strings(entry, "parameters") for word in words(name)),
+        lists_entry_points and key in filed and "built-in" in strings(entry, "patterns_from"),
     )

@@ -1,4 +1,4 @@
-"""Take an inventory: scan for patterns, then follow the names of wrappers and handlers.
+"""Take an inventory: scan for patterns, then add the wrappers' calls and the route table.
 
 Patterns and guards are matched in a file as it is. Every place is made from its redacted form.
 """
@@ -13,9 +13,11 @@ from semchan.audit import changes
 from semchan.audit.arguments import argument_at
 from semchan.audit.baseline import with_aliases
 from semchan.audit.checklist import Topic
-from semchan.audit.entry_points import Handlers, entry_place, is_guarded_handler, joined_entry
+from semchan.audit.entry_points import Matched, entry_places
 from semchan.audit.pattern_scan import PatternMatch, scan_patterns
 from semchan.audit.places import Place, call_place
+from semchan.audit.reach import Reach, guarded_routes
+from semchan.audit.routes.table import RouteTable, UrlRule
 from semchan.audit.wrappers import Positions, calls_of, wrapped_parameters
 from semchan.embed.builtin import builtin_embedder
 from semchan.matching.guards import Guards
@@ -23,12 +25,11 @@ from semchan.matching.request import Without
 from semchan.matching.scanning import batches
 from semchan.names.callers import Callers
 from semchan.names.meanings import Defined
-from semchan.names.uses import Names
 from semchan.source.kinds import is_test
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
 from semchan.text.lines import Span, has_between
-from semchan.text.statements import Code, statement_end
+from semchan.text.statements import Code
 from semchan.workspace.documents import Documents
 
 # A client's `get` calls its `request`, which makes the call.
@@ -45,21 +46,44 @@ class Inventory(NamedTuple):
     changes: list[changes.Change]
     generated: set[str]
     """Among the files that have places."""
+    url_rules: list[UrlRule]
+
+
+class Sources(NamedTuple):
+    """What an inventory is taken from."""
+
+    documents: Documents
+    wide: Documents
+    """These also have the wrappers and handlers that the request's filters leave out."""
+    callers: Callers
+    also: frozenset[str]
+    checklist: Sequence[Topic]
+    """All its topics, asked for or not."""
+    earlier_entries: Sequence[Sequence[Place]] = ()
+    """Under a diff, each topic's entry points as they were before it."""
 
 
 def take_inventory(
-    topics: Sequence[Topic],
-    documents: Documents,
-    wide: Documents,
-    names: Names,
-    without: Without,
-    also: frozenset[str],
+    topics: Sequence[Topic], sources: Sources, without: Without, reaching: Collection[str]
 ) -> Inventory:
-    """List each topic's places in the documents. `wide` also has wrappers and handlers."""
-    found = _with_steps_from_entry(_PlaceFinder(topics, wide, names).find(documents), wide)
-    found = [[place for place in own if _is_in_scope(place, documents)] for own in found]
-    kept = _unguarded(found, wide, without)
-    removed, runs, changed = _removed(topics, documents, also)
+    """List each topic's places. Those of the `reaching` topics get their chains."""
+    documents, wide, callers, also, checklist, earlier = sources
+    finder = _PlaceFinder(topics, wide, callers)
+    every = _with_steps_from_entry(finder.find(documents), wide)
+    removed, runs, changed, old_paths = _removed(topics, checklist, documents, also)
+    found = [[place for place in own if _is_in_scope(place, documents)] for own in every]
+    for number, before in enumerate(earlier):
+        if topics[number].lists_entry_points:
+            paths = {*documents.scope.types, *old_paths}
+            found[number] = changes.compared_routes(before, every[number], found[number], paths)
+    entries = [place for own in every for place in own if place.entry_point]
+    reach = Reach(entries if reaching else [], callers, without)
+    kept = [
+        _reached(own, reach, callers, without)
+        if topic.id in reaching
+        else _unguarded(own, callers, without)
+        for topic, own in zip(topics, found, strict=True)
+    ]
     return Inventory(
         [
             _with_closeness(t, now + then)
@@ -68,18 +92,33 @@ def take_inventory(
         [len(before) - len(after) for before, after in zip(found, kept, strict=True)],
         [_with_closeness(topic, runs) for topic in topics],
         changed,
-        set(filter(wide.is_generated, {place.hit.path for own in kept for place in own})),
+        {
+            p.hit.path
+            for own in kept
+            for p in own
+            if not p.removed and wide.is_generated(p.hit.path)
+        },
+        finder.url_rules,
     )
 
 
-class _PlaceFinder:
-    """Finds the matches, the calls of the functions that wrap them, and the routes' handlers."""
+def entry_points(topic: Topic, callers: Callers) -> list[Place]:
+    """All of a topic's, if it lists any."""
+    documents = callers.names.project.documents
+    finder = _PlaceFinder([topic], documents, callers)
+    return finder.find(documents)[0] if topic.lists_entry_points else []
 
-    def __init__(self, topics: Sequence[Topic], wide: Documents, names: Names) -> None:
+
+class _PlaceFinder:
+    """Finds the matches, the calls of the functions that wrap them, and the entry points."""
+
+    def __init__(self, topics: Sequence[Topic], wide: Documents, callers: Callers) -> None:
+        self.url_rules: list[UrlRule] = []
         self._topics = topics
         self._wide = wide
-        self._callers = Callers(names)
+        self._callers = callers
         self._places: list[list[Place]] = [[] for _ in topics]
+        self._entries: list[list[Matched]] = [[] for _ in topics]
         self._wrappers: list[dict[Defined, Positions]] = [{} for _ in topics]
 
     def find(self, documents: Documents) -> list[list[Place]]:
@@ -87,13 +126,11 @@ class _PlaceFinder:
         leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in self._topics]
         if any(leading):
             self._scan(self._wide.each(skip=documents.scope.types), leading)
-        for number in range(len(self._topics)):
+        for number, topic in enumerate(self._topics):
             self._add_callers(number)
-        entries = (place.entry_point for own in self._places for place in own)
-        named = {name.rpartition(".")[2] for each in entries if each for name in each.candidates}
-        found = (self._callers.names.occurrences(name).definitions for name in sorted(named))
-        handlers = Handlers(d for each in found for d in each if not is_test(d.path))
-        return [[_with_handler(place, handlers) for place in own] for own in self._places]
+            if topic.lists_entry_points:
+                self._add_entries(number)
+        return self._places
 
     def _scan(
         self, documents: Iterable[tuple[str, Document]], topics: Sequence[Topic | None]
@@ -105,14 +142,22 @@ class _PlaceFinder:
                     self._add(path, batch[path], match)
 
     def _add(self, path: str, document: Document, match: PatternMatch) -> None:
-        place, argument = _place_of(self._topics[match.topic], path, document.redacted, match)
-        places = self._places[match.topic]
-        if places and (both := joined_entry(places[-1], place)):
-            places[-1] = both
-        else:
-            places.append(place)
+        if self._topics[match.topic].lists_entry_points:
+            self._entries[match.topic].append((path, *match[1:]))
+            return
+        place, argument = _place_of(path, document.redacted, match)
+        self._places[match.topic].append(place)
         if not (place.in_comment or place.is_sign):
             self._note_wrapper(match.topic, place, document, argument)
+
+    def _add_entries(self, number: int) -> None:
+        matches, lines = self._entries[number], defaultdict[str, set[int]](set)
+        for path, line, _, pattern in matches:
+            if not pattern.method:
+                lines[path].add(line)
+        table = RouteTable(self._callers, lines)
+        self._places[number] = entry_places(table, matches, self._topics[number].has_route_table)
+        self.url_rules = list(table.url_rules())
 
     def _note_wrapper(
         self, number: int, place: Place, document: Document, argument: Code | None
@@ -138,15 +183,10 @@ class _PlaceFinder:
                     self._note_wrapper(number, place, document, argument)
 
 
-def _place_of(
-    topic: Topic, path: str, document: Document, match: PatternMatch
-) -> tuple[Place, Code | None]:
+def _place_of(path: str, document: Document, match: PatternMatch) -> tuple[Place, Code | None]:
     """A match's place, and the main argument of its call."""
-    _, line, span, pattern = match
-    if topic.lists_entry_points:
-        return with_aliases(entry_place(path, document, line, span, pattern), document), None
-    place, argument = _call_at(path, document, line, span)
-    return place._replace(risky=pattern.risky, is_sign=pattern.is_sign), argument
+    place, argument = _call_at(path, document, match.line, match.span)
+    return place._replace(risky=match.pattern.risky, is_sign=match.pattern.is_sign), argument
 
 
 def _call_at(
@@ -156,22 +196,11 @@ def _call_at(
     return with_aliases(call_place(path, document, line, span, argument), document), argument
 
 
-def _with_handler(place: Place, handlers: Handlers) -> Place:
-    if entry := place.entry_point:
-        for name in entry.candidates:
-            if found := handlers.find(name, place.hit.path):
-                entry = entry._replace(handler=found.definition.symbol, location=found)
-                return place._replace(entry_point=entry)
-    return place
-
-
 def _with_steps_from_entry(found: list[list[Place]], wide: Documents) -> list[list[Place]]:
-    entries = (place.entry_point for own in found for place in own)
-    handlers = {each.location for each in entries if each and each.location}
-    extents = sorted((p, d.start_line, d.end_line) for p, d in handlers if not is_test(p))
+    handlers = {place.handler_lines for own in found for place in own if place.handler_lines}
     inside: defaultdict[str, list[int]] = defaultdict(list)
     named: set[str] = set()
-    for path, first, last in extents:
+    for path, first, last in sorted(each for each in handlers if not is_test(each.path)):
         # Handlers can lie in each other, and no line is read twice.
         first = max(first, *(line + 1 for line in inside[path][-1:]), 1)
         inside[path] += range(first, last + 1)
@@ -188,49 +217,58 @@ def _with_steps_from_entry(found: list[list[Place]], wide: Documents) -> list[li
 
 def _is_in_scope(place: Place, documents: Documents) -> bool:
     """Under a diff, a route also counts if its handler is touched."""
-    hit, entry, files, diff = place.hit, place.entry_point, documents.scope.types, documents.diff
+    hit, files, diff = place.hit, documents.scope.types, documents.diff
     if not diff:
         return hit.path in files
-    extents = [
-        (hit.path, hit.start_line, hit.end_line) if entry else (hit.path, hit.line, hit.line)
-    ]
-    if entry and entry.location:
-        path, handler = entry.location
-        extents.append((path, handler.start_line, handler.end_line))
+    extents = [(hit.path, hit.line, hit.line), *filter(None, [place.handler_lines])]
+    if place.entry_point and not place.function:
+        # The function that registers a route registers others too, so only its own lines count.
+        edited = (
+            [line for edit in diff.of(hit.path).edits for line in edit.new]
+            if hit.path in files
+            else []
+        )
+        extents = extents[1:]
+        if has_between(edited, hit.start_line, hit.end_line):
+            return True
     return any(
         path in files and has_between(diff.of(path).touched, first, last)
         for path, first, last in extents
     )
 
 
-def _unguarded(found: list[list[Place]], wide: Documents, without: Without) -> list[list[Place]]:
+def _unguarded(places: list[Place], callers: Callers, without: Without) -> list[Place]:
     if not without.patterns:
-        return found
-    places = [place for own in found for place in own]
-    handlers = {p.entry_point.location for p in places if p.entry_point and p.entry_point.location}
-    guards = Guards(without)
-    paths = {place.hit.path for place in places} | {handler.path for handler in handlers}
-    guards.read((path, wide.get(path)) for path in sorted(paths))
-    guarded = {
-        h for h in sorted(handlers) if is_guarded_handler(h, wide.get(h.path).redacted, guards)
-    }
+        return places
+    present = [place for place in places if not place.removed]
+    guards, document_of = Guards(without), callers.names.project.document
+    paths = sorted({place.hit.path for place in present if not place.entry_point})
+    guards.read((path, document_of(path)) for path in paths)
+    closed = guarded_routes((p.entry_point for p in present if p.entry_point), callers, guards)
 
     def is_guarded(place: Place) -> bool:
-        hit, document = place.hit, wide.get(place.hit.path).redacted
-        if not place.entry_point:
-            extent = document.section_at(hit.line).definition or hit
-            return bool(guards.within(hit.path, extent.start_line, extent.end_line))
-        # A route is judged alone: the function that registers it registers guarded ones too.
-        own = guards.within(hit.path, hit.line, statement_end(document, hit.line))
-        return bool(own) or place.entry_point.location in guarded
+        hit = place.hit
+        if place.entry_point:
+            return place.entry_point in closed
+        extent = document_of(hit.path).section_at(hit.line).definition or hit
+        return bool(guards.within(hit.path, extent.start_line, extent.end_line))
 
-    return [[place for place in own if not is_guarded(place)] for own in found]
+    return [place for place in places if place.removed or not is_guarded(place)]
+
+
+def _reached(places: list[Place], reach: Reach, callers: Callers, without: Without) -> list[Place]:
+    """With their chains. One that has none is judged by its own function, as it is otherwise."""
+    chains = [reach.chains(place.hit.path, place.hit.line) for place in places]
+    unreached = [place for place, (_, routes) in zip(places, chains, strict=True) if not routes]
+    kept = [place._replace(chains=()) for place in _unguarded(unreached, callers, without)]
+    pairs = zip(places, chains, strict=True)
+    return [place._replace(chains=tuple(own)) for place, (own, _) in pairs if own] + kept
 
 
 def _removed(
-    topics: Sequence[Topic], documents: Documents, also: frozenset[str]
-) -> tuple[list[list[Place]], list[Place], list[changes.Change]]:
-    """For each topic, the lost lines that match; every run of lost lines; and the changes."""
+    topics: Sequence[Topic], checklist: Sequence[Topic], documents: Documents, also: frozenset[str]
+) -> tuple[list[list[Place]], list[Place], list[changes.Change], set[str]]:
+    """Each topic's lost lines that match, the other runs of them, the changes, the old paths."""
     places: list[list[Place]] = [[] for _ in topics]
     runs: list[Place] = []
     changed: list[changes.Change] = []
@@ -238,19 +276,28 @@ def _removed(
 
     def old_documents() -> Iterator[tuple[str, Document]]:
         for path, new, old_path, old, edits in _versions(documents, also):
-            changed.extend(changes.changes_in(path, new, old_path, old, edits))
+            changed.extend(changes.changes_in(path, new.redacted, old_path, old.redacted, edits))
             if lines := changes.lost_lines(old, new, edits):
                 lost[old_path] = set(lines)
                 hits = changes.lost_runs(old_path, old.redacted, new.redacted, edits, lines)
                 runs.extend(Place(hit, removed=True) for hit in hits)
                 yield old_path, old
 
+    patterns = [() if topic.lists_entry_points else topic.patterns for topic in topics]
+    unasked = tuple(
+        pattern for topic in checklist if topic not in topics for pattern in topic.patterns
+    )
+    matched: set[tuple[str, int]] = set()
     for batch in batches(old_documents()):
-        for path, matches in scan_patterns(batch, [topic.patterns for topic in topics]).items():
+        for path, matches in scan_patterns(batch, [*patterns, unasked]).items():
             for match in (each for each in matches if each.line in lost[path]):
-                place, _ = _place_of(topics[match.topic], path, batch[path].redacted, match)
-                places[match.topic].append(place._replace(removed=True))
-    return places, runs, changed
+                matched.add((path, match.line))
+                if match.topic < len(topics):
+                    place, _ = _place_of(path, batch[path].redacted, match)
+                    places[match.topic].append(place._replace(removed=True))
+    # A line that a pattern knows belongs to that topic, whatever else it sounds like.
+    runs = [r for r in runs if not any((r.hit.path, n) in matched for n, _ in r.hit.in_context())]
+    return places, runs, changed, set(lost)
 
 
 def _versions(

@@ -1,11 +1,12 @@
 """A place to read: the lines to show for a match, and what is known about them."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from semchan.audit.arguments import ArgumentKind, kind_of_argument
+from semchan.audit.routes.route import Route
 from semchan.matching.hits import Hit, Match, cut_to_a_piece, hit_of
 from semchan.matching.passages import Passage, fits_in_a_hit, is_over_long
-from semchan.names.meanings import Defined
 from semchan.source.languages import CONFIG
 from semchan.text.document import Document
 from semchan.text.lines import Span
@@ -16,15 +17,30 @@ from semchan.text.statements import Code
 _REACH = 10
 
 
-class EntryPoint(NamedTuple):
-    """Each string is empty if the text does not give it."""
-
-    method: str
+class LineExtent(NamedTuple):
     path: str
-    handler: str
-    candidates: tuple[str, ...] = ()
-    """The names under which the handler may be defined, likeliest first."""
-    location: Defined | None = None
+    start_line: int
+    end_line: int
+
+
+class Step(NamedTuple):
+    """A line on the way from a handler, and the function that it lies in."""
+
+    path: str
+    line: int
+    symbol: str
+
+
+class Chain(NamedTuple):
+    route: Route
+    is_resolved: bool
+    """Every call on it is."""
+    steps: tuple[Step, ...]
+    """From the handler to the place."""
+
+    @property
+    def certainty(self) -> str:
+        return "resolved" if self.is_resolved else "possible"
 
 
 class Place(NamedTuple):
@@ -36,7 +52,15 @@ class Place(NamedTuple):
     argument: ArgumentKind | None = None
     via: str = ""
     """The wrapper that it calls, if it is no match itself."""
-    entry_point: EntryPoint | None = None
+    entry_point: Route | None = None
+    handler_lines: LineExtent | None = None
+    guards_added: tuple[str, ...] = ()
+    guards_removed: tuple[str, ...] = ()
+    """Under a diff, how a route's guards have changed."""
+    edit: Hashable = None
+    """Under a diff, the same for places that were edited alike."""
+    chains: tuple[Chain, ...] | None = None
+    """From the entry points that lead to it. None if they were not looked for."""
     removed: bool = False
     """Its path and lines are those from before the diff."""
     closeness: float = 0.0
@@ -45,7 +69,7 @@ class Place(NamedTuple):
     """0 in a handler, and 1 in a function that a handler names."""
     fingerprint: str = ""
     aliases: tuple[str, ...] = ()
-    """The fingerprints that it has in the reports of releases that hid less. Never printed."""
+    """The fingerprints that it has in the reports of earlier releases. Never printed."""
 
     @property
     def is_match(self) -> bool:

@@ -27,6 +27,7 @@ BONUSES = {
     "called_by_handler": 0.1,
     "changes_state": 0.1,
     "removed": 0.3,
+    "guards_changed": 0.5,
 }
 # What a phrasing adds to a place that it finds too, as a share of its own merit.
 AGREEMENT = 0.3
@@ -61,6 +62,7 @@ def _merit(place: Place, generated: Container[str]) -> float:
         "called_by_handler": place.steps_from_entry == 1 and not entry,
         "changes_state": bool(entry and _CHANGES_STATE.search(entry.method)),
         "removed": place.removed,
+        "guards_changed": bool(place.guards_added or place.guards_removed),
     }
     applying = {
         role_of(hit.path) or "": True,
@@ -140,6 +142,6 @@ def _with_repeats(in_file: list[tuple[float, Place]]) -> Iterator[tuple[float, P
         seen[symbol] += 1
 
 
-def _best_first(weighed: tuple[float, Place]) -> tuple[float, str, int, bool]:
+def _best_first(weighed: tuple[float, Place]) -> tuple[bool, float, str, int, bool]:
     merit, place = weighed
-    return -merit, place.hit.path, place.hit.line, place.removed
+    return not place.chains, -merit, place.hit.path, place.hit.line, place.removed

@@ -4,28 +4,31 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from semchan import full_version
 from semchan.audit.baseline import Known, fingerprint, split_by_baseline
-from semchan.audit.changes import Change, without_place
+from semchan.audit.changes import Change, review, with_edits, without_place
 from semchan.audit.checklist import Topic
-from semchan.audit.inventory import Inventory, take_inventory
+from semchan.audit.inventory import Inventory, Sources, entry_points, take_inventory
 from semchan.audit.places import Place
 from semchan.audit.ranking import farthest, ranked_places
+from semchan.audit.reach import NO_PROOF
 from semchan.audit.report import ChangeCount, Report, TopicReport
+from semchan.audit.routes.table import UrlRule
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN, ModelIdentity
 from semchan.matching import regex
 from semchan.matching.hits import Answer
 from semchan.matching.request import Without
+from semchan.names.callers import Callers
 from semchan.names.uses import open_names
 from semchan.notes import Note
 from semchan.search.request import Question, SearchRequest
 from semchan.search.searching import search
 from semchan.settings import Settings
 from semchan.source.coverage import count_reasons
-from semchan.text.display import plural
+from semchan.text.display import plural, some_of
 from semchan.workspace.documents import Documents
 from semchan.workspace.filters import Filters
 from semchan.workspace.repository import Commit
@@ -33,11 +36,6 @@ from semchan.workspace.workspace import Workspace
 
 # For a topic that sets no `by_meaning`: enough for its total to mean something.
 _FEWEST_BY_MEANING = 50
-_GUARDS_UNSEEN = Note(
-    "guarded",
-    "a guard counts if it is in a route's own statement or its handler; "
-    "one that is set on a group of routes, in a base class or in middleware is not seen",
-)
 
 
 class AuditRequest(NamedTuple):
@@ -53,6 +51,8 @@ class AuditRequest(NamedTuple):
     with_configuration: bool = True
     within: tuple[str, ...] = ()
     """No file outside these prefixes is read, not even for a wrapper or a handler."""
+    reach: Literal["none", "calls", "all"] = "none"
+    """Which topics' places get their chains. Calls are those of the topics that have wrappers."""
 
 
 def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
@@ -62,7 +62,7 @@ def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
 
 
 def _run(workspace: Workspace, request: AuditRequest) -> Report:
-    topics = request.topics
+    topics, is_diff = request.topics, request.filters.diff is not None
     answers, stale = _search(workspace, request)
     inventory, documents = _inventory(workspace, request)
     model = inventory_model = builtin_embedder().identify(None)
@@ -73,9 +73,10 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
         places = inventory.places[number]
         if topic.by_meaning != 0:
             bound = farthest(topic, inventory_model)
-            places = _with_removals(places, inventory.removals[number], bound)
+            places += (run for run in inventory.removals[number] if 1 - run.closeness <= bound)
         places = ranked_places(topic, places, own, model, inventory.generated)
         places = [place._replace(fingerprint=fingerprint(place)) for place in places]
+        places = with_edits(places, inventory.changes) if is_diff and places else places
         known: list[Place] = []
         if request.baseline and topic.id in request.baseline:
             places, known = split_by_baseline(places, request.baseline[topic.id])
@@ -84,7 +85,7 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
             for each in own
         )
         sections.append(
-            TopicReport(topic, places, request.top, more, inventory.guarded[number], known)
+            TopicReport(topic, places, request.top, more, inventory.guarded[number], known, is_diff)
         )
     commits, coverage = workspace.commits(), documents.coverage
     return Report(
@@ -95,7 +96,7 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
         list(_scope(request, workspace.settings)),
         coverage.searched,
         count_reasons(coverage.skipped),
-        [*coverage.notes, *stale, *_notes(request)],
+        [*coverage.notes, *stale, *_notes(request, inventory.url_rules)],
         sections,
         commits if workspace.has_several else {},
         _changes(inventory.changes, sections) if request.filters.diff else None,
@@ -112,8 +113,26 @@ def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, 
         if request.filters._replace(glob_base="") not in (everything, Filters(("",))):
             wide = stack.enter_context(workspace.open(everything, also))
         topics = [*request.topics, *unasked]
-        names = stack.enter_context(open_names(workspace, request.within))
-        return take_inventory(topics, documents, wide, names, without, also), documents
+        callers = Callers(stack.enter_context(open_names(workspace, request.within)))
+        sources = Sources(
+            documents, wide, callers, also, request.checklist, _earlier_entries(workspace, request)
+        )
+        reaching = {
+            topic.id
+            for topic in request.topics
+            if not topic.lists_entry_points
+            and (request.reach == "all" or (request.reach == "calls" and topic.follows_wrappers))
+        }
+        return take_inventory(topics, sources, without, reaching), documents
+
+
+def _earlier_entries(workspace: Workspace, request: AuditRequest) -> list[list[Place]]:
+    """A route's guard can come or go far from the route, so the whole table is compared."""
+    if not (request.filters.diff and any(topic.lists_entry_points for topic in request.topics)):
+        return []
+    before = workspace.before(request.filters)
+    with open_names(before, request.within) as names:
+        return [entry_points(topic, Callers(names)) for topic in request.topics]
 
 
 def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answer]], list[Note]]:
@@ -148,29 +167,25 @@ def _search(workspace: Workspace, request: AuditRequest) -> tuple[list[list[Answ
     return by_topic, [note for note in results.coverage.notes if note.kind == "stale"]
 
 
-def _with_removals(places: list[Place], runs: Sequence[Place], bound: float) -> list[Place]:
-    """With the removed code that no pattern matches, but that is close in meaning."""
-    matched = {(place.hit.path, place.hit.line) for place in places if place.removed}
-    return places + [
-        run
-        for run in runs
-        if 1 - run.closeness <= bound
-        and not any((run.hit.path, line) in matched for line, _ in run.hit.in_context())
-    ]
-
-
 def _changes(changes: Sequence[Change], sections: Sequence[TopicReport]) -> ChangeCount:
     places = (place for section in sections for place in (*section.places, *section.known))
-    return ChangeCount(len(changes), without_place(changes, places))
+    shown = [place for section in sections for place in (*section.shown, *section.known)]
+    return ChangeCount(len(changes), without_place(changes, places), review(changes, shown))
 
 
 def _named(model: ModelIdentity) -> str:
     return f"{model.name} {model.fingerprint}" if model.name == BUILT_IN else model.name
 
 
-def _notes(request: AuditRequest) -> Iterator[Note]:
-    if request.without and any(topic.lists_entry_points for topic in request.topics):
-        yield _GUARDS_UNSEEN
+def _notes(request: AuditRequest, rules: Sequence[UrlRule]) -> Iterator[Note]:
+    is_about_routes = request.reach != "none" or any(t.lists_entry_points for t in request.topics)
+    if rules and is_about_routes:
+        listed = some_of({f"{kind} at {path}:{line}" for kind, path, line in rules})
+        yield Note(
+            "guarded", f"these may guard routes too, and are not among their guards: {listed}"
+        )
+    if request.reach != "none":
+        yield NO_PROOF
     if request.baseline is None:
         return
     if lacking := [topic.id for topic in request.topics if topic.id not in request.baseline]:
@@ -189,6 +204,8 @@ def _scope(request: AuditRequest, settings: Settings) -> Iterator[str]:
         yield "--no-ignore"
     if request.baseline is not None:
         yield "--baseline"
+    if request.reach == "all":
+        yield "--reach"
     flags: dict[str, Iterable[str]] = {
         "--glob": filters.globs,
         "--iglob": filters.iglobs,

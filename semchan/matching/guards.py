@@ -1,7 +1,7 @@
 """`--without`: the one rule for whether some lines have a guard."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from semchan.matching.passages import Passage, paragraphs
@@ -38,6 +38,14 @@ class Guards:
         patterns, is_strict = self._without
         [found] = scan(batch, [patterns], across_lines=not is_strict)
         return {path: matches.lines for path, matches in found.items()}
+
+    def among(self, texts: Collection[str]) -> set[str]:
+        """Those of these texts that have a guard."""
+        return {
+            text
+            for batch in batches((t, Document(t, "")) for t in texts)
+            for text in self._matching(batch)
+        }
 
     def within(self, path: str, first: int, last: int) -> Evidence | None:
         if has_between(self._in_code.get(path, ()), first, last):

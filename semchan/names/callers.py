@@ -80,6 +80,7 @@ class Callers:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.of = cache(self._find)
+        self.likely = cache(lambda function: list(filter(names.is_likely, self.of(function))))
 
     def function_at(self, path: str, line: int) -> Defined | None:
         function = self.names.project.document(path).function_at(line)

@@ -25,6 +25,8 @@ _KEY = r"(?:\A|[,(])[\s\\]*+(?:type\s++|\.\.\.)?([\w$]++)(?:(?:\s++as\s++|\s*+:\
 _IN_A_TREE = r"\bas\s++(\w++)|(\w++|\*)|([{},])"
 _JS_DECLARED = r"(?:\b(?:function|const|let|var|class|interface|type|enum)[\s*]++|exports\.)\Z"
 _HEADER_CHARS = 2000
+# Only a file whose brackets do not close nests deeper.
+_MOST_NESTED = 12
 # Of a name's bindings before a use, only the last few can still be in sight.
 _MOST_SHADOWED = 60
 
@@ -88,7 +90,9 @@ class Declarations:
     def scopes_at(self, offset: int) -> Iterator[Scope]:
         """From the innermost outwards."""
         scope = self.scope_at(offset)
-        while scope:
+        for _ in range(_MOST_NESTED):
+            if not scope:
+                break
             yield scope
             scope = self.parent_of(scope)
         yield None

@@ -267,7 +267,8 @@ class Lookup(ABC):
         else:
             found = self.bare(path, offset, head, "type")
         for part in rest:
-            found = self.member(path, self.value_of(found), part, "type")
+            holder = found if isinstance(found, Outside) else self.value_of(found)
+            found = self.member(path, holder, part, "type")
         return self.value_of(found) if isinstance(found, Variable) else found
 
     def member(self, path: str, holder: Meaning, name: str, wanted: Wanted) -> Meaning:

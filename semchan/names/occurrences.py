@@ -121,6 +121,7 @@ class Occurrences:
         ):
             if forms_of(self._project.types[path]) is JAVASCRIPT:
                 importer = self._project.declarations(path)
+                self._add_inline_requires(importer)
                 required = (b for some in importer.bindings(None).values() for b in some if b.value)
                 for each in (*importer.imports(), *required):
                     is_whole = (
@@ -130,6 +131,18 @@ class Occurrences:
                         self._settled(self._resolver.assigned(path, each), is_call=True)
                     ):
                         self._add_alias(each.name.removeprefix(EXPORTED))
+
+    def _add_inline_requires(self, file: Declarations) -> None:
+        """`require("./routes")(app)` calls the function without naming it."""
+        for each in compiled(r"\brequire\([^()]*+\)(?=\()").finditer(file.code.text):
+            meaning = self._resolver.value_before(file.path, each.end())
+            site = Site(file.path, *file.document.position_of(each.start()), "require", "call")
+            sites = (
+                self.senses.setdefault(Sense(meaning, "js", True), [])
+                if self._is_named(meaning)
+                else [site]
+            )
+            sites += [site] * (site not in sites)
 
     def _sense(
         self, path: str, document: Document, file: Declarations | None, offset: int, word: str

@@ -72,11 +72,11 @@ class Project:
         if self._held or not any(
             each.cache.is_resident for each in self.documents.scope.selections
         ):
-            return [path for path, text in self._texts() if name in text]
+            return [path for path, text in self.texts() if name in text]
         found = may_match(self.documents, [escaped(word)], skip=self._configuration)
         return [path for path, document in found if name in document.text]
 
-    def _texts(self) -> Iterator[tuple[str, str]]:
+    def texts(self) -> Iterator[tuple[str, str]]:
         """Of every file of code. They are read only once, unless they are very many."""
         if self._held:
             yield from self._held
@@ -97,14 +97,14 @@ class Project:
     @cached_property
     def _files_by_word(self) -> dict[bytes, list[str]]:
         files: dict[bytes, list[str]] = {}
-        for path, text in self._texts():
+        for path, text in self.texts():
             for word in set(text.encode(errors="replace").translate(_WORD_BYTES).split()):
                 files.setdefault(word, []).append(path)
         return files
 
     def _of_platform(self, platform: str) -> Iterator[tuple[str, str]]:
         own = {t for t in set(self.types.values()) if forms_of(t) and platform_of(t) == platform}
-        return (each for each in self._texts() if self.types[each[0]] in own)
+        return (each for each in self.texts() if self.types[each[0]] in own)
 
     def _index_declarations(self, platform: str) -> dict[str, list[str]]:
         """Outlines are slow, so the raw text says which files are worth one."""

@@ -131,6 +131,26 @@ def _is_in_module(names: Names, defined: Defined, qualified: str) -> bool:
     return any(f".{m.replace('/', '.')}.{definition.symbol}".endswith(written) for m in modules)
 
 
+def _written_as(names: Names, qualified: str) -> list[Site]:
+    """The uses of a library's function, such as `Process.Start`, on that type or by that name."""
+    *outer, name = qualified.split(".")
+    is_written = re.compile(
+        rf"(?i)(?<![^\W_]){re.escape(outer[-1])}(?:\.|::|->)\Z" if outer else "(?!)"
+    ).search
+    return sorted(
+        site
+        for sense, sites in names.occurrences(name).senses.items()
+        if isinstance(sense.meaning, Outside | Unknown)
+        for site in sites
+        if outer[-1:] == [getattr(sense.meaning, "type_name", None)]
+        or is_written(
+            names.project.document(site.path).line(site.line),
+            max(0, site.column - 200),
+            site.column,
+        )
+    )
+
+
 def find_references(workspace: Workspace, request: ReferenceRequest) -> References:
     name = parse_name(request.name)[1].rpartition(".")[2]
     with (
@@ -142,7 +162,10 @@ def find_references(workspace: Workspace, request: ReferenceRequest) -> Referenc
         meant, namesakes = meant_by(names, request.name, request.filters.glob_base)
         # A filter narrows the definitions too, unless it leaves none.
         targets = [each for each in meant if each.path in files] or meant or namesakes
-        lines = [each for each in _lines(callers, name, targets, bool(meant)) if each.path in files]
+        written = [] if meant else _written_as(names, parse_name(request.name)[1])
+        targets, namesakes = ([], []) if written else (targets, namesakes)
+        every = _lines(callers, name, targets, bool(meant or written), written)
+        lines = [each for each in every if each.path in files]
         own = [each for each in lines if each.rank < _ELSEWHERE]
         listed = sorted(
             lines if request.with_namesakes else own,
@@ -173,7 +196,9 @@ def find_references(workspace: Workspace, request: ReferenceRequest) -> Referenc
 _RESOLVED, _POSSIBLE, _IMPORT, _MENTION, _ELSEWHERE = range(5)
 
 
-def _lines(callers: Callers, name: str, targets: Sequence[Defined], is_meant: bool) -> list[_Line]:
+def _lines(
+    callers: Callers, name: str, targets: Sequence[Defined], is_meant: bool, written: Sequence[Site]
+) -> list[_Line]:
     """Each line with the name, once, ranked by the best that can be said of it."""
     names, found = callers.names, dict[tuple[str, int], _Line]()
     for uses in callers.lines_of(names.uses(targets)):
@@ -187,12 +212,13 @@ def _lines(callers: Callers, name: str, targets: Sequence[Defined], is_meant: bo
                 make = partial(_row, callers, list(same), certainty, means)
                 found[path, line] = _Line(rank, path, line, make)
 
+    add(written, _POSSIBLE, "possible")
     occurrences = names.occurrences(name)
     platforms = {platform_of(names.project.types[each.path]) for each in targets}
     for sense, sites in occurrences.senses.items():
         if not is_meant and not (targets and isinstance(sense.meaning, Found | Variable)):
             add(sites, _POSSIBLE, "possible")
-        elif isinstance(sense.meaning, Unknown) and sense.platform not in platforms:
+        elif isinstance(sense.meaning, Unknown) and targets and sense.platform not in platforms:
             add(sites, _MENTION, "mention")
         else:
             add(sites, _ELSEWHERE, "mention", _described(sense.meaning))
@@ -234,9 +260,8 @@ def _notes(
 ) -> Iterator[Note]:
     name = parse_name(request.name)[1].rpartition(".")[2]
     if is_used and not namesakes:
-        fact = (
-            f"nothing here defines {name}: it is a library's, a variable or a field, or it is gone"
-        )
+        fact = f"nothing here defines {request.name}"
+        fact += ": it is a library's, a variable or a field, or it is gone"
         yield Note("by-name", fact)
     elif namesakes and not meant:
         yield Note("by-name", f"nothing is defined as {request.name}, so every {name} is shown")

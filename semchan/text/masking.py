@@ -99,6 +99,11 @@ class Masker:
             self._interpolations[region.start] = self._groups(code, *region[:2]) if has_code else []
         return self._interpolations[region.start]
 
+    def interpolations_at(self, offset: int) -> list[Span]:
+        """The code inside the string that holds this offset."""
+        position = _span_at(self.regions, offset)
+        return [] if position is None else self.interpolations(self.regions[position])
+
     @cached_property
     def comments(self) -> list[Span]:
         """The comments and docstrings, in order, less the code that runs from inside them."""

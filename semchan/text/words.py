@@ -117,3 +117,10 @@ _TERMS = Memo(_token_terms)
 def terms(text: str) -> str:
     """The stems of the text's words, and of each compound token as a whole, space separated."""
     return " ".join(map(_TERMS.__getitem__, tokens(text)))
+
+
+def singular(noun: str) -> str:
+    """By the regular rules of English alone."""
+    if noun.endswith("ies"):
+        return f"{noun[:-3]}y"
+    return noun[:-2] if noun.endswith(("sses", "xes", "ches", "shes")) else noun.removesuffix("s")

@@ -75,6 +75,12 @@ class Workspace:
         past = [RevisionTree(tree.root, self.settings, revision, tree.named) for tree in trees]
         return Workspace(self.root, past, self.observer, self.caches)
 
+    def before(self, filters: Filters) -> "Workspace":
+        """The repositories as they are in the commits that these filters compare them with."""
+        pairs = ((each.tree, each.base_of(filters) or "") for each in self._touched_by(filters))
+        past = [RevisionTree(tree.root, self.settings, base, tree.named) for tree, base in pairs]
+        return Workspace(self.root, past, self.observer, self.caches)
+
     def without_endpoint(self) -> "Workspace":
         trees = [copy(repository.tree) for repository in self.repositories]
         for tree in trees:

@@ -98,10 +98,22 @@ def test_sarif_has_what_viewers_and_github_need(tmp_path):
         "runs"
     ]
     assert run["tool"]["driver"]["rules"][0]["help"]["text"]
-    hashes = {each["partialFingerprints"]["primaryLocationLineHash"] for each in run["results"]}
+    hashes = {each["partialFingerprints"]["semchanPlace/v1"] for each in run["results"]}
     assert len(hashes) == 2
     location = run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]
     assert location["uri"] == "a%3Ab/(auth)/+page%20%C3%A9.ts"
+
+
+def test_a_sarif_region_is_the_line_and_its_context_is_the_function(tmp_path):
+    repo = Repo(tmp_path, {"a.py": "def f(x):\n    y = x\n    eval(y)\n    return y\n"})
+    [run] = json.loads(repo.run("audit", "--format=sarif", "--topic=code-evaluation").stdout)[
+        "runs"
+    ]
+    place = run["results"][0]["locations"][0]["physicalLocation"]
+    extents = [
+        (place[key]["startLine"], place[key]["endLine"]) for key in ("region", "contextRegion")
+    ]
+    assert extents == [(3, 3), (1, 4)]
 
 
 def test_a_report_that_cannot_be_written_whole_leaves_the_old_one(shared_repo, tmp_path):

@@ -112,31 +112,31 @@ def routes(found):
 
 def test_entry_points_have_method_path_and_handler(shop):
     assert routes(topic(shop, "entry-points")) == [
+        "DELETE /orders/<id> erase",
         "GET /books BookController.index",
         "GET /health health",
         "GET /orders orders",
         "GET /users/{id} Users.show",
         "POST /api/teams POST",
         "POST /books/{id} BookController.update",
-        "POST pets/add PetsController.Add",
-        "POST,DELETE /orders/<id> erase",
+        "POST /orders/<id> erase",
+        "POST /pets/add PetsController.Add",
         "PUT /feeds saveFeed",
     ]
 
 
-def test_without_reads_the_route_and_its_handler_and_says_what_it_cannot_see(shop):
+def test_without_reads_the_route_and_its_handler(shop):
     document = report(shop, "--topic=entry-points", "--without=login_required", "-k0")
     [found] = document["topics"]
     dropped = set(routes(topic(shop, "entry-points"))) - set(routes(found))
     assert {each.split()[-1] for each in dropped} == {"orders", "BookController.update", "saveFeed"}
     assert found["guarded"] == 3
-    assert "base class" in " ".join(document["notes"])
 
 
 def test_the_page_has_true_totals_and_every_entry_point(shop):
     page = shop.run("audit", "--format=html", "--topic=sql,entry-points", "-k1").stdout
     assert '<td class="total">42</td>' in page
-    assert "The table of 9 entry points" in page
+    assert "The table of 10 entry points" in page
     assert shop.run("audit", "--format=html", "--topic=sql", "-k0").stdout.count("<article") == 10
 
 

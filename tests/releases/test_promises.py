@@ -38,6 +38,8 @@ def test_no_flag_field_or_schema_has_gone(release, indexed):
         for lines in ((release / "interface.txt").read_text().splitlines(), interface(indexed))
     )
     assert len(promised) > 500
+    # That key is GitHub's own, and ours made its uploader warn. The value has another key now.
+    promised = {line.replace("primaryLocationLineHash", "semchanPlace/v1") for line in promised}
     # An argument may become optional, but a released tool may not demand a new one.
     assert promised - required_arguments(promised) - offered == set()
     tools = {line.partition(".")[0] for line in promised}

@@ -38,6 +38,17 @@ INPUTS = {
         400,
     ),
     "namesake handlers": (_controllers, "entry-points", 2000),
+    "included routes": (
+        lambda n: {
+            "views.py": _each(n, "def view§(request):\n    pass\n"),
+            "inner.py": "import views\nurlpatterns = [\n"
+            + _each(n, '    path("§/", views.view§),\n')
+            + "]\n",
+            "urls.py": 'urlpatterns = [path("a/", include("inner"))]\n',
+        },
+        "entry-points",
+        2000,
+    ),
     "namesake wrappers": (
         lambda n: {
             f"m{k}.py": "import requests\n" + _CLIENT.replace("§", str(k)) for k in range(n)

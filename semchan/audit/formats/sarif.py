@@ -51,12 +51,11 @@ def _location(place: Place) -> dict[str, Any]:
         "artifactLocation": {"uri": _uri(hit.path), "uriBaseId": "%SRCROOT%"}
     }
     if not place.removed:  # its line numbers would point at other code
-        snippet = {"text": "\n".join(hit.lines)}
-        physical["region"] = {
-            "startLine": hit.start_line,
-            "endLine": hit.end_line,
-            "snippet": snippet,
-        }
+        physical["region"] = {"startLine": hit.line, "endLine": hit.line}
+        physical["region"]["snippet"] = {"text": hit.key_text}
+        if hit.start_line < hit.end_line:  # the context must be more than the region
+            around = {"startLine": hit.start_line, "endLine": hit.end_line}
+            physical["contextRegion"] = around | {"snippet": {"text": "\n".join(hit.lines)}}
     named = {"logicalLocations": [{"fullyQualifiedName": hit.symbol}]}
     return {"physicalLocation": physical} | (named if hit.symbol else {})
 
@@ -67,12 +66,12 @@ def _results(section: TopicReport, rule_index: int, paths: JsonPaths) -> Iterato
     occurrence = {}
     for place in sorted(section.places, key=lambda each: each.hit.line):
         seen[place.fingerprint] += 1
-        occurrence[place.fingerprint, place.hit.line] = seen[place.fingerprint]
-    for place in section.shown:
+        occurrence[id(place)] = seen[place.fingerprint]
+    for place in section._replace(folds=False).shown:
         hit, title = place.hit, section.topic.title
         said = [route_of(place), *remarks(place), hit.key_text.strip() * place.removed]
         about = "".join(f" ({valid_unicode(each)})" for each in said if each)
-        line_hash = f"{place.fingerprint}:{occurrence[place.fingerprint, hit.line]}"
+        identity = f"{place.fingerprint}:{occurrence[id(place)]}"
         yield {
             "ruleId": section.topic.id,
             "ruleIndex": rule_index,
@@ -80,7 +79,7 @@ def _results(section: TopicReport, rule_index: int, paths: JsonPaths) -> Iterato
             "level": "none",
             "message": _message(f"A place to read for: {title}{about}. Not a finding."),
             "locations": [_location(place)],
-            "partialFingerprints": {"primaryLocationLineHash": line_hash},
+            "partialFingerprints": {"semchanPlace/v1": identity},
             "properties": {
                 "score": hit.score,
                 "keyLine": hit.line,

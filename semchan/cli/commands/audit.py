@@ -55,6 +55,10 @@ def run(arguments: Audit, home: str) -> bool:
         regex.check(sorted(regexes - {""}))
         update = not arguments.no_update
         request = AuditRequest(listed, topics, filters, arguments.top, update, without, baseline)
+        if arguments.reach:
+            request = request._replace(reach="all")
+        elif _form(arguments) == "html" and not without:  # its table says what each route reaches
+            request = request._replace(reach="calls")
         report = run_checklist(workspace, request)
     content = _render(report, arguments)
     matched = sum(bool(section.places) for section in report.sections)
@@ -66,10 +70,13 @@ def run(arguments: Audit, home: str) -> bool:
     return matched > 0
 
 
-def _render(report: Report, arguments: Audit) -> str:
+def _form(arguments: Audit) -> str:
     extension = os.path.splitext(arguments.output)[1].lower()
-    form = arguments.format or _FORMAT_OF_EXTENSION.get(extension, "text")
-    if form != "text":
+    return arguments.format or _FORMAT_OF_EXTENSION.get(extension, "text")
+
+
+def _render(report: Report, arguments: Audit) -> str:
+    if (form := _form(arguments)) != "text":
         return _RENDERERS[form](report)
     is_terminal = arguments.output == "-" and sys.stdout.isatty()
     return text.render(report, console.wants_colour(arguments.color, is_terminal))

@@ -95,6 +95,10 @@ class Refs(Command, Where, Json, Colour, WhichFiles):
     title = "what"
     depth = value("--depth N", "levels of callers to show (1)", whole_number(1, 20), 1)
     all = switch("--all", "also list the uses that mean something else of that name")
+    reach = switch("--reach", "show the entry points that lead to it, each with its shortest chain")
+    without = repeated(
+        "--without RE", "with --reach: drop chains that have this guard", values.pattern
+    )
 
 
 class Outline(Command, Where, Json, Colour, WhichFiles):
@@ -110,6 +114,7 @@ class Audit(Command, Where, Diffing, Colour, NoUpdate, Indexing):
         "audit -T test",
         "audit --output audit.html",
         "audit --topic entry-points --without login_required -k 0",
+        "audit --topic commands --reach --without login_required",
         "audit --diff v2.1..v2.2",
     )
 
@@ -120,8 +125,11 @@ class Audit(Command, Where, Diffing, Colour, NoUpdate, Indexing):
     topics = comma_list("--topic ID", "only these topics", values.names)
     list_topics = switch("--list-topics", "list the topics and exit")
     without = repeated(
-        "--without RE", "drop places whose definition, or handler, matches RE", values.pattern
+        "--without RE",
+        "drop places whose definition, or a route's guard, matches RE",
+        values.pattern,
     )
+    reach = switch("--reach", "show the entry points that lead to each place")
     baseline = value("--baseline FILE", "only places that this JSON report lacks", str, None)
     top = value(
         "-k --top N",

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semchan.cli.printers.style import Style
 from semchan.matching.as_json import JsonPaths, definition_as_json
 from semchan.matching.hits import Match
 from semchan.names.callers import UseLine
 from semchan.names.references import References
-from semchan.text.display import BOLD, FAINT, valid_unicode, visible
+from semchan.text.display import BOLD, FAINT, plural, valid_unicode, visible
+
+if TYPE_CHECKING:
+    from semchan.audit.places import Chain
 
 # On a terminal, more would push the calls off the screen.
 _MENTIONS_SHOWN = 5
@@ -34,7 +37,7 @@ def _use_as_json(use: UseLine, paths: JsonPaths) -> dict[str, Any]:
     return fields | {name: value for name, value in optional.items() if value}
 
 
-def as_json(found: References, paths: JsonPaths) -> str:
+def as_json(found: References, paths: JsonPaths, chains: "Sequence[Chain] | None") -> str:
     fields = {
         "name": valid_unicode(found.name),
         "definitions": [
@@ -46,6 +49,10 @@ def as_json(found: References, paths: JsonPaths) -> str:
         "elsewhere": found.elsewhere,
         "notes": [valid_unicode(str(note)) for note in (*found.coverage.notes, *found.notes)],
     }
+    if chains is not None:
+        from semchan.audit.formats.json import chain_as_json
+
+        fields["reached_from"] = [chain_as_json(chain, paths) for chain in chains]
     return json.dumps(fields) + "\n"
 
 
@@ -61,6 +68,17 @@ def as_text(found: References, style: Style, shows_all: bool) -> Iterator[str]:
     if hidden:
         more = f"and {plural(len(hidden), 'more mention')}; --all lists them"
         yield style.paint(more, FAINT) + "\n"
+
+
+def chains_as_text(found: References, chains: "Sequence[Chain]", style: Style) -> Iterator[str]:
+    yield from as_text(found._replace(uses=[]), style, True)
+    for chain in chains:
+        route = " ".join(filter(None, [chain.route.method, chain.route.path]))
+        yield style.paint(visible(route), BOLD) + " (possible)" * (not chain.is_resolved) + "\n"
+        for path, line, symbol in chain.steps:
+            yield f"  {style.path(path, ':')}{style.number(line)}:{visible(symbol)}\n"
+    if not chains:
+        yield "No chain from an entry point was found.\n"
 
 
 def _uses(uses: Sequence[UseLine], indent: str, style: Style) -> Iterator[str]:

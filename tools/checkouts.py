@@ -1,5 +1,6 @@
 """Lay out a public repository's files at a pinned commit, for the benchmarks."""
 
+import io
 import os
 import subprocess
 from pathlib import Path
@@ -23,15 +24,15 @@ def clone_of(repository: str, clones: Path) -> Path:
 def check_out(repository: str, commit: str, root: str, clones: Path, target: Path) -> Path:
     if (target / ".git").exists():
         return target
-    clone = clone_of(repository, clones)
-    git = ["git", "-C", str(clone)]
-    for entry in subprocess.check_output([*git, "ls-tree", "-rz", commit, root]).split(b"\0")[:-1]:
-        header, _, name = entry.partition(b"\t")
-        mode, _, blob = header.decode().split()
-        content = subprocess.run([*git, "cat-file", "blob", blob], capture_output=True, check=False)
-        if mode.startswith("100") and content.returncode == 0:  # a partial clone may lack it
+    git = ["git", "-C", str(clone_of(repository, clones))]
+    entries = subprocess.check_output([*git, "ls-tree", "-rz", commit, root]).split(b"\0")[:-1]
+    files = [entry.split(b"\t", 1) for entry in entries if entry.startswith(b"100")]
+    wanted = b"".join(header.split()[2] + b"\n" for header, _ in files)
+    blobs = io.BytesIO(subprocess.check_output([*git, "cat-file", "--batch"], input=wanted))
+    for _, name in files:
+        if (size := blobs.readline().split()[-1]) != b"missing":  # a partial clone may lack it
             path = target / os.fsdecode(name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.stdout)
+            path.write_bytes(blobs.read(int(size) + 1)[:-1])
     commit_all(target)
     return target

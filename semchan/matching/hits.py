@@ -64,6 +64,8 @@ class Hit(NamedTuple):
     """The symbols of the other functions in a ranked hit, by their first line in it."""
     copies: Sequence[str] = ()
     """Other files with the same content, which get no hits of their own."""
+    like: str = ""
+    """Of a fix's several functions, the one that it resembles."""
     stale: bool = False
     redacted: bool = False
     """A secret in its lines is hidden."""

@@ -19,6 +19,8 @@ NEXT_STEPS = {
     "gemini": "start gemini in that folder and trust the folder; `gemini mcp list` checks it",
 }
 TOKEN_VARIABLE = "SEMCHAN_MCP_TOKEN"
+FOLDER_VARIABLE = "SEMCHAN_HOST_FOLDER"
+"""Where the host works, for one that need not start its servers there."""
 
 
 def _reference(host: str, variable: str) -> str:
@@ -33,6 +35,8 @@ def stdio_entry(host: str, argv: Sequence[str], env: dict[str, str], secrets: li
         entry |= {"env_vars": secrets, "startup_timeout_sec": 30}
     else:
         env = env | {variable: _reference(host, variable) for variable in secrets}
+    if host in ("cursor", "vscode"):
+        env[FOLDER_VARIABLE] = "${workspaceFolder}"
     return _render(host, entry | {"env": env})
 
 

@@ -36,6 +36,14 @@ class Address(NamedTuple):
         query = "&".join(f"{name}={value}" for name, value in given.items() if value)
         return f"semchan://snippet/{quote(self.path, errors='surrogateescape')}?{query}"
 
+    def written(self, is_plain: bool) -> str:
+        """If it `is_plain`, as `a.py:10-30`, unless a read would take that for something else."""
+        short = f"{self.path}:{self.start or 1}-{self.end}"
+        is_safe = self.end and self.path.isprintable() and not re.search(r"[\s:#]", self.path)
+        return (
+            short if is_plain and is_safe and self.column == 1 and not self.revision else self.uri
+        )
+
 
 def from_uri(uri: str) -> Address:
     match = _URI.fullmatch(uri)

@@ -1,6 +1,7 @@
 """The workspace, shared among concurrent calls and held within the server's bounds."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property, lru_cache
@@ -21,6 +22,7 @@ from semchan.search import answers
 from semchan.search.examples import example_at
 from semchan.search.request import Example, SearchRequest
 from semchan.source.coverage import gap_notes, skipped_notes
+from semchan.source.git import has_dot_git, repository_above
 from semchan.source.paths import is_under
 from semchan.source.survey import SourceFile, Survey
 from semchan.source.tree import Tree
@@ -30,6 +32,7 @@ from semchan.workspace.filters import Filters
 from semchan.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from semchan.audit.name_reach import NameReach
     from semchan.audit.report import Report
 
 _Result = TypeVar("_Result")
@@ -85,7 +88,36 @@ class Service:
         self._progress: Progress | None = None
         self._notes: list[str] = []
         self._last_error: str | None = None
+        self._told: set[str] = set()
+        self._warnings: list[str] = []
         self._observer = Observer(self._notes.append, self._set_progress)
+
+    def is_news(self, subject: str) -> bool:
+        """True only the first time that it is asked about this."""
+        is_new = subject not in self._told
+        self._told.add(subject)
+        return is_new
+
+    def note_host_folders(self, folders: Sequence[str]) -> None:
+        """Warn if the host works elsewhere. That changes nothing about what may be read."""
+        root = self._bounds.root
+        tops = [repository_above(folder) or folder for folder in map(os.path.realpath, folders)]
+        # A worktree may lie inside its main checkout, so lying inside the root says nothing.
+        served = {root, *(tree.root for tree in self._trees)}
+        if tops and not any(
+            top in served or (is_under(root, top) and not has_dot_git(top)) for top in tops
+        ):
+            self._warnings.append(
+                f"this server reads {root}, but your folder is {tops[0]}, so it does not see the "
+                "code there; ask the user to run `semchan mcp --print-config` in that folder"
+            )
+
+    def first_notes(self) -> list[str]:
+        """What only the first answer needs to say."""
+        notes, commit = list(self._warnings), self._trees[0].revision
+        if commit and len(self._trees) == 1:
+            notes.append(f"this server reads commit {commit[:_SHORT_ID]}, not the files on disk")
+        return list(filter(self.is_news, notes))
 
     def search(self, request: SearchRequest, page: Page, call: Call) -> Answer:
         def job(workspace: Workspace, filters: Filters) -> Answer:
@@ -120,11 +152,27 @@ class Service:
 
         return self._scan(request.filters, job, call)
 
+    def reach(self, request: ReferenceRequest, guards: tuple[str, ...], call: Call) -> "NameReach":
+        from semchan.audit.name_reach import find_reach  # the handshake should not wait for it
+
+        def job(workspace: Workspace, filters: Filters) -> "NameReach":
+            scoped = request._replace(filters=filters, within=self._bounds.prefixes)
+            found = (answer := find_reach(workspace, scoped, guards)).references
+            notes = [*self._own_notes, *found.coverage.notes, *found.notes]
+            return answer._replace(references=found._replace(notes=notes))
+
+        return self._scan(request.filters, job, call)
+
     def definitions(self, name: str, call: Call) -> list[Defined]:
         return self._scan(Filters(), lambda w, filters: find_definitions(w, name, filters), call)
 
     def audit(
-        self, topics: tuple[str, ...], filters: Filters, without: tuple[str, ...], call: Call
+        self,
+        topics: tuple[str, ...],
+        filters: Filters,
+        without: tuple[str, ...],
+        reach: bool,
+        call: Call,
     ) -> "Report":
         from semchan.audit import checklist, runner  # the handshake should not wait for them
 
@@ -135,13 +183,14 @@ class Service:
             without=without,
             with_configuration=False,
             within=self._bounds.prefixes,
+            reach="all" if reach else "none",
         )
 
         def job(workspace: Workspace, scoped: Filters) -> "Report":
             report = runner.run_checklist(workspace, request._replace(filters=scoped))
             return report._replace(notes=[*self._index_notes(), *self._own_notes, *report.notes])
 
-        return self._with_index((topics, filters, without), filters, job, call)
+        return self._with_index((topics, filters, without, reach), filters, job, call)
 
     def revisions(self, filters: Filters) -> Revisions:
         if not filters.diff:

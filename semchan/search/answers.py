@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 
 from semchan.matching.hits import Answer, Hit
+from semchan.text.words import STOP_WORDS, stem, words
 
 # A longer answer is ranked from more candidates, so its order may differ. Each of these lengths
 # therefore only adds to the hits of the one before it. 0 is all.
@@ -13,6 +14,8 @@ _LENGTHS = (10, 100, 1000, 0)
 _STEEP_DROP, _FAR_BEHIND = 0.7, 0.6
 # What each further query that finds a place adds to it, as a share of its own score there.
 _AGREEMENT = 0.25
+# A sentence in everyday words often shares none with its answer. A short query names the thing.
+_JUDGED_HITS, _FEW_WORDS, _FEW_TERMS = 5, 3, 0.25
 
 
 def overlap(a: Hit, b: Hit) -> bool:
@@ -50,6 +53,41 @@ def fused(answers: Sequence[Answer], top: int) -> Answer:
 
 def _order(hit: Hit) -> tuple[float, str, int]:
     return -hit.score, hit.path, hit.start_line
+
+
+def grouped(answers: Sequence[Answer], symbols: Sequence[str], top: int) -> Answer:
+    """Make one answer of those to a fix's several functions, each with its own best hits."""
+    taken: list[tuple[int, Hit]] = []
+    in_turn = zip_longest(*([] if each.relaxed else each.hits for each in answers))
+    for number, hit in ((n, hit) for some in in_turn for n, hit in enumerate(some) if hit):
+        if 0 < top <= len(taken) and any(n == number for n, _ in taken):
+            continue  # a function's first hit is shown however short the answer is
+        if not any(overlap(hit, known) for _, known in taken):
+            taken.append((number, hit._replace(like=symbols[number])))
+    whole = fused(answers, top)
+    hits = [hit for _, hit in sorted(taken, key=lambda pair: pair[0])]
+    return whole._replace(hits=hits or whole.hits)
+
+
+def weakness(answer: Answer, asked: str, guessed: Sequence[str]) -> str:
+    """Why the code may lack what was asked for; or nothing, if there is no such sign."""
+    if answer.relaxed:
+        return "nothing is close, so the code may lack this"
+    first = answer.hits[:_JUDGED_HITS]
+    present = {
+        stem(word) for hit in first for line in (hit.path, *hit.lines) for word in words(line)
+    }
+    telling = [word for word in words(asked) if word not in STOP_WORDS and word.isalpha()]
+    if not (first and telling) or (not guessed and len(telling) > _FEW_WORDS):
+        return ""
+    from semchan.embed.builtin import builtin_embedder  # the handshake should not wait for numpy
+
+    rarest = max(telling, key=builtin_embedder().rarity)
+    found = sum(present.issuperset(map(stem, words(term))) for term in guessed)
+    if stem(rarest) in present or found > _FEW_TERMS * len(guessed):
+        return ""
+    terms = f", and only {found} of your {len(guessed)} terms" if guessed else ""
+    return f'the first hits do not have "{rarest}"{terms}, so the code may lack this'
 
 
 def page(answer_of_length: Callable[[int], Answer], offset: int, count: int) -> Answer:

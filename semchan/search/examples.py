@@ -112,7 +112,10 @@ def _mended(workspace: Workspace, fixed: Documents, label: str) -> Iterator[tupl
                 for each in now.definitions
                 if each.symbol == symbol
             )
-            yield fixed.scope.locate(path)[1], Example(text, label, next(origins, None))
+            yield (
+                fixed.scope.locate(path)[1],
+                Example(text, label, next(origins, None), symbol=symbol or path),
+            )
 
 
 def old_code(old: Document, edits: Sequence[Edit]) -> list[tuple[str, str]]:

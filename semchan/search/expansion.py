@@ -14,7 +14,7 @@ from semchan.embed.builtin import builtin_embedder
 from semchan.matching.hits import TermSource
 from semchan.search import phrasebook
 from semchan.search.candidates import Candidate
-from semchan.search.query import ParsedQuery
+from semchan.search.query import ParsedQuery, wording_of
 from semchan.text.words import STOP_WORDS, stem, terms, words
 
 # At full strength, the weight of the terms' vector against the question's.
@@ -22,6 +22,7 @@ _GUESS_WEIGHT, _PHRASEBOOK_WEIGHT = 2.0, 1.9
 # The phrasebook is trusted this far if its nearest row is as close as the nearest code, and more
 # for each step by which the row is closer. Even at best it is less sure than a guess.
 _EVEN_TRUST, _TRUST_SLOPE, _PHRASEBOOK_STRENGTH = 0.4, 3.5, 0.7
+_MOST_TRUST = {"change": 0.0, "terse": 0.3, "everyday": 1.0}
 _PHRASEBOOK_TERMS = 40
 # A guess is trusted by its cosine with the question and its nearest rows: from barely, to fully.
 _UNRELATED, _RELATED, _LEAST_TRUST = 0.12, 0.33, 0.15
@@ -136,7 +137,8 @@ class Expander:
     def _trust_in_rows(self) -> float:
         """A question that already uses this code's own words gains nothing from others."""
         lead = self._rows[0].closeness - (1 - self._distance)
-        return min(1.0, max(0.0, _EVEN_TRUST + _TRUST_SLOPE * lead))
+        most = _MOST_TRUST[wording_of(self._text)]
+        return min(most, max(0.0, _EVEN_TRUST + _TRUST_SLOPE * lead))
 
     @property
     def _added_by_rows(self) -> Vectors:

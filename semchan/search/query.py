@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from semchan.embed.base import Vectors
 from semchan.embed.builtin import builtin_embedder
@@ -19,6 +19,15 @@ _CODE = re.compile(
     r"\w\((?!s\))|[{}]|;\s*$|[=!]=|[=-]>|\s[:+]?=\s|\\[bdsw(.]|\.[*+]|\w\|\w|^\^", re.M
 )
 
+# Whoever words a query as a change to the code has seen that code.
+_CHANGE = re.compile(
+    r"(?i)\s*(?:\S+: )?(?:fix|add|remove|drop|use|allow|support|update|improve|refactor|rename|move"
+    r"|change|revert|simplify|replace|implement|correct|adjust|switch|enable|disable)(?:e?[sd])?\b"
+)
+_QUESTION = re.compile(r"(?i)\s*(?:where|how|what|which|who|why|when)\b")
+_FEWEST_EVERYDAY_WORDS = 9
+
+Wording = Literal["change", "terse", "everyday"]
 Closeness = Callable[[Sequence[str]], Sequence[float]]
 """How close each text is to the query in meaning, from -1 to 1."""
 
@@ -80,6 +89,18 @@ def is_prose(query: Query, parsed: ParsedQuery) -> bool:
     return all(
         name in spoken or len(re.findall("[a-z]{2,}", " ".join(words(name)))) < 2
         for name in parsed.identifiers
+    )
+
+
+def wording_of(text: str) -> Wording:
+    """A title or a phrase tends to have the product's own nouns, and a question to lack them."""
+    is_long = len(text.split()) >= _FEWEST_EVERYDAY_WORDS
+    return (
+        "change"
+        if _CHANGE.match(text)
+        else "everyday"
+        if is_long or _QUESTION.match(text)
+        else "terse"
     )
 
 

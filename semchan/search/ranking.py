@@ -41,6 +41,8 @@ _SIGNALS_OF_MODE = {
     "vector": ("meaning", "file_support", "file_size", "substance"),
     "keyword": tuple(name for name in WEIGHTS if name != "meaning"),
 }
+# Nobody writes a line of code that is this long.
+_MINIFIED_CHARS = 1000
 _OF_TERMS = ("terms", "terms_in_name")
 _DECISIONS = (" if ", " unless ", " rais ", " throw ", " return ")  # as terms
 
@@ -65,8 +67,11 @@ def rank(
     for each, values in zip(found, zip(*columns, strict=True), strict=True):
         file, row = each.file, each.row
         discounts = {}
+        is_minified = len(row.text) > _MINIFIED_CHARS and any(
+            len(line) > _MINIFIED_CHARS for line in row.text.split("\n")
+        )
         if (
-            role := "generated" if file.is_generated else role_of(file.own_path)
+            role := "generated" if file.is_generated or is_minified else role_of(file.own_path)
         ) and role not in asked_for:
             discounts[role] = DISCOUNTS[role]
         if imports := import_share(row.text):

@@ -45,6 +45,8 @@ class Example(NamedTuple):
     origin: LineRange | None = None
     """Left out of the answer."""
     patterns: tuple[str, ...] = ()
+    symbol: str = ""
+    """The function that a fix has changed."""
 
 
 Query = Question | Example

@@ -43,7 +43,7 @@ DEEP = Depth(hits=36, tokens=176)
 FEWEST_WORDS = 4
 # A longer one, such as a pasted report, is about too many things for one vector.
 MOST_WORDS = 30
-# Terms that are trusted this far have already bridged the gap that the transformer would.
+# The transformer reads only the question, so it would undo a phrasebook that is trusted this far.
 MOST_STRENGTH = 0.35
 # Among one query's hits, similarities differ about a fifth as much as scores do.
 WEIGHT = 5.0
@@ -60,7 +60,7 @@ _KEYWORDS = frozenset(
 
 
 def depth_for(query: Query, mode: Mode, effort: Effort, strength: float = 0.0) -> Depth | None:
-    """How much to rescore, if at all. `strength` is that of the terms added to the query."""
+    """How much to rescore, if at all. `strength` is that of the phrasebook's terms."""
     if effort == "deep":
         return DEEP
     is_sentence = (

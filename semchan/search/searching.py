@@ -17,7 +17,7 @@ from semchan.matching.request import Patterns
 from semchan.matching.scanning import FileMatches
 from semchan.notes import Note
 from semchan.search import rescoring
-from semchan.search.answers import fused
+from semchan.search.answers import fused, grouped
 from semchan.search.candidates import Candidates, nearest_file
 from semchan.search.choosing import Chooser, MatchChooser, SnippetChooser
 from semchan.search.cutoff import apply_cutoff
@@ -76,6 +76,9 @@ def _search(workspace: Workspace, request: SearchRequest) -> Results:
             answers.append(answer)
             if count > 1:
                 workspace.observer.progress(Progress(len(answers), count, "searching", "queries"))
+        symbols = [query.symbol for query in request.queries if isinstance(query, Example)]
+        if request.fuse and len(set(symbols)) > 1:
+            return [grouped(answers, symbols, request.top)]
         return [fused(answers, request.top)] if request.fuse else answers
 
     return results_of(*workspace.with_indexes(request.filters, request.update, answer_all))
@@ -225,7 +228,8 @@ class _Searcher:
     def _answer(self, plan: _Plan, candidates: Candidates, limit: int) -> Answer:
         query, parsed, expansion = plan.query, plan.parsed, plan.expansion
         request, model = self._request._replace(mode=plan.mode), self._retriever.model
-        depth = rescoring.depth_for(query, plan.mode, request.effort, parsed.strength)
+        by_rows = parsed.strength if expansion and expansion.source.name == "phrasebook" else 0.0
+        depth = rescoring.depth_for(query, plan.mode, request.effort, by_rows)
         if depth and not self._rescorer.is_available(request.effort):
             depth = None
         while True:

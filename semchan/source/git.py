@@ -7,7 +7,7 @@ compare work-tree content, and that runs the repository's filters.
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from semchan.errors import SourceError
 
@@ -120,6 +120,15 @@ def repository_above(folder: str) -> str | None:
             return folder
         if folder == (folder := os.path.dirname(folder)):
             return None
+
+
+def common_folder(checkout: str) -> str:
+    """The folder of git's that all the worktrees of a repository share."""
+    folder = os.path.join(checkout, ".git")
+    with suppress(OSError, ValueError), open(folder, encoding="utf-8") as link:
+        folder = os.path.join(checkout, link.readline().removeprefix("gitdir:").strip())
+    is_linked = os.path.isfile(os.path.join(folder, "commondir"))
+    return os.path.realpath(os.path.join(folder, "../.." * is_linked))
 
 
 def git_for(root: str) -> Git:

@@ -115,3 +115,12 @@ def test_variants_come_from_code_a_patch_or_a_commit(books):
     assert ("views.py", "show") not in hits
     assert_refused(books.run("similar", "-", input=""), "nothing on stdin")
     assert_refused(books.run("similar", "--fix=HEAD~1"), "no parent")
+
+
+def test_variants_of_a_fix_of_several_functions_are_grouped_by_function(books):
+    books.commit({"views.py": EDITED.replace("width * height", "abs(width * height)")})
+    hits = json.loads(books.run("similar", "--fix=HEAD", "--json", "-k1").stdout)["results"]
+    assert [(hit["like"], hit["path"]) for hit in hits] == [
+        ("erase", "other.py"),
+        ("area", "other.py"),
+    ]

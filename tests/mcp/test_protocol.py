@@ -227,7 +227,7 @@ def test_a_printed_entry_starts_the_server(shared_repo, endpoint, host, monkeypa
     monkeypatch.setattr(shared_repo, "command", lambda *_: [stdio["command"], *stdio["args"]])
     with stdio_server(shared_repo) as server:
         [block] = server.tool("semchan_search", query="kubernetes cluster")["content"]
-        assert block["text"].startswith("semchan://snippet/README.md?")
+        assert block["text"].startswith("README.md:1-3")
 
 
 @pytest.mark.parametrize("flags", [[], ["--also=config"]])

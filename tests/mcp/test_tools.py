@@ -190,7 +190,7 @@ def test_an_audit_lists_topics_and_then_places(full, compact):
         ("read_file", {"symbol": "other.wipe"}, "nothing is defined"),
         ("search", {"regex": r"a\nb"}, "add a query"),
         ("search", {"query": "x", "diff": "nowhere"}, "give a branch, tag or id"),
-        ("search", {}, "query or queries or regex is required"),
+        ("search", {}, "query or queries or regex or diff is required"),
         ("read_file", {"path": "app"}, "semchan_outline lists it"),
         ("read_file", {"path": "api.py"}, "did you mean app/api.py?"),
         ("read_file", {"path": "app/api.py", "symbol": "wipes"}, "did you mean wipe?"),

@@ -113,7 +113,7 @@ def test_an_agent_gets_the_same_certainty(app):
         answer = server.tool("semchan_references", name="monolith.create_snapshot")
     uses = answer["structuredContent"]["uses"]
     assert [use["certainty"] for use in uses] == ["resolved", "possible"]
-    assert "tool.create_snapshot(1) (possible)" in answer["content"][0]["text"]
+    assert "tool.create_snapshot(1)" in answer["content"][0]["text"].partition("Possible:")[2]
 
 
 def test_a_wrappers_callers_are_found_however_long_the_innermost_is(tmp_path):

@@ -9,7 +9,7 @@ from semchan.cli import console
 from semchan.cli.flags.commands import Mcp
 from semchan.cli.flags.groups import Chatting, Indexing
 from semchan.cli.opening import locate_whole, trees_at
-from semchan.cli.requests import settings_from
+from semchan.cli.requests import settings_from, working_folder
 from semchan.errors import UsageError
 from semchan.mcp import hosts
 from semchan.mcp.dispatch import Dispatcher
@@ -17,7 +17,7 @@ from semchan.mcp.service import Service
 from semchan.mcp.stdio import serve_stdio
 from semchan.mcp.tools import Form
 from semchan.settings import UNTRACKED_CODE, Settings
-from semchan.source.git import has_dot_git
+from semchan.source.git import common_folder, has_dot_git, repository_above
 from semchan.source.tree import Tree
 from semchan.source.user_files import read_user_file
 
@@ -27,19 +27,26 @@ _URL_VARIABLES = {"embed_url": "SEMCHAN_EMBED_URL", "chat_url": "SEMCHAN_CHAT_UR
 def run(arguments: Mcp, home: str, archive: str | None) -> bool:
     """`archive` is the path of semchan.pyz, when running from it."""
     location = locate_whole(arguments)
+    folder = os.environ.get(hosts.FOLDER_VARIABLE, "")
+    started_in = repository_above(
+        os.path.realpath(folder) if os.path.isdir(folder) else working_folder("/")
+    )
+    is_elsewhere = started_in and _is_other_worktree(started_in, location.root)
+    if started_in and is_elsewhere and arguments.any_worktree:
+        arguments.operands = [os.path.join(started_in, each) for each in location.prefixes]
+        location = locate_whole(arguments)
     settings = settings_from(arguments, home)
     if host := arguments.print_config:
         if arguments.http:
             entry = hosts.http_entry(host, _url(arguments.host, arguments.port))
         else:
-            paths = [
-                os.path.normpath(os.path.join(location.root, each)) for each in location.prefixes
-            ]
-            entry = _stdio_entry(host, arguments, _server_argv(arguments, archive, paths), settings)
+            paths = [os.path.normpath(os.path.join(location.root, p)) for p in location.prefixes]
+            argv = _server_argv(arguments, archive, paths)
+            entry = _stdio_entry(host, arguments, argv, settings)
         print(entry, flush=True)
         console.note(f"add this to {hosts.FILES[host]}; then {hosts.NEXT_STEPS[host]}")
         if arguments.http:
-            console.note("start the server with `semchan mcp --http --compact --also untracked`")
+            console.note("start the server with `semchan mcp --http --plain --also untracked`")
         else:
             for variable in _secret_urls(arguments).values():
                 console.note(
@@ -60,7 +67,10 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
         return trees_in(tuple((location if is_fixed else locate_whole(arguments)).trees))
 
     service = Service(location.root, find_trees, location.prefixes, arguments.wait)
-    dispatcher = Dispatcher(service, Form(arguments.compact, links=not arguments.no_links))
+    if started_in and not arguments.http and (is_elsewhere or arguments.any_worktree):
+        service.note_host_folders([started_in])
+    form = Form(arguments.compact or arguments.plain, not arguments.no_links, arguments.plain)
+    dispatcher = Dispatcher(service, form)
     if arguments.http:
         _serve_http(dispatcher, arguments)
     else:
@@ -70,6 +80,13 @@ def run(arguments: Mcp, home: str, archive: str | None) -> bool:
     return True
 
 
+def _is_other_worktree(one: str, other: str) -> bool:
+    if one == other or not has_dot_git(other):
+        return False
+    folders = {common_folder(each) for each in (one, other)}
+    return len(folders) == 1
+
+
 def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}/mcp" if ":" in host else f"http://{host}:{port}/mcp"
 
@@ -77,7 +94,7 @@ def _url(host: str, port: int) -> str:
 def _server_argv(arguments: Mcp, archive: str | None, paths: list[str]) -> list[str]:
     # With -P, a module in the agent's current directory cannot stand in for semchan.
     program = [archive] if archive else ["-P", "-m", "semchan"]
-    argv = [sys.executable, *program, "mcp", *paths, "--compact"]
+    argv = [sys.executable, *program, "mcp", *paths, "--compact", "--plain", "--any-worktree"]
     # An agent must be able to read the code that it has just written, but never a new .env.
     could_show_secrets = not {"config", "other"}.isdisjoint(arguments.also)
     untracked = UNTRACKED_CODE if could_show_secrets else "untracked"

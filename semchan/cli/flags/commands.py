@@ -188,6 +188,10 @@ class Mcp(Command, Indexing, Chatting):
     token_file = value("--token-file FILE", "read the bearer token from FILE", str, None)
     origins = repeated("--allow-origin ORIGIN", "also accept this Origin, and its Host")
     compact = switch("--compact", "answer with one short text block, and no structure")
+    plain = switch("--plain", "as --compact, with places written as a.py:10-30 and not as URIs")
+    any_worktree = switch(
+        "--any-worktree", "if started in another worktree of PATH, serve that one"
+    )
     no_links = switch("--no-links", "leave out resource_link blocks, which some hosts fail on")
     wait = value(
         "--wait SECONDS",

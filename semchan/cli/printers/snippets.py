@@ -37,6 +37,7 @@ class SnippetPrinter:
             symbol = style.paint(f"  {visible(hit.symbol)}", BOLD) if hit.symbol else ""
             if hit.others:
                 symbol += f", with {visible(some_of(hit.others.values()))}"
+            symbol += f", like {visible(hit.like)}" if hit.like else ""
             remark = style.paint(f"  score {hit.score:.2f}" + "  stale" * hit.stale, FAINT)
             yield f"{style.path(hit.path, ':')}{span}{symbol}{remark}\n"
             if hit.copies:

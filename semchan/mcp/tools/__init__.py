@@ -1,5 +1,6 @@
 """The tools, a module each: how they are listed, and how a call's outcome is sent."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from semchan.errors import SemchanError, UsageError
@@ -38,6 +39,8 @@ class Form(NamedTuple):
     compact: bool = False
     """One short text block, and no structure."""
     links: bool = True
+    is_plain: bool = False
+    """Places are written as `a.py:10-30`, and not as URIs."""
 
 
 def described(revision: str, form: Form) -> list[Json]:
@@ -66,15 +69,20 @@ def call(service: Service, params: Json, call: Call, form: Form) -> Json:
             raise RpcError(protocol.INVALID_PARAMS, str(error)) from None
         return _failure(error)
     try:
-        outcome = tool.run(ToolCall(service, call, form.compact))
+        outcome = tool.run(ToolCall(service, call, form.compact, form.is_plain))
     except (SemchanError, OSError) as error:
-        return _failure(error)
-    content: list[Json] = [{"type": "text", "text": outcome.text}]
+        return _failure(error, service.first_notes())
+    notes, structure = service.first_notes(), outcome.structure
+    if notes and "notes" in tool.outputs["properties"]:
+        structure = structure | {"notes": [*notes, *structure.get("notes", ())]}
+    text = "\n".join([outcome.text, *(f"Note: {visible(each)}" for each in notes)])
+    content: list[Json] = [{"type": "text", "text": text}]
     if form.compact or call.revision < protocol.SINCE_STRUCTURE:
         return {"content": content}
     content += outcome.links if form.links else ()
-    return {"content": content, "structuredContent": outcome.structure}
+    return {"content": content, "structuredContent": structure}
 
 
-def _failure(error: Exception) -> Json:
-    return {"content": [{"type": "text", "text": visible(explained(error))}], "isError": True}
+def _failure(error: Exception, notes: Sequence[str] = ()) -> Json:
+    text = "\nNote: ".join(map(visible, [explained(error), *notes]))
+    return {"content": [{"type": "text", "text": text}], "isError": True}

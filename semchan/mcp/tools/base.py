@@ -16,6 +16,19 @@ class ToolCall(NamedTuple):
     service: Service
     call: Call
     compact: bool
+    is_plain: bool = False
+    """Places are written as `a.py:10-30`, and not as URIs."""
+
+    def worded(self, notes: Iterable[Note], is_in_doubt: bool = False) -> list[str]:
+        """What is always skipped is said once, and again only if an answer `is_in_doubt`."""
+        kept = [
+            n for n in notes if n.kind != "skipped" or self.service.is_news(n.kind) or is_in_doubt
+        ]
+        is_short = self.compact and not is_in_doubt
+        return [
+            n.fact if is_short and n.kind in ("skipped", "encoding") else str(for_agent(n))
+            for n in kept
+        ]
 
 
 class Outcome(NamedTuple):
@@ -54,14 +67,6 @@ def _schema(kind: str | Json) -> Json:
 RANGE = {"path": "string", "start_line": "integer", "end_line": "integer"}
 PAGED = {"more": "boolean", "notes": array("string")}
 STATE = {"type": "string", "enum": ["ready", "indexing"]}
-
-
-def worded(notes: Iterable[Note], compact: bool) -> list[str]:
-    """Notes on skipped and garbled files are in every answer, so compact ones have no remedy."""
-    return [
-        note.fact if compact and note.kind in ("skipped", "encoding") else str(for_agent(note))
-        for note in notes
-    ]
 
 
 def paged(offset: int, shown: int, more: bool, notes: list[str]) -> tuple[list[str], Json]:

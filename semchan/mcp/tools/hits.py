@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from semchan.matching.hits import Answer, Hit
 from semchan.matching.request import Without
-from semchan.mcp.places import Address
+from semchan.mcp.excerpts import DEFAULT_BYTES
+from semchan.mcp.places import Address, from_uri
 from semchan.mcp.protocol import Json
 from semchan.mcp.service import Page, Revisions, UnfinishedError
 from semchan.mcp.tools.arguments import number, text
@@ -19,16 +20,18 @@ from semchan.mcp.tools.base import (
     paged,
     record,
     unfinished_note,
-    worded,
 )
 from semchan.mcp.tools.filters import FilteredByDiff
 from semchan.mcp.tools.listing import PREVIEW_CHARS, ListedLine, fitting, listed, preview
+from semchan.mcp.tools.locating import Located
+from semchan.mcp.tools.reading import PART, PART_EXTRAS, read_places
+from semchan.search.answers import weakness
 from semchan.search.highlights import highlights
 from semchan.search.request import DEFAULT_TOP, Effort, Mode, Query, SearchRequest
 from semchan.text.display import plural, some_of, visible
 
 # In compact form the longest previews are cropped until the answer has this much for each hit.
-_CHARS_FOR_A_HIT = 170
+_CHARS_FOR_A_HIT, _CHARS_OF_A_URI = 170, 30
 _WIDTHS = range(PREVIEW_CHARS, 23, -4)
 _REMOVED_LINES = (
     "removed lines are not searched; semchan_audit with this diff shows those of a topic"
@@ -48,10 +51,12 @@ class FindsHits(FilteredByDiff, Tool):
         total="integer",
         terms=array("string"),
         next_offset="integer",
+        weak="string",
+        excerpts=array(record(PART, **PART_EXTRAS)),
     )
 
     regex = text("Rust syntax. Alone, it lists every matching line; a query ranks the matches.")
-    max_distance = number("Cosine cutoff; the default fits the model.", 2)
+    max_distance = number("Cosine cutoff.", 2)
 
     def ranked(
         self,
@@ -93,30 +98,54 @@ class FindsHits(FilteredByDiff, Tool):
         del results[fitting(map(_in_full, results)) :]
         hits = answer.hits[: len(results)]
         more = answer.more or len(hits) < len(answer.hits)
-        notes = worded(answer.notes, context.compact)
+        weak = (
+            weakness(answer, asked, self.guessed)
+            if asked and not self.regex and not self.offset
+            else ""
+        )
+        notes = context.worded(answer.notes, is_in_doubt=bool(weak) or not hits)
         if self.diff:
             notes.append(_REMOVED_LINES)
-        ending, fields = paged(self.offset, len(hits), more, notes)
+        places, listed_from = self.to_read(context, hits, revisions)
+        parts, code, unread = read_places(context, places, DEFAULT_BYTES, is_listed=True)
+        # What is read needs no preview. If any is left unread, all are listed.
+        listed_from = 0 if unread or not context.compact else listed_from
+        ending, fields = paged(self.offset, len(hits), more, [*notes, *unread])
         if terms := answer._replace(hits=hits).terms:
             fields["terms"] = list(terms)
-            ending.insert(0, f"Terms in these hits: {visible(' '.join(terms))}")
+            if not (context.is_plain and self.guessed):
+                ending.insert(0, f"Terms in these hits: {visible(' '.join(terms))}")
         if answer.total is not None:
             fields["total"] = answer.total
             ending.insert(0, f"{plural(answer.total, 'matching line')} in all.")
         if self.offset and not hits and state == "ready":
             ending.insert(0, f"No result is left at offset {self.offset}.")
         if not context.compact:
-            lines = list(map(_in_full, results))
+            lines = [_in_full(each, is_ranked=bool(asked)) for each in results]
         elif asked:
-            lines = _compact(hits, asked, revisions, sum(len(line) + 1 for line in ending))
+            spent = sum(len(line) + 1 for line in ending)
+            lines = _compact(hits[listed_from:], asked, revisions, spent, context.is_plain)
         else:
-            lines = list(listed(_row(each, revisions) for each in results))
+            rows = (_row(each, revisions) for each in results[listed_from:])
+            lines = list(listed(rows, context.is_plain))
         structure = {"query": answer.query, "state": state, "relaxed": answer.relaxed, **fields}
+        structure |= {name: value for name, value in (("weak", weak), ("excerpts", parts)) if value}
+        body = [*code, *lines] if context.compact else [*lines, *code]
         return Outcome(
-            "\n".join([*lines, *ending]),
+            "\n".join([*([f"WEAK: {visible(weak)}"] if weak else []), *body, *ending]),
             structure | {"results": results},
             list(map(_link, results)),
         )
+
+    @property
+    def guessed(self) -> tuple[str, ...]:
+        return ()
+
+    def to_read(
+        self, context: ToolCall, hits: Sequence[Hit], revisions: Revisions
+    ) -> tuple[list[Located], int]:
+        """The code to send with the hits, and how many of the first hits it stands for."""
+        return [], 0
 
 
 def _result(hit: Hit, asked: str, revisions: Revisions, width: int = PREVIEW_CHARS) -> Json:
@@ -137,29 +166,33 @@ def _result(hit: Hit, asked: str, revisions: Revisions, width: int = PREVIEW_CHA
     } | {name: value for name, value in optional.items() if value}
 
 
-def _named(result: Json) -> str:
+def _named(result: Json, is_plain: bool = False) -> str:
     copies = f" (also in {visible(some_of(result['copies']))})" if "copies" in result else ""
     # A neighbour is mostly of the same class.
     names = {symbol.rpartition(".")[2] for symbol in result.get("others", ())}
     others = f", with {visible(some_of(names))}" if names else ""
-    return f"{result['uri']} {visible(result['symbol'])}".rstrip() + others + copies
+    address = from_uri(result["uri"]).written(is_plain)
+    return f"{address} {visible(result['symbol'])}".rstrip() + others + copies
 
 
 def _previews(result: Json) -> list[str]:
     return [f"{each['line']}: {each['preview']}" for each in result.get("matches", [result])]
 
 
-def _in_full(result: Json) -> str:
-    heading = f"{_range(result)} {result['score']:.2f} {_named(result)}"
+def _in_full(result: Json, is_ranked: bool = True) -> str:
+    score = f" {result['score']:.2f}" * is_ranked
+    heading = f"{_range(result)}{score} {_named(result)}"
     return "\n ".join([heading, *_previews(result)])
 
 
-def _compact(hits: Sequence[Hit], asked: str, revisions: Revisions, spent: int) -> list[str]:
+def _compact(
+    hits: Sequence[Hit], asked: str, revisions: Revisions, spent: int, is_plain: bool
+) -> list[str]:
     previews = sum(len(hit.matches) or 1 for hit in hits)
-    room = _CHARS_FOR_A_HIT * max(previews, DEFAULT_TOP) - spent
+    room = (_CHARS_FOR_A_HIT - _CHARS_OF_A_URI * is_plain) * max(previews, DEFAULT_TOP) - spent
     for width in _WIDTHS:
         results = [_result(hit, asked, revisions, width) for hit in hits]
-        lines = [line for each in results for line in (_named(each), *_previews(each))]
+        lines = [line for each in results for line in (_named(each, is_plain), *_previews(each))]
         if sum(len(line) + 1 for line in lines) <= room:
             break
     return lines

@@ -31,7 +31,7 @@ def preview(line: str, spans: Sequence[Span] = (), width: int = PREVIEW_CHARS) -
     return visible(cropped(" ".join(line.split()), width, focus))
 
 
-def listed(rows: Iterable[ListedLine]) -> Iterator[str]:
+def listed(rows: Iterable[ListedLine], is_plain: bool) -> Iterator[str]:
     """Files stay in the order in which they first come. A symbol is named where it changes."""
     by_file: dict[tuple[str, str], list[ListedLine]] = {}
     for row in rows:
@@ -39,10 +39,12 @@ def listed(rows: Iterable[ListedLine]) -> Iterator[str]:
     for own in by_file.values():
         own.sort(key=lambda row: row.line)
         while own:
-            limit = own[0].line + _MOST_LINES
+            # Each row has its line, so in plain form the file's name is enough.
+            is_named = is_plain and "://" not in own[0].place.written(is_plain)
+            limit = own[-1].line + 1 if is_named else own[0].line + _MOST_LINES
             near = [row for row in own if row.line < limit]
             del own[: len(near)]
-            yield near[0].place._replace(end=near[-1].line).uri
+            yield near[0].path if is_named else near[0].place._replace(end=near[-1].line).uri
             symbol = ""
             for row in near:
                 label = f" {visible(row.symbol) or '(top level)'}" * (row.symbol != symbol)

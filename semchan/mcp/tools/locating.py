@@ -1,13 +1,16 @@
 """Find the lines that an agent means by a path, a URI, a line or a name."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from semchan.errors import UnlistedError, UsageError
+from semchan.matching.hits import Hit
 from semchan.mcp.bounds import no_such_path
 from semchan.mcp.places import Address, parse_place
+from semchan.mcp.service import Revisions
 from semchan.mcp.tools.base import ToolCall
 from semchan.names.references import definitions_named
 from semchan.source.kinds import is_test, kind_of
@@ -67,6 +70,40 @@ def located(context: ToolCall, given: str, symbol: str = "") -> list[Located]:
             return [Located(_of(place, around), document)]
         place = place._replace(start=max(1, place.start - _AROUND), end=place.start + _AROUND)
     return [Located(place, document)]
+
+
+def around_hit(context: ToolCall, hit: Hit, revision: str) -> Located:
+    """A hit's whole definition, unless that is long. It goes through the service's guard."""
+    document = context.service.document(hit.path, revision)
+    place = Address(
+        hit.path, hit.start_line, hit.end_line, (hit.offset or 0) + 1, revision, hit.symbol
+    )
+    whole = document.section_at(min(hit.line, len(document.lines))).definition
+    if whole and whole.end_line - whole.start_line < _LONGEST_DEFINITION and hit.offset is None:
+        place = place._replace(
+            start=min(whole.start_line, hit.start_line), end=max(whole.end_line, hit.end_line)
+        )
+    return Located(place, document)
+
+
+def around_matches(
+    context: ToolCall, hits: Sequence[Hit], margin: int, revisions: Revisions
+) -> list[Located]:
+    """The lines around each match. Those that touch are joined, so that none is sent twice."""
+    found: list[Located] = []
+    for hit in hits:
+        revision = revisions.searched(hit.path)
+        document = context.service.document(hit.path, revision)
+        for match in hit.matches:
+            first, last = max(1, match.line - margin), min(len(document.lines), match.line + margin)
+            place = Address(hit.path, first, last, revision=revision, symbol=hit.symbol)
+            if hit.offset is not None:  # the lines around a piece of a long line say nothing
+                place = place._replace(start=match.line, end=match.line, column=hit.offset + 1)
+            earlier = found[-1].place if found else Address("")
+            if earlier.path == hit.path and (earlier.start or 0) <= first <= (earlier.end or 0) + 1:
+                place = found.pop().place._replace(end=max(last, earlier.end or 0))
+            found.append(Located(place, document))
+    return found
 
 
 def by_name(context: ToolCall, name: str) -> list[Located]:

@@ -6,7 +6,7 @@ from semchan.errors import RefusedError, UsageError
 from semchan.matching.as_json import definition_as_json
 from semchan.mcp.places import Address
 from semchan.mcp.tools.arguments import text
-from semchan.mcp.tools.base import PAGED, Outcome, Tool, ToolCall, array, paged, record, worded
+from semchan.mcp.tools.base import PAGED, Outcome, Tool, ToolCall, array, paged, record
 from semchan.mcp.tools.filters import Paged
 from semchan.mcp.tools.listing import fitting
 from semchan.mcp.tools.locating import Located, opened
@@ -33,13 +33,13 @@ class OutlineTool(Paged, Tool):
 
     def run(self, context: ToolCall) -> Outcome:
         try:
-            return self._of_file(opened(context, self.path))
+            return self._of_file(opened(context, self.path), context.is_plain)
         except RefusedError:
             raise
         except UsageError:
             return self._of_folder(context)
 
-    def _of_file(self, found: Located) -> Outcome:
+    def _of_file(self, found: Located, is_plain: bool) -> Outcome:
         (path, *_), definitions = found.place, found.document.definitions
         shown = definitions[self.offset : self.offset + _PAGE]
         lines = [
@@ -53,7 +53,9 @@ class OutlineTool(Paged, Tool):
         ending, fields = paged(self.offset, len(shown), more, notes)
         whole = Address(path, 1, len(found.document.lines), revision=found.place.revision)
         fields |= {"total": len(definitions), "definitions": list(map(definition_as_json, shown))}
-        return Outcome("\n".join([whole.uri, *lines, *ending]), {"path": path, **fields})
+        return Outcome(
+            "\n".join([whole.written(is_plain), *lines, *ending]), {"path": path, **fields}
+        )
 
     def _of_folder(self, context: ToolCall) -> Outcome:
         folder, files, notes = context.service.folder(self.path)
@@ -69,7 +71,9 @@ class OutlineTool(Paged, Tool):
             for name in names
         ]
         more = self.offset + len(names) < len(counts)
-        ending, fields = paged(self.offset, len(names), more, worded(notes, context.compact))
+        ending, fields = paged(
+            self.offset, len(names), more, context.worded(notes, is_in_doubt=True)
+        )
         heading = f"{visible(prefix) or './'} has {plural(len(files), 'searched file')}:"
         fields |= {"path": folder or ".", "total": len(counts), "entries": entries}
         return Outcome("\n".join([heading, *lines, *ending]), fields)

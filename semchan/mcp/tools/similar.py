@@ -10,10 +10,7 @@ from semchan.mcp.tools.locating import place_or_name
 
 class SimilarTool(FindsHits):
     tool_name, title = "semchan_similar", "Find similar code"
-    description = (
-        "Find other code like the code at a place, such as variants of a bug. "
-        "Filters are as in semchan_search."
-    )
+    description = "Find code like that at a place, such as variants of a bug."
     one_of = ("path",)
     undescribed = (*SHARED, "without", "end_line")
 

@@ -7,33 +7,33 @@ import pytest
 
 from semchan.search.ranking import DISCOUNTS, WEIGHTS
 from semchan.source.coverage import REMEDIES
-from tests.support.repos import MODEL_DIR, PROJECT, SAMPLE, Repo
+from tests.support.repos import MODEL_DIR, PROJECT
 from tests.support.servers import http_server, request
+from tests.support.shop import shop_in
 from tools import flag_reference
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 COMMAND = r"^(?:\$ )?(?:\w+=\S+ )?(?:semchan|python3 \S*semchan\.pyz) (.*)"
-# What the examples name, since the applications that they are from cannot be fetched here.
-PATHS = "app/views.py api/a.py web/b.py redash/models/users.py redash/handlers/users.py".split()
-REVISIONS = "v2.1 v2.2 v8.0.0 v24.05.3 v24.05.4 9aa3442a1".split()
+# The README shows a real application, which cannot be fetched here.
+SHOWS_THE_FIXTURE = PAGES[1:]
 
 
-def commands_in(page):
-    blocks = re.findall(r"^```(?:sh|console)\n(.*?)^```", page.read_text(), re.M | re.S)
-    return [
-        shlex.split(line, comments=True) for b in blocks for line in re.findall(COMMAND, b, re.M)
-    ]
+def blocks_in(page):
+    return re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
-def test_the_commands_that_a_page_shows_work(page, tmp_path):
-    repo = Repo(tmp_path / "repo", SAMPLE)
-    for name in REVISIONS:
-        repo.commit(
-            dict.fromkeys(PATHS, f"def verify_password(value):\n    return '{name}'\n" * 70)
-        )
-        repo.git("tag", name)
-    for command in commands_in(page):
+def examples_in(page):
+    """Each command, and the lines that are shown beneath it."""
+    for kind, block in blocks_in(page):
+        output = r"\n((?:(?!\$ ).*\n)*)" if kind == "console" else "()"
+        for command, shown in re.findall(COMMAND + output, block, re.M):
+            yield shlex.split(command, comments=True), shown
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if any(examples_in(p))], ids=lambda p: p.name)
+def test_the_commands_that_a_page_shows_work_and_print_what_it_shows(page, tmp_path):
+    repo = shop_in(tmp_path / "shop")
+    for command, shown in examples_in(page):
         if command[:2] == ["mcp", "--http"]:
             with http_server(repo, *command[2:]) as server:
                 assert server.send(request("ping")).status == 200
@@ -42,6 +42,10 @@ def test_the_commands_that_a_page_shows_work(page, tmp_path):
             command = ["download", "--model-dir", MODEL_DIR]
         result = repo.run(*command)
         assert result.returncode in (0, 1), (command, result.stderr)
+        # A page leaves out a report's record, which has the commit and the version.
+        printed = result.stdout.split("\n\n", 2)[-1] if command[0] == "audit" else result.stdout
+        if shown and page in SHOWS_THE_FIXTURE:
+            assert shown == printed + result.stderr, command
 
 
 def test_the_flag_reference_is_what_the_code_declares():

@@ -25,7 +25,7 @@ _CHANGE = re.compile(
     r"|change|revert|simplify|replace|implement|correct|adjust|switch|enable|disable)(?:e?[sd])?\b"
 )
 _QUESTION = re.compile(r"(?i)\s*(?:where|how|what|which|who|why|when)\b")
-_FEWEST_EVERYDAY_WORDS = 9
+_FEWEST_EVERYDAY_WORDS, _FEWEST_STOP_WORDS = 9, 4
 
 Wording = Literal["change", "terse", "everyday"]
 Closeness = Callable[[Sequence[str]], Sequence[float]]
@@ -94,7 +94,11 @@ def is_prose(query: Query, parsed: ParsedQuery) -> bool:
 
 def wording_of(text: str) -> Wording:
     """A title or a phrase tends to have the product's own nouns, and a question to lack them."""
-    is_long = len(text.split()) >= _FEWEST_EVERYDAY_WORDS
+    said = text.lower().split()
+    is_long = (
+        len(said) >= _FEWEST_EVERYDAY_WORDS
+        or sum(w in STOP_WORDS for w in said) >= _FEWEST_STOP_WORDS
+    )
     return (
         "change"
         if _CHANGE.match(text)

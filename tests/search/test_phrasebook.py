@@ -163,3 +163,13 @@ def test_a_wheel_has_the_phrasebook(tmp_path):
     wanted = ["keys.bin", *(f"rows/{name}" for name in read_rows())]
     with zipfile.ZipFile(wheel) as archive:
         assert set(archive.namelist()) >= {f"semchan/search/phrasebook/{name}" for name in wanted}
+
+
+def test_a_change_is_not_expanded_and_a_title_less_than_a_question(shared_repo):
+    def strength(query):
+        return shared_repo.answer(query, "--explain").get("expansion", {}).get("strength", 0)
+
+    change, title, question = map(
+        strength, ("fix guessing logins", "slow guessing logins", "how is guessing logins slowed")
+    )
+    assert change == 0 < title < question

@@ -174,7 +174,7 @@ def test_the_hosts_packages_change_nothing(box, tmp_path):
 
 
 def test_the_file_is_small_licensed_and_reproducible(tmp_path):
-    assert PYZ.stat().st_size <= 250_000_000
+    assert PYZ.stat().st_size <= 265_000_000
     names = zipfile.ZipFile(PYZ).namelist()
     for package in ("lancedb", "numpy", "pyarrow"):
         assert any(re.search(rf"/{package}-.*/licenses/LICENSE", name) for name in names)

@@ -1,5 +1,6 @@
 """Which entry points lead to a line of code, and which of them have a guard."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -13,8 +14,13 @@ from semchan.names.meanings import Defined
 from semchan.notes import Note
 from semchan.source.kinds import is_test
 from semchan.text.document import FUNCTION_KINDS
+from semchan.text.masking import Masker
 
 _LONGEST_CHAIN = 16
+_NAMED_CHECK = (
+    r"(?i)\b\w{0,40}?(?:middleware|auth|check|require|ensure|verify|can|has|allow|den[iy]|grant|guard"
+    r"|permi|role|scope|abort)\w{0,40}[?!]?[( ][^\n]{0,300}"
+)
 NO_PROOF = Note(
     "limit",
     "no chain is no proof that there is none: calls by reflection, through events or queues, "
@@ -26,7 +32,7 @@ def guarded_routes(routes: Iterable[Route], callers: Callers, guards: Guards) ->
     """Those that `--without` drops. A guard must be certain, so an unknown handler keeps most."""
     document_of = callers.names.project.document
     evidence: dict[Route, list[str]] = {}
-    code_of = cache(lambda path, start, end: document_of(path).masker.uncommented[start:end])
+    code_of = cache(lambda path, start, end: _evidence(document_of(path).masker, start, end))
     for route in routes:
         # A handler that is not found could lift any guard but its route's own.
         sure = (g for g in route.guards if route.handler.is_known or g.origin == "route")
@@ -35,6 +41,14 @@ def guarded_routes(routes: Iterable[Route], callers: Callers, guards: Guards) ->
             evidence[route].append(code_of(*route.handler.code))
     found = guards.among({text for texts in evidence.values() for text in texts})
     return {route for route, texts in evidence.items() if not found.isdisjoint(texts)}
+
+
+def _evidence(masker: Masker, start: int, end: int) -> str:
+    """A handler's code. A string counts only as what a check is given, as in `can("edit")`."""
+    masked, parts = masker.masked[start:end], []
+    for call in re.finditer(_NAMED_CHECK, masked):
+        parts.append(masker.uncommented[start + call.start() : start + call.end()])
+    return "\n".join([masked, *parts])
 
 
 class Reach:

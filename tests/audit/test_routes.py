@@ -2,6 +2,7 @@
 
 A row is "METHOD path handler | guards". A question mark marks what is unresolved or conditional.
 """
+# ruff: noqa: E501
 
 import re
 
@@ -544,6 +545,7 @@ DELETE /admin/photos/{photo} Photos.destroy | middleware('auth'), middleware('ow
 GET /admin/free Photos.index
 POST /admin/more/x Photos.index | middleware('auth'), middleware('signed')
 GET /api/photos Photos.index
+GET /grouped Photos.index | middleware('api'), Token::class
 ? GET /gone Photos.gone
 ? GET /counter 'counter'
 == routes/web.php
@@ -558,6 +560,13 @@ Route::middleware('auth')->prefix('admin')->group(function () {
 });
 Route::get('/gone', [Photos::class, 'gone']);
 Volt::route('/counter', 'counter');
+Route::get('/grouped', [Photos::class, 'index'])->middleware('api');
+== app/Http/Kernel.php
+<?php
+class Kernel
+{
+    protected $middlewareGroups = ['api' => [Token::class]];
+}
 == routes/more.php
 <?php
 Route::post('x', 'Photos@index')->middleware('signed');
@@ -705,8 +714,18 @@ impl FromRequest for User {}
 fn show(id: u8, user: User) {}
 fn routes() -> Vec<Route> {
     let mut all = Vec::new();
-    all.append(&mut routes![show]);
+    if off() {
+        return all;
+    }
+    all.append(&mut more());
     all
+}
+fn more() -> Vec<Route> {
+    if on() {
+        routes![show]
+    } else {
+        routes![]
+    }
 }
 fn main() {
     rocket::build().mount("/api", routes());
@@ -751,3 +770,52 @@ def test_without_drops_only_the_rows_that_surely_have_the_guard(title, guard, dr
     rows, files = APPLICATIONS[title]
     kept = table(tmp_path, files, (guard,))
     assert sorted(row.split()[1] for row in rows if row not in kept) == sorted(dropped)
+
+
+EXPRESS = 'const app = require("express")();\nfunction h(req, res) {}\n'
+FASTAPI = "from fastapi import FastAPI\napp = FastAPI(dependencies=[Depends(guard)])\n"
+ROUTED = "from django.urls import path\nfrom rest_framework.views import APIView\n"
+REST = 'R = {"DEFAULT_PERMISSION_CLASSES": ["guard"]}\n' + ROUTED
+GET = "    def get(self):\n        pass\n"
+GIN = 'package a\nimport "github.com/gin-gonic/gin"\nfunc h() {}\nfunc main() {\n\tr := gin.New()\n'
+LARAVEL = "<?php\nclass C {\n    function index() {}\n}\nRoute::middleware('guard')->group(function () {\n"
+# In each, /open is served with no guard, though one is near.
+OPEN = {
+    "a mounted application": ("py", FASTAPI + 'sub = FastAPI()\napp.mount("", sub)\n@sub.get("/open")\ndef f():\n    pass\n'),
+    "a plain route": ("py", FASTAPI + 'def f():\n    pass\napp.add_route("/open", f)\n'),
+    "computed permissions": ("py", f'{REST}class V(APIView):\n{GET}    def get_permissions(self):\n        pass\nurlpatterns = [path("open", V.as_view())]\n'),
+    "replaced permissions": ("py", f'{REST}class V(APIView):\n{GET}urlpatterns = [path("open", V.as_view(permission_classes=[]))]\n'),
+    "read only": ("py", f'{ROUTED}class V(APIView):\n    permission_classes = [guardOrReadOnly]\n{GET}urlpatterns = [path("open", V.as_view())]\n'),
+    "a late mixin": ("py", f'{ROUTED}class V(APIView, guardMixin):\n{GET}urlpatterns = [path("open", V.as_view())]\n'),
+    "a hook by path": ("py", 'import flask\napp = flask.Flask("a")\n@app.before_request\ndef guard():\n    return request.path\n@app.get("/open")\ndef f():\n    pass\n'),
+    "a string": ("js", EXPRESS + 'app.get("/open", (req, res) => res.render("guard/page"));\n'),
+    "exceptions": ("js", EXPRESS + 'app.use(guard.unless({ path: ["/open"] }));\napp.get("/open", h);\n'),
+    "no braces": ("js", EXPRESS + 'if (on)\n  app.use(guard);\napp.get("/open", h);\n'),
+    "a ternary": ("js", EXPRESS + 'app.get("/open", on ? guard : pass, h);\n'),
+    "metadata": ("ts", '@Controller()\n@UseGuards(guard)\nclass A {\n  @IsPublic()\n  @Get("open")\n  f() {}\n}\n'),
+    "a reused variable": ("go", GIN + '\tg := r.Group("/a")\n\tg.Use(guard)\n\tg = r.Group("/")\n\tg.GET("/open", h)\n}\n'),
+    "lifted for an action": ("php", LARAVEL + "Route::resource('open', C::class)->only('index')->withoutMiddlewareFor('index', 'guard');\n});\n"),
+    "lifted by class": ("php", LARAVEL + "Route::get('open', [C::class, 'index'])->withoutMiddleware(Guarding::class);\n});\n"),
+    "compiled out": ("cs", 'class AController\n{\n#if !DEBUG\n    [guard]\n#endif\n    [HttpGet("/open")]\n    public void F() { }\n}\n'),
+}  # fmt: skip
+# In each, /shut has a guard.
+SHUT = {
+    "all": ("js", EXPRESS + 'function guard(a, b, next) { next(); }\napp.all("/*", guard);\napp.get("/shut", h);\n'),
+    "any order": ("go", GIN.replace("gin-gonic/gin", "labstack/echo").replace("gin.", "echo.") + '\tr.GET("/shut", h)\n\tr.Use(guard)\n}\n'),
+    "nested": ("py", 'from fastapi import FastAPI\napp = FastAPI()\ndef me(u=Depends(guard)):\n    pass\n@app.get("/shut")\ndef f(u=Depends(me)):\n    pass\n'),
+    "a named check": ("js", EXPRESS + 'app.get("/shut", (req) => {\n  checkRole(req, "guard");\n});\n'),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("title", OPEN)
+def test_an_open_route_is_never_taken_for_guarded(title, tmp_path):
+    ending, code = OPEN[title]
+    rows = table(tmp_path, {f"a.{ending}": code}, ("guard",))
+    assert {row.split()[1] for row in rows} == {"/open"}
+
+
+@pytest.mark.parametrize("title", SHUT)
+def test_a_guarded_route_is_left_out(title, tmp_path):
+    ending, code = SHUT[title]
+    assert "/shut" in table(tmp_path / "all", {f"a.{ending}": code})[0]
+    assert table(tmp_path / "open", {f"a.{ending}": code}, ("guard",)) == []

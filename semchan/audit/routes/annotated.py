@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from semchan.audit.routes.frameworks import METHOD_KEYS, PATH_KEYS, Framework
+from semchan.audit.routes.frameworks import BY_PATH, METHOD_KEYS, PATH_KEYS, Framework
 from semchan.audit.routes.handlers import Handlers
 from semchan.audit.routes.reading import Annotation, Bound, CallArguments, CodeReader
 from semchan.audit.routes.route import ANY, UNKNOWN_PART, CodeSpan, Guard, Handler, Mounting, Route
@@ -23,6 +23,12 @@ _MOST_BASES = 6
 _CLIENTS = ("FeignClient", "RegisterRestClient", "Client")
 # Each is a platform's way to set a prefix, or a guard, for every controller.
 _GLOBAL_PREFIXES = {"js": "setGlobalPrefix", "java": "ApplicationPath"}
+# Each of these changes some of Nest's paths, in a way that is not followed.
+_NEST_REROUTES = {
+    "RouterModule": r"RouterModule\.register\(",
+    "enableVersioning": r"enableVersioning\((?![^)]*(?:HEADER|MEDIA_TYPE))",
+    "setGlobalPrefix": r"setGlobalPrefix\([^)]*\bexclude\b",
+}
 _GLOBAL_GUARDS = {
     "js": {"useGlobalGuards": r"useGlobalGuards\(", "APP_GUARD": r"APP_GUARD\s*+,\s*+use\w++:"},
     "csharp": {"MapControllers": r"MapControllers\(\)\s*+\.(?=RequireAuthorization)"},
@@ -67,6 +73,8 @@ class AnnotationReader:
             if each.name in framework.hooks and each.links[1:]:
                 hook = reader.guard(each.span, "group", f"{each.name} {definition.name}")
                 others = self._handlers.annotated(function, "group", each.span.start)
+                code = reader.masked(CodeSpan(path, *reader.file(path).extent(definition)))
+                hook = hook._replace(is_conditional=bool(re.search(BY_PATH, code)))
                 self._routers.add_hook(path, each.links, [hook, *others])
         declared = self._declared(function)
         if [each.annotation.name for each in declared] == [
@@ -167,11 +175,37 @@ class AnnotationReader:
         """`matched` are the lines that a pattern takes for routes."""
         function, forms = Defined(path, definition), self._reader.file(path).forms
         declared = self._declared(function)
-        if forms is PYTHON:
+        if forms is CSHARP and is_type(definition):
+            yield from self._plain_actions(function)
+        elif forms is PYTHON:
             for each in declared:
                 yield from self._on_router(function, each, matched)
         elif declared and not is_type(definition) and not self._is_locator(declared):
             yield from (self._free if forms is RUST else self._in_class)(function, declared)
+
+    def _plain_actions(self, controller: Defined) -> Iterator[Route]:
+        """Under a routed class, ASP.NET serves every public method, annotated or not."""
+        reader, file = self._reader, self._reader.file(controller.path)
+        is_routed = self._prefixes(controller) and not self._is_abstract(controller)
+        for method in file.children(controller.definition) if is_routed else ():
+            function, header = (
+                Defined(controller.path, method),
+                file.document.code_lines[method.line - 1],
+            )
+            is_public = (
+                re.search(r"\bpublic (?!static|override|const)", header)
+                and method.kind == "function"
+            )
+            is_off = any(each.name == "NonAction" for each in reader.annotations(*function))
+            if is_public and not (
+                is_off or file.is_constructor(method) or self._declared(function)
+            ):
+                at = file.name_at(method)
+                name = CodeSpan(file.path, at, at + len(method.name))
+                for mounting in self._mountings(function, controller):
+                    handler = self._action(function, controller) or Handler(method.symbol)
+                    route = mounting.route(ANY, "", handler, (), name, name)
+                    yield route._replace(path=self._with_tokens(route.path, controller, function))
 
     def _is_locator(self, declared: list[_Declared]) -> bool:
         return declared[0].annotation.span[:2] in self._routers.mounts
@@ -250,10 +284,23 @@ class AnnotationReader:
                     method, text, handler, (), *self._places(annotation, function)
                 )
                 yield (
-                    route._replace(path=_with_tokens(route.path, controller, function))
+                    route._replace(path=self._with_tokens(route.path, controller, function))
                     if is_absolute
                     else route
                 )
+
+    def _with_tokens(self, path: str, controller: Defined | None, action: Defined) -> str:
+        tokens = {"action": action.definition.name.removesuffix("Async")}
+        classes = [controller, *self._resolver.own_ancestors(controller)] if controller else []
+        if controller:
+            tokens["controller"] = controller.definition.name.removesuffix("Controller")
+        for each in (
+            a for defined in (*classes[::-1], action) for a in self._reader.annotations(*defined)
+        ):
+            if token := {"Area": "area", "ActionName": "action"}.get(each.name):
+                for first in self._reader.arguments(each.span.path, each.links[-1]).given[:1]:
+                    tokens[token] = self._reader.texts(first)[0].lstrip(UNKNOWN_PART)
+        return re.sub(r"\[(\w+)\]", lambda each: tokens.get(each[1].lower(), each[0]), path)
 
     def _controllers(self, owner: Defined) -> list[Defined]:
         """The classes that serve a type's annotated methods: itself, and those derived from it."""
@@ -347,8 +394,11 @@ class AnnotationReader:
             guards += (reader.guard(value, "group") for value in self._after(platform, word, form))
         if len(prefixes) > 1:  # several applications, and which has this controller is not known
             return Mounting(is_known=False)
+        is_plain = platform != "js" or not any(
+            True for word, form in _NEST_REROUTES.items() for _ in self._after(platform, word, form)
+        )
         prefix = min(prefixes, default="")
-        return Mounting(prefix, tuple(guards), UNKNOWN_PART not in prefix)
+        return Mounting(prefix, tuple(guards), is_plain and UNKNOWN_PART not in prefix)
 
     def _after(self, platform: str, word: str, form: str) -> Iterator[CodeSpan]:
         reader = self._reader
@@ -356,9 +406,3 @@ class AnnotationReader:
             if platform_of(reader.project.types[path]) == platform and not is_test(path):
                 for each in compiled(form).finditer(reader.file(path).code.text):
                     yield reader.value_at(path, each.end())
-
-
-def _with_tokens(path: str, controller: Defined | None, action: Defined) -> str:
-    name = controller.definition.name.removesuffix("Controller") if controller else ""
-    path = re.sub(r"(?i)\[controller\]", name, path)
-    return re.sub(r"(?i)\[action\]", action.definition.name.removesuffix("Async"), path)

@@ -19,6 +19,7 @@ from semchan.audit.routes.route import ANY, UNKNOWN_PART, VERBS, CodeSpan, Guard
 from semchan.audit.routes.routers import Reached, Routers, plain_path
 from semchan.names.declarations import is_type
 from semchan.names.languages import JAVASCRIPT, PHP, PYTHON, RUST
+from semchan.names.meanings import Variable
 from semchan.text.words import singular
 
 
@@ -68,6 +69,8 @@ class CallReader:
             read = self._resource if link.name in framework.resources else self._served
             for each, mounting in product(list(read(call, reached)), routers.mountings(reached)):
                 own = (*each.guards, *self._trailing_guards(call))
+                if link.name == "add_route":  # Starlette's own, which has no dependencies
+                    mounting = mounting._replace(guards=())
                 yield mounting.route(each.method, each.path, each.handler, own, declared, extent)
 
     def of_any_call(self, matched: CodeSpan) -> tuple[Handler | None, list[Guard]]:
@@ -100,7 +103,7 @@ class CallReader:
                 yield from self._routers.named_guards(call.path, link, "route")
             elif link.name in call.framework.wrappers:
                 guard = self._reader.guard(CodeSpan(call.path, link.at, link.end), "route")
-                yield guard._replace(lifts=call.framework.lifts.get(link.name, ""))
+                yield guard._replace(lifts=call.framework.lifted_by(link.name))
 
     def _served(self, call: RouteCall, reached: Reached) -> Iterator[Served]:
         reader, path, framework = self._reader, call.path, call.framework
@@ -114,9 +117,14 @@ class CallReader:
             yield from (each._replace(path=p) for each in self._by_verb(given[0]) for p in paths)
             return
         given = [each for argument in given for each in self._spread(argument)]
+        if call.link.name == "add_url_rule":  # the name of its endpoint comes before the view
+            keyed = {key: value for key, value in arguments.named.items() if key != "endpoint"}
+            given, arguments = given[-1:], arguments._replace(named=keyed)
         written = arguments.first_of(HANDLER_KEYS)
         if not written and given:
             written = given.pop(0 if "handler-first" in framework.traits else -1)
+        if call.link.name == "MapHub":
+            written = CodeSpan(path, call.link.at, call.link.opener)
         if not written or not paths:
             return
         handler = self._handlers.of_expression(written, self._routers.settings_of(reached.node))
@@ -161,6 +169,8 @@ class CallReader:
             return [method], given
         if listed := arguments.first_of(METHOD_KEYS):
             return reader.methods(listed) or [ANY], given
+        if call.link.name == "on" and given[2:]:  # Hono takes any word for a method
+            return [each.upper() for each in reader.words(given[0])], given[1:]
         for argument in given[:2] if given[2:] else ():
             if methods := reader.methods(argument):
                 return methods, [each for each in given if each != argument]
@@ -189,7 +199,7 @@ class CallReader:
             not is_text
             and earlier
             and earlier.name in call.framework.verbs
-            and "basePath" in call.framework.groups
+            and "star-scopes" in call.framework.traits
         ):
             # In Hono's `get("/a", f).post(g)`, the second is for the same path.
             before = call._replace(number=call.number - 1)
@@ -227,9 +237,9 @@ class CallReader:
             if reader.file(call.path).forms is PHP:
                 yield from self._laravel_resource(call, reached, name, given[1], named)
             else:
-                yield from self._view_set(
-                    plain_path(name), self._handlers.of_expression(given[1], {})
-                )
+                handler = self._handlers.of_expression(given[1], {})
+                has_slash = "trailing_slash" not in self._routers.settings_of(reached.node)
+                yield from self._view_set(plain_path(name), handler, has_slash)
 
     def _laravel_resource(
         self,
@@ -257,9 +267,18 @@ class CallReader:
             if applies_to(action, *limits) and not (tail and call.link.name == "apiResource"):
                 start = own if is_item and "shallow" in options else above + own
                 path = "/".join(filter(None, [start, _parameter(own) * is_item, tail]))
-                yield Served(method, path, self._handlers.of_php_action(controller, owner, action))
+                guards = (
+                    guard
+                    for link in self._following(call)
+                    if link.name.endswith("iddlewareFor")
+                    for actions in reader.arguments(call.path, link).given[:1]
+                    if action in reader.words(actions)
+                    for guard in self._routers.named_guards(call.path, link, "route")
+                )
+                handler = self._handlers.of_php_action(controller, owner, action)
+                yield Served(method, path, handler, tuple(guards))
 
-    def _view_set(self, prefix: str, handler: Handler) -> Iterator[Served]:
+    def _view_set(self, prefix: str, handler: Handler, has_slash: bool) -> Iterator[Served]:
         reader, handlers, view = self._reader, self._handlers, handler.definition
         if not view or not is_type(view.definition):
             yield Served(ANY, prefix, Handler(handler.name))
@@ -283,13 +302,19 @@ class CallReader:
                             (method.name, verb, is_item, plain_path(tail))
                             for verb in verbs or [ANY]
                         ]
+                    elif len(each.links) == 3 and each.links[1].name == "mapping":
+                        mapped = [row for row in rows if row[0] == each.links[0].name][:1]
+                        rows += [(method.name, each.name.upper(), *row[2:]) for row in mapped]
                 seen.add(method.name)
+        field = reader.resolver.find(view, "lookup_field", "value")
+        values = reader.values(field) if isinstance(field, Variable) else []
+        key = reader.texts(values[0].span)[0] if values else "pk"
         foreign = [each for each in reader.resolver.ancestors(view) if isinstance(each, str)]
         if not rows or "" in foreign or not any(each.endswith("ViewSet") for each in foreign):
             rows.append(("", ANY, False, ""))  # a base that is not known may serve more
         for name, verb, is_item, tail in rows:
-            path = "/".join(filter(None, [prefix.strip("/"), "<pk>" * is_item, tail]))
-            yield Served(verb, f"{path}/", handlers.of_action(view, name))
+            path = "/".join(filter(None, [prefix.strip("/"), f"<{key}>" * is_item, tail]))
+            yield Served(verb, path + "/" * has_slash, handlers.of_action(view, name))
 
 
 def _parameter(resource: str) -> str:

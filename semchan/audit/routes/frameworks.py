@@ -1,5 +1,6 @@
 """Each framework's words, from its documentation. A file is read with all that it may be using."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
@@ -59,7 +60,7 @@ class Framework:
     paths: Words = frozenset()
     """Those that give a class's prefix, or a method's path."""
     lifts: Mapping[str, str] = field(default_factory=dict)
-    """For each annotation or call that lifts guards, a regular expression for those."""
+    """Regular expressions: for an annotation or call that lifts guards, and for those."""
 
     traits: Words = frozenset()
     """How it differs from the others:
@@ -70,8 +71,13 @@ class Framework:
     prefix-replaces   the prefix of a mount replaces the router's own
     keeps-prefix      a mounted router still sees the whole path
     get-by-default    a route with no method is for GET
+    any-order         an application's middleware is also for the routes before it
+    star-scopes       middleware on a path is for that path alone, unless it ends in a star
     absolute-paths    a path that starts with a slash leaves out its class's prefix
     """
+
+    def lifted_by(self, name: str) -> str:
+        return next((lifted for form, lifted in self.lifts.items() if re.fullmatch(form, name)), "")
 
     def __or__(self, other: "Framework") -> "Framework":
         names = [each.name for each in fields(self)]
@@ -86,6 +92,13 @@ INERT = r"""(?x)Api[A-Z]\w*|Produces\w*|Consumes|Swagger\w*|OpenApi\w*|Operation
     |Transactional|Timed|HttpException|extend_schema\w*|swagger_auto_schema|doc|staticmethod
     |classmethod|wraps|allow|cfg|derive|instrument|debug_handler|inline|path|HandlerFunc|HandlerFn
     |asyncHandler|catchAsync|StripPrefix"""
+# A guard whose own text has one of these lets some requests by.
+EXCEPTIONS = (
+    r"\.unless\(|\bexcept\(|Skipper\b|\bNext:|\bCondition\w*::|\bOptional[A-Z_]|\s\?\s|&&|\|\|"
+    r"|\sif\s.*\selse\s|\bauto_error ?= ?False|\boptional ?= ?True"
+)
+# A hook whose code has one of these decides by the request's path.
+BY_PATH = r"\brequest\.(?:endpoint|path|url_rule|blueprint)\b"
 PATH_KEYS = ("path", "value", "prefix", "url_prefix", "rule", "route", "url", "uri", "template")
 METHOD_KEYS = ("methods", "method", "http_method_names")
 HANDLER_KEYS = ("handler", "view_func", "view", "endpoint", "uses")
@@ -162,14 +175,15 @@ HONO = Framework(
     groups=_set("basePath"),
     mounts=_set("route"),
     middleware=_set("use"),
+    traits=_set("star-scopes"),
 )
 NEST = Framework(
     _JS,
     _set("@nestjs @Controller"),
     annotations=_verbs("{title}", All="", Sse="GET"),
     paths=_set("Controller"),
-    # A guard reads these, and which one does cannot be told.
-    lifts=dict.fromkeys(("Public", "SkipAuth", "AllowAnonymous", "Unprotected"), "Guard|GUARD"),
+    # A guard reads such a mark, and which one does cannot be told.
+    lifts={r"\w*(?:Public|Anonymous|Unprotected|Skip|NoAuth|Optional|SetMetadata)\w*": "Guard"},
 )
 NET_HTTP = Framework(
     _GO,
@@ -195,7 +209,7 @@ ECHO = replace(
     apps=NET_HTTP.apps | _set("echo.New"),
     types=_set("Echo Group"),
     verbs={**GIN.verbs, "Add": ""},
-    traits=_set("keeps-prefix handler-first"),
+    traits=_set("keeps-prefix handler-first any-order"),
 )
 CHI = replace(
     NET_HTTP,
@@ -229,7 +243,7 @@ ASP_NET = Framework(
     _set("[Http [Route Controller .Map AspNetCore"),
     apps=_set("Build Create"),
     types=_set("WebApplication IEndpointRouteBuilder RouteGroupBuilder"),
-    verbs=_verbs("Map{title}", MapMethods="", Map=""),
+    verbs=_verbs("Map{title}", MapMethods="", Map="", MapHub="SOCKET"),
     groups=_set("MapGroup"),
     wrappers=_set(
         "RequireAuthorization AllowAnonymous AddEndpointFilter RequireRateLimiting RequireHost"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 
 from semchan.audit.routes.frameworks import (
     INERT,
@@ -27,7 +28,8 @@ _CALLED_FOR_A_TYPE = ("__invoke", "ServeHTTP", "__call__")
 # A class-based view runs these before any of its methods.
 _BEFORE_A_VIEW = ("dispatch", "dispatch_request", "initial", "prepare")
 _DEPENDENCY = r"\b(?:Depends|Security)(?=\()"
-_PERMITS_ALL = r"permitAll|isAnonymous"
+_DEEPEST_DEPENDENCY = 3
+_PERMITS_ALL = r'permitAll|isAnonymous|"true"'
 
 
 class Handlers:
@@ -64,8 +66,15 @@ class Handlers:
         if reader.masked(rest).startswith("("):  # as in `needs("admin")(view)`
             call = Link("", rest.start, rest.start, rest.end)
             return self._unwrapped(span, call, steps) or Handler(reader.written(span))
-        while links[1:] and links[-1].name in _SAME_HANDLER:
-            links = links[:-1]
+        if links[1:] and links[-1].name in (*_SAME_HANDLER, "layer"):
+            handler = self.of_expression(span._replace(end=links[-2].end), settings, steps + 1)
+            given, named = reader.arguments(path, links[-1])
+            guards = [reader.guard(each, "route") for each in given if links[-1].name == "layer"]
+            for key in sorted(VIEW_GUARDS & named.keys()):
+                guards.append(
+                    reader.guard(named[key], "route", f"{key}={reader.written(named[key])}")
+                )
+            return handler._replace(guards=(*guards, *handler.guards))
         last, name = links[-1], ".".join(each.name for each in links)
         meaning = reader.meaning(path, last)
         inner = self._unwrapped(span, last, steps) if last.opener >= 0 else None
@@ -167,7 +176,7 @@ class Handlers:
         for each in reader.annotations(*defined):
             if each.span.start > after and not self._is_plumbing(each, framework):
                 guard = reader.guard(each.span, origin)
-                lifts = framework.lifts.get(each.name, "")
+                lifts = framework.lifted_by(each.name)
                 if each.name == "PreAuthorize" and re.search(_PERMITS_ALL, guard.text):
                     lifts = each.name
                 yield guard._replace(lifts=lifts)
@@ -185,7 +194,7 @@ class Handlers:
         )
         return is_route or is_about_methods or bool(compiled(INERT).fullmatch(name))
 
-    def _in_signature(self, function: Defined) -> Iterator[Guard]:
+    def _in_signature(self, function: Defined, depth: int = 0) -> Iterator[Guard]:
         """FastAPI's dependencies, and the extractors of Rust's frameworks."""
         reader, file = self._reader, self._reader.file(function.path)
         if file.forms not in (PYTHON, RUST):
@@ -206,6 +215,18 @@ class Handlers:
                 for each in compiled(_DEPENDENCY).finditer(reader.file(path).code.text, start, end):
                     call = CodeSpan(path, each.start(), reader.file(path).code.after(each.end()))
                     yield reader.guard(call, "handler")
+                    yield from self._depended_on(call._replace(start=each.end() + 1), depth)
+
+    def _depended_on(self, argument: CodeSpan, depth: int) -> Iterator[Guard]:
+        """A dependency runs its own dependencies first."""
+        links = self._reader.links(*argument[:2])
+        found = self._reader.meaning(argument.path, links[-1]) if links else None
+        if (
+            isinstance(found, Found)
+            and depth < _DEEPEST_DEPENDENCY
+            and not is_type(found.definitions[0][1])
+        ):
+            yield from self._in_signature(found.definitions[0], depth + 1)
 
     def _is_extractor(self, declared: Defined) -> bool:
         lines = (
@@ -267,7 +288,7 @@ class Handlers:
             for key in VIEW_GUARDS & named.keys() if each.name == "action" else ():
                 text = f"{key}={self._reader.written(named[key])}"
                 own.append(self._reader.guard(named[key], "handler", text))
-        replaced = tuple(guards_text(own, key) for key in sorted(VIEW_GUARDS))
+        replaced = tuple(guards_text([*outer, *own], key) for key in sorted(VIEW_GUARDS))
         of_class = [
             g
             for g in self._of_view(view, name)
@@ -277,9 +298,15 @@ class Handlers:
             str(each).endswith(("APIView", "ViewSet")) for each in self._resolver.ancestors(view)
         )
         defaults = (
-            self._defaults(guards_text([*of_class, *own], "permission_classes")) if is_rest else []
+            self._defaults(guards_text([*outer, *of_class, *own], "permission_classes"))
+            if is_rest
+            else []
         )
-        return handler._replace(guards=(*defaults, *outer, *of_class, *own))
+        guards = (*defaults, *outer, *of_class, *own)
+        if self._resolver.find(view, "get_permissions", "call"):  # that may give any others
+            kept = (*defaults, *(g for g in guards if g.text.startswith("permission_classes")))
+            guards = tuple(g._replace(is_conditional=True) if g in kept else g for g in guards)
+        return handler._replace(guards=guards)
 
     def _of_view(self, view: Defined, method: str) -> Iterator[Guard]:
         reader, resolver = self._reader, self._resolver
@@ -288,19 +315,16 @@ class Handlers:
                 named = re.search(r"""\bname ?= ?["'](\w+)""", guard.text)
                 if not named or named[1] in ("dispatch", method):
                     yield guard
-            for span in reader.file(each.path).bases(each.definition):
-                base = CodeSpan(each.path, *span)
-                if reader.masked(base).endswith("Mixin") and not reader.masked(base).endswith(
-                    "ModelMixin"
-                ):
+            bases = [CodeSpan(each.path, *span) for span in reader.file(each.path).bases(each[1])]
+            # Django's view never calls a mixin that stands after it.
+            for base in takewhile(lambda span: not reader.masked(span).endswith("View"), bases):
+                if re.search(r"(?<!Model)Mixin\Z", reader.masked(base)):
                     yield reader.guard(base, "class")
-        # A class that works out its permissions may give any.
-        is_computed = bool(resolver.find(view, "get_permissions", "call"))
         for name in sorted(VIEW_GUARDS):
             field = resolver.find(view, name, "value")
             if isinstance(field, Variable) and (value := field.bindings[0].value) is not None:
                 whole = reader.value_at(field.path, value)._replace(start=field.bindings[0].at)
-                yield reader.guard(whole, "class")._replace(is_conditional=is_computed)
+                yield reader.guard(whole, "class")
         for name in _BEFORE_A_VIEW:
             if isinstance(found := resolver.find(view, name, "call"), Found):
                 yield from self.annotated(found.definitions[-1], "class")

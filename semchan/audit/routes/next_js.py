@@ -31,8 +31,11 @@ def file_routes(reader: CodeReader, handlers: Handlers, path: str) -> Iterator[R
             if own
             else next((each.at for each in exports.get(EXPORTED + name, ())), None)
         )
-        if at is None:
-            continue
+        if at is None:  # as in `export const { GET } = handlers` and `module.exports = ...`
+            form = r"module\.(exports)\b" if named[3] else rf"export const \{{[^}}]*?\b({name})\b"
+            if not (other := compiled(form).search(text)):
+                continue
+            at = other.start(1)
         word, handler = CodeSpan(path, at, at + len(name)), Handler(name)
         # An outline takes `GET = guarded(async () => {})` for a function, which hides the guard.
         if value := compiled(r"(?::[^=\n]++)?\s*+=(?!>)|\s++(?=[\w.]++\()(?!function|async)").match(

@@ -6,11 +6,12 @@ from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from semchan.audit.routes.frameworks import EXCEPTIONS
 from semchan.audit.routes.route import UNKNOWN_PART, VERBS, CodeSpan, Guard, Origin
 from semchan.names.callers import Callers
 from semchan.names.declarations import Binding, Declarations, whole_words
-from semchan.names.expressions import WORD
-from semchan.names.languages import ANGLES, CSHARP, GO, PHP, PYTHON, RUBY, RUST, forms_of
+from semchan.names.expressions import WORD, Expressions
+from semchan.names.languages import ANGLES, CSHARP, GO, JAVA, PHP, PYTHON, RUBY, RUST, forms_of
 from semchan.names.meanings import Defined, Found, Meaning, Variable
 from semchan.text.display import cropped
 from semchan.text.outline import Definition
@@ -24,12 +25,13 @@ _NAME = rf"({WORD})!?(?:(?:::)?{ANGLES}(?=\(|::))?(?:\s*+(?=\()|(?<=!)(?=\[))?"
 _SEPARATOR = r"[?!]?\s*+(?:\??\.|\??->|::|\\)\s*+"
 _KEYWORD = r"""(?:(\w++)\s*+(?:=(?![=>])|:(?!:))|:(\w++)\s*+=>|["']([^"']*+)["']\s*+(?:=>|:))\s*+"""
 _INLINE = (
-    rf"(?:async\s++|move\s++|static\s++)*+(?:(?:function|func|fn|lambda)\b|\||->"
+    rf"(?:async\s++|move\s++|static\s++|\[[A-Z][^\]]*+\]\s*+)*+(?:(?:function|func|fn|lambda)\b|\||->"
     rf"|(?:{PARENS}|\w++)\s*+(?::[^=]{{0,200}}+)?=>)"
 )
 _LIST = r"(?:new\s*+\w*+(?:\[\])?\s*+|\[\][\w.]++|vec!|routes!|array|(?:array|list)Of)?([\[({])"
 _STRING = r'''([a-zA-Z$@]{0,2})#?("""|["'`])(.*)\2#?(?:\.\w+\(\))?'''
 _IN_A_VALUE = r"[(\[{]|[;,)\]}]|(?<![-+.|=(,\\])[ \t\r]*+\n(?!\s*+(?:[+?|]|\.\w|->))"
+_AFTER_A_BLOCK = r"[ \t\r]*+\n\s*+(?!else\b)\w"
 _ASSIGNED = r"\s*+(?:\+?=(?![=>])|\.(?:append|extend|push)\(|(:)(?![:=]))"
 
 
@@ -105,7 +107,19 @@ class CodeReader:
         return self.project.document(path).position_of(offset)[0]
 
     def guard(self, span: CodeSpan, origin: Origin, text: str = "") -> Guard:
-        return Guard(text or self.written(span), span.path, self.line_of(*span[:2]), origin)
+        file, line = self.file(span.path), self.line_of(*span[:2])
+        # A wrapper's span holds its handler too, and only the wrapper's own text counts.
+        has_exceptions = compiled(EXCEPTIONS).search(text or self.masked(span))
+        above = file.source[max(0, span.start - 400) : span.start]
+        is_compiled_out = file.forms is CSHARP and above.rfind("#if") > above.rfind("#endif")
+        return Guard(
+            text or self.written(span),
+            span.path,
+            line,
+            origin,
+            "",
+            bool(has_exceptions or is_compiled_out),
+        )
 
     def links(self, path: str, start: int) -> tuple[Link, ...]:
         """The chain that starts here."""
@@ -204,6 +218,26 @@ class CodeReader:
         is_name = links and links[-1].opener < 0
         meaning = self.meaning(span.path, links[-1]) if is_name else None
         return self.values(meaning) if isinstance(meaning, Variable) else ()
+
+    def values_at(self, variable: Variable, path: str, offset: int) -> Sequence[Value]:
+        """Less those that an assignment before this place surely replaced, or that come later."""
+        values, file = self.values(variable), self.file(path)
+        if len(values) < 2 or variable.path != path or not file.forms.has_block_scope:
+            return values
+        code, scope = file.code, file.scope_at(offset)
+        earlier = [v for v in values if v.span.path == path and v.span.end <= offset]
+
+        def is_sure(start: int) -> bool:
+            block = code.enclosing(start)
+            is_plain = code.text.endswith((" =", ":="), 0, code.previous(start))
+            return (
+                is_plain
+                and file.scope_at(start) == scope
+                and (block < 0 or code.after(block) > offset)
+            )
+
+        last = max((v.span.start for v in earlier if is_sure(v.span.start)), default=None)
+        return values if last is None else [each for each in earlier if each.span.start >= last]
 
     def value_at(self, path: str, start: int) -> CodeSpan:
         """The expression from here to the end of its statement."""
@@ -305,18 +339,26 @@ class CodeReader:
         ]
         closer = code.previous(end) - 1
         if file.forms is RUST and code.text[closer] == "}":  # the last expression is the result
-            position = last = (code.partner(closer) or closer) + 1
-            while mark := compiled(r"[(\[{;]").search(code.text, position, closer):
-                position = mark.end() if mark[0] == ";" else code.after(mark.start())
-                is_block = mark[0] == "{" and compiled(r"\s*+\n\s*+(?!else)\w").match(
-                    code.text, position
-                )
-                last = position if mark[0] == ";" or is_block else last
-            starts.append(last)
+            starts += self._tails(code, code.partner(closer) or closer)
         elif not starts and (arrow := compiled(r"=>\s*+(?!\{)").search(code.text, start, end)):
             starts.append(arrow.end())
         found = (self.value_at(function.path, each) for each in starts[:_MOST_CALLERS])
         return [each for each in found if each.start < each.end]
+
+    def _tails(self, code: Expressions, opener: int, depth: int = 0) -> list[int]:
+        """Where a Rust block's last expression starts, or that of each of its branches."""
+        position = last = opener + 1
+        blocks: list[int] = []
+        while mark := compiled(r"[(\[{;]").search(code.text, position, code.after(opener) - 1):
+            position = mark.end() if mark[0] == ";" else code.after(mark.start())
+            blocks += [mark.start()] * (mark[0] == "{")
+            if mark[0] == ";" or (
+                mark[0] == "{" and compiled(_AFTER_A_BLOCK).match(code.text, position)
+            ):
+                last, blocks = position, []
+        if code.word_at(code.next(last)) != "if" or depth > MOST_STEPS:
+            return [last]
+        return [start for block in blocks for start in self._tails(code, block, depth + 1)]
 
     def parts(self, span: CodeSpan) -> list[CodeSpan]:
         """What `+` joins, or in PHP a dot."""
@@ -410,12 +452,16 @@ class CodeReader:
         document, (path, start, _) = self.project.document(span.path), span
         pieces, position = list[Sequence[str]](), start + string.start(3)
         for first, last in document.masker.interpolations_at(position):
-            inner = compiled(r"[#$]?\{\s*(.*?)\s*\}|(.*)").fullmatch(document.text, first, last)
+            inner = compiled(r"[#$]?\{\s*(.*?)\s*\}|(\$this.*)|\$?(.*)").fullmatch(
+                document.text, first, last
+            )
             group = inner.span(inner.lastindex or 0) if inner else (first, last)
             pieces.append([self.source(CodeSpan(path, position, first))])
             pieces.append(self.texts(CodeSpan(path, *group), bound, steps + 1))
             position = last
         found = _products([*pieces, [self.source(CodeSpan(path, position, start + string.end(3)))]])
+        if self.file(path).forms is JAVA:  # Spring fills these in from its configuration
+            return [each.replace("${", f"{UNKNOWN_PART}${{") for each in found]
         is_format = self.file(path).forms in (PYTHON, CSHARP) and set(string[1]) & set("fF$")
         return [re.sub(r"([{}])\1", r"\1", each) for each in found] if is_format else found
 

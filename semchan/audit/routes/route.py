@@ -88,6 +88,11 @@ class Mounting(NamedTuple):
         whole = "/" + joined(self.prefix, path).lstrip("/")
         scoped = (guard for paths, guard in self.scoped if re.match(paths, whole))
         guards = standing([*self.guards, *scoped, *own, *handler.guards])
+        if method in ("GET", "HEAD", "OPTIONS", ANY):  # the REST framework lets anyone read
+            guards = tuple(
+                g._replace(is_conditional=True) if re.search("Or(?:Anon)?ReadOnly", g.text) else g
+                for g in guards
+            )
         shown = re.sub(r"\A/(?=\0)", "", whole).replace(UNKNOWN_PART, "")
         is_whole = self.is_known and UNKNOWN_PART not in whole
         return Route(method, shown, handler, guards, is_whole, declared, extent)

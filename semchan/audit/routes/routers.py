@@ -7,6 +7,7 @@ Laravel or Django, belong to the innermost region of code that is mounted around
 import re
 from bisect import bisect_right, insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from semchan.audit.routes.frameworks import GUARD_KEYS, INERT, PATH_KEYS, Framework
@@ -15,6 +16,7 @@ from semchan.audit.routes.route import UNKNOWN_PART, CodeSpan, Guard, Mounting, 
 from semchan.names.declarations import is_type
 from semchan.names.languages import GO, JAVASCRIPT, PHP, PYTHON, platform_of
 from semchan.names.meanings import Found, Module, Variable
+from semchan.source.kinds import is_test
 from semchan.text.regex_parts import compiled
 
 _MOST_MOUNTINGS, _MOST_NESTED = 16, 40
@@ -50,6 +52,8 @@ class _Edge(NamedTuple):
     replaces: bool = False
     after: Position | None = None
     """If set, it holds only for what is declared before here."""
+    is_apart: bool = False
+    """What is mounted is an application of its own, which its parent's guards are not for."""
 
 
 class _Middleware(NamedTuple):
@@ -132,7 +136,9 @@ class Routers:
             return [Reached(self._layer(path, links, index))]
         if link.name == "require":
             module = reader.resolver.ending_at(path, link.end, 0)
-            return self._of_variable(module) if isinstance(module, Variable) else []
+            return (
+                self._of_variable(module, (path, link.at)) if isinstance(module, Variable) else []
+            )
         callee = reader.meaning(path, link)
         if isinstance(callee, Found) and not is_known and not is_type(callee.definitions[0][1]):
             returned = reader.returned_by(callee.definitions[0])
@@ -154,14 +160,14 @@ class Routers:
                 meaning.definitions[0][1],
             )
             meaning = Variable(file.path, tuple(file.bindings(definition).get(definition.name, ())))
-        return self._of_variable(meaning) if isinstance(meaning, Variable) else []
+        return self._of_variable(meaning, (path, link.at)) if isinstance(meaning, Variable) else []
 
-    def _of_variable(self, variable: Variable) -> list[Reached]:
+    def _of_variable(self, variable: Variable, used: Position) -> list[Reached]:
         found = [
             each._replace(positions=(value.span[:2], *each.positions))
             if value.is_argument
             else each
-            for value in self._reader.values(variable)[:_MOST_NESTED]
+            for value in self._reader.values_at(variable, *used)[:_MOST_NESTED]
             for each in self._of(value.span)
         ]
         if found or not variable.bindings:
@@ -199,6 +205,7 @@ class Routers:
             self.paths.add(node)
             self.mounts.add((path, link.at))
         guards = tuple(self.guards_in(CallArguments([], named), "group"))
+        self.settings[node] = named
         self._own[node] = _Edge((), tuple(reader.texts(prefix)) if prefix else ("",), guards)
         if "Api" in names and given and (parents := self._of(given[0])):
             self._add_edge(node, _Edge(tuple(parents), ("",), ()))
@@ -227,7 +234,11 @@ class Routers:
             self.paths.add(node)
             self.mounts.update([(path, link.at)] * bool(links[index + 1 :]))
         self.settings[node] = inherited | arguments.named
-        self._add_edge(node, _Edge(parents, prefixes, tuple(guards)))
+        if link.name == "basePath" and parents[0].node in self._apps - self._edges.keys():
+            self._apps.add(node)  # it is the application itself, wherever that is mounted
+            self._own[node] = _Edge((), prefixes, ())
+        else:
+            self._add_edge(node, _Edge(parents, prefixes, tuple(guards)))
         return node
 
     def settings_of(self, node: Node) -> dict[str, CodeSpan]:
@@ -264,7 +275,27 @@ class Routers:
         """Each of these arguments, and each that a keyword marks as middleware."""
         named = (value for key, value in arguments.named.items() if key in GUARD_KEYS)
         for argument in (*arguments.given, *named):
-            yield from (self._reader.guard(item, origin) for item in self._reader.items(argument))
+            for item in self._reader.items(argument):
+                yield from (self._reader.guard(item, origin), *self._in_named_group(item))
+
+    def _in_named_group(self, name: CodeSpan) -> list[Guard]:
+        """The middleware that Laravel's kernel lists under this name."""
+        is_php = self._reader.file(name.path).forms is PHP
+        return self._named_groups.get(self._reader.source(name).strip("'\""), []) if is_php else []
+
+    @cached_property
+    def _named_groups(self) -> dict[str, list[Guard]]:
+        reader, groups = self._reader, dict[str, list[Guard]]()
+        for path in reader.project.files_with("middlewareGroups"):
+            text = reader.file(path).code.text if reader.project.types[path] == "php" else ""
+            if (
+                field := compiled(r"protected \$middlewareGroups\s*+=").search(text)
+            ) and not is_test(path):
+                for name, listed in reader.sorted_out(
+                    [reader.value_at(path, field.end())]
+                ).named.items():
+                    groups[name] = [reader.guard(each, "group") for each in reader.items(listed)]
+        return groups
 
     def named_guards(self, path: str, link: Link, origin: Origin) -> Iterator[Guard]:
         """Those of a call such as `middleware('auth', 'verified')`, one for each name."""
@@ -272,12 +303,17 @@ class Routers:
         if link.name == "can":
             yield reader.guard(whole, origin)
             return
-        for argument in reader.arguments(path, link).given:
+        for argument in reader.arguments(path, link).given[link.name.endswith("For") :]:
             for item in reader.items(argument):
                 guard = reader.guard(item, origin, f"middleware({reader.written(item)})")
                 name = re.escape(reader.written(item).strip("'\"").partition(":")[0])
-                is_lifted = link.name == "withoutMiddleware"
+                if named := re.search(r"(\w+)::class", guard.text):
+                    # An alias mostly starts as its class does, as auth and Authenticate.
+                    name = rf"(?i:{named[1][:4]}[\w.]*)"
+                is_lifted = link.name.startswith("withoutMiddleware")
                 yield guard._replace(lifts=rf"(?<![\w.]){name}(?![\w.])") if is_lifted else guard
+                for each in self._in_named_group(item):
+                    yield each._replace(lifts=re.escape(each.text) * is_lifted)
 
     def read_call(self, path: str, links: Sequence[Link], index: int, may_mount: bool) -> None:
         """Note what a call does to its router, if it groups, mounts or guards."""
@@ -287,10 +323,29 @@ class Routers:
             self._value(path, links, index)
         if link.name in framework.mounts and self._read_mount(path, links, index, may_mount):
             self.mounts.add((path, link.at))
+        elif index and link.name == "all" and self._passes_on(path, link):
+            self._read_middleware(path, links, index)
+            self.mounts.add((path, link.at))
         elif index and link.name in framework.middleware | framework.wrappers:
             is_of_route = any(each.name in framework.verbs for each in links[:index])
             if not (is_of_route and "returns-route" in framework.traits):
                 self._read_middleware(path, links, index)
+
+    def _passes_on(self, path: str, link: Link) -> bool:
+        """Whether Express's `all` is given only middleware, which takes a third parameter."""
+        reader = self._reader
+        links = next(
+            (reader.chain_of(each) for each in reader.arguments(path, link).given[-1:]), ()
+        )
+        found = reader.meaning(path, links[-1]) if links else None
+        if not isinstance(found, Found) or reader.file(path).forms is not JAVASCRIPT:
+            return False
+        function = found.definitions[0]
+        file = reader.file(function.path)
+        return (
+            len(file.signature(function.definition).parameters) == 3
+            and "next()" in file.code.text[slice(*file.extent(function.definition))]
+        )
 
     def _read_mount(self, path: str, links: Sequence[Link], index: int, is_real: bool) -> bool:
         reader, link, framework = self._reader, links[index], self._framework_of(path)
@@ -313,12 +368,23 @@ class Routers:
         parents = () if link.name == "ListenAndServe" else tuple(self.receiver(path, links, index))
         replaces = "prefix-replaces" in framework.traits and prefixes != ("",)
         served = [each for each in children if is_real or each.node.path == path]
-        self._mount_all(served, _Edge(parents, prefixes, guards, replaces))
+        self._mount_all(
+            served,
+            _Edge(parents, prefixes, guards, replaces, None, is_python and link.name == "mount"),
+        )
         return True
 
     def _is_setting(self, span: CodeSpan) -> bool:
-        """Whether a name whose value is unknown reads as a path, and not as middleware."""
-        return bool(re.search(r"(?i)(?:path|prefix|url|base|root)\W*\Z", self._reader.masked(span)))
+        """Whether a name whose value is unknown may be a path, and is not surely middleware."""
+        links = self._reader.chain_of(span)
+        held = (
+            self._reader.meaning(span.path, links[0])
+            if len(links) == 1 and links[0].opener < 0
+            else None
+        )
+        return (isinstance(held, Variable) and not self._reader.values(held)) or bool(
+            re.search(r"(?i)(?:path|prefix|url|base|root)\W*\Z", self._reader.masked(span))
+        )
 
     def _mount_all(self, children: Sequence[Reached], edge: _Edge) -> bool:
         for child in children:
@@ -448,19 +514,24 @@ class Routers:
     def _read_middleware(self, path: str, links: Sequence[Link], index: int) -> None:
         reader, link, framework = self._reader, links[index], self._framework_of(path)
         arguments, scopes = reader.arguments(path, link), tuple[str, ...]([""])
-        is_ordered = link.name in framework.middleware
+        is_ordered = link.name not in framework.wrappers
         if not is_ordered:
             guard = reader.guard(CodeSpan(path, link.at, link.end), "group")
-            guards = [guard._replace(lifts=framework.lifts.get(link.name, ""))]
+            guards = [guard._replace(lifts=framework.lifted_by(link.name))]
         elif link.name == "addHook":
             guards = list(self.guards_in(CallArguments(arguments.given[1:], {}), "group"))
         else:
             is_path = bool(arguments.given[1:]) and self._is_setting(arguments.given[0])
             scopes, rest = self._prefixes(arguments, takes_any=is_path)
             guards = list(self.guards_in(CallArguments(rest, {}), "group"))
+        if link.name == "all" and not all(each.endswith("*") or not each for each in scopes):
+            scopes = tuple(each + "$" * bool(each) for each in scopes)
         for reached in self.receiver(path, links, index):
+            is_anywhere = "any-order" in framework.traits and reached.node in self._apps
             added = (
-                _Middleware(g, reached.positions, is_ordered, s) for g in guards for s in scopes
+                _Middleware(g, reached.positions, is_ordered and not is_anywhere, s)
+                for g in guards
+                for s in scopes
             )
             self._middleware.setdefault(reached.node, []).extend(added)
 
@@ -510,7 +581,9 @@ class Routers:
             if depth < _MOST_NESTED:
                 above = [m for each in edge.parents for m in self.mountings(each, depth + 1)]
                 self._mountings[edge] = [
-                    mounting.under(prefix, edge.guards)
+                    (mounting._replace(guards=()) if edge.is_apart else mounting).under(
+                        prefix, edge.guards
+                    )
                     for mounting in above or [Mounting()]
                     for prefix in edge.prefixes
                 ]
@@ -521,9 +594,9 @@ class Routers:
             if is_ordered and not self._precedes(positions, reached.positions, reached.node):
                 continue
             is_sure = not any(self._is_in_a_branch(each, reached.positions) for each in positions)
-            guard = guard._replace(is_conditional=not is_sure)
+            guard = guard._replace(is_conditional=guard.is_conditional or not is_sure)
             if scope.strip("/*"):
-                is_exact = "basePath" in self._framework_of(guard.path).groups
+                is_exact = "star-scopes" in self._framework_of(guard.path).traits
                 paths = _pattern(mounting.under(scope).prefix, is_exact)
                 mounting = mounting._replace(scoped=(*mounting.scoped, (paths, guard)))
             else:
@@ -553,6 +626,9 @@ class Routers:
         start, inside = file.document.offset_of(line, 0), [at for p, at in others if p == path]
         if compiled(r"\s*+(?:if|else)\b|[^\n(]*?(?:&&|\s\?\s)").match(code.text, start, offset):
             return True
+        above = file.document.code_lines[max(0, line - 2)].strip() if line > 1 else ""
+        if re.fullmatch(r"\}?\s*(?:(?:else )?if ?\(.*\)|else)", above):  # a branch with no braces
+            return True
         block = code.enclosing(offset)
         while block >= 0 and not any(block < at < code.after(block) for at in inside):
             header = code.text[code.text.rfind("\n", 0, code.previous(block)) + 1 : block]
@@ -576,6 +652,7 @@ def _is_unknown(text: str) -> bool:
 
 def _pattern(path: str, is_exact: bool) -> str:
     """For the paths that middleware is set on. Express takes a prefix, and Hono needs a star."""
+    path, is_exact = path.removesuffix("$"), is_exact or path.endswith("$")
     path, has_star = "/" + path.strip("/").removesuffix("*").rstrip("/"), path.endswith("*")
     parts = (r"[^/]+" if each.startswith(":") else re.escape(each) for each in path.split("/"))
     return "/".join(parts) + (r"/?\Z" if is_exact and not has_star else r"(?:/|\Z)")

@@ -76,7 +76,7 @@ class RouteTable:
             for path in files
             if self.framework_of(path).annotations
             for each in project.document(path).definitions
-            if reader.annotations(path, each)
+            if reader.annotations(path, each) or each.name.endswith("Controller")
         ]
         # A test that mounts a router in its own application says nothing of how it is served.
         is_own = not all(map(is_test, files))

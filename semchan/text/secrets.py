@@ -83,6 +83,7 @@ _RULES = r"[a-z_]+(?::[^|]*)?(?:\|[a-z_]+(?::[^|]*)?)+"
 _FORMAT = r"%[sv]|\{\w*\}"
 _NOT_A_SECRET = r"(?:https?:|\.{0,2})/.*|[\^~]?\d+(?:\.\d+)+|[A-Z][a-z]+|[a-z]+(?:\.[a-zA-Z_-]+)+"
 _ALGORITHM = r"(?i)(?:sha|base|utf|aes|md|[ehrp]s|oauth|argon|pbkdf|latin|v)-?\d[\w-]*"
+_URL_PATH = r"/?(?:[a-z_-]{1,20}+\d{0,2}+/){2,}[a-z_-]*"
 
 _NAME_IN_CONFIGURATION = rf"(?i){_STRONG_WORDS}|{_WEAK_WORDS}|pass(?![a-z])|webhook"
 _RANDOM = r"(?<![\w+])(?=[\w+]*\d)(?=[\w+]*[A-Za-z])[A-Za-z0-9+]{20,}[\w+/-]*=*"
@@ -308,7 +309,7 @@ def _is_direct(whole: str, name: re.Match[str], gap: re.Match[str]) -> bool:
 
 def _may_be_secret(value: str, name: str, is_direct: bool) -> bool:
     if len(value) < 4 or any(
-        compiled(each).fullmatch(value) for each in (_PLACEHOLDER, _RULES, _ALGORITHM)
+        compiled(each).fullmatch(value) for each in (_PLACEHOLDER, _RULES, _ALGORITHM, _URL_PATH)
     ):
         return False
     if _is_random(value):

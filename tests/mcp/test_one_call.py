@@ -92,9 +92,11 @@ def test_minified_code_ranks_below_the_same_code_as_written(tmp_path):
     assert repo.paths("render schema")[0] == "a.js"
 
 
-def test_references_put_calls_first_and_offer_reach(plain):
-    text = plain.text("references", name="probe")
+def test_references_put_calls_first_and_offer_reach(shop, plain):
+    with stdio_server(shop, "--compact") as server:
+        text = server.text("references", name="probe")
     assert text.index('return probe("localhost")') < text.index("Imports:")
+    assert "mentions are not listed: 1" in plain.text("references", name="probe")
     reached = plain.text("references", name="probe", reach=True, without="login_required")
     assert "GET /ping: ping > probe" in reached and "/admin/ping" not in reached
     assert "<- GET /ping" in plain.text("audit", topics=["commands"], reach=True)

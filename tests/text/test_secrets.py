@@ -152,3 +152,8 @@ def test_a_secret_is_hidden_and_columns_stay(language, text, value, is_listed):
 )
 def test_other_values_stay_as_they_are(language, text):
     assert Document(text, language).redacted.text == text
+
+
+def test_a_path_near_a_key_is_no_secret():
+    code = 'urls = [\n    path("ping/<slug:ping_key>/", a),\n    path("api/v1/", b),\n]\n'
+    assert Document(code, "py").redacted.text == code

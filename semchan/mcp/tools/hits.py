@@ -75,7 +75,7 @@ class FindsHits(FilteredByDiff, Tool):
             effort=effort,
             fuse=len(queries) > 1,
         )
-        page = Page(self.offset, self.top_k or DEFAULT_TOP)
+        page = Page(self.offset, self.top_k or self.default_top(context))
         try:
             answer, state = context.service.search(request, page, context.call), "ready"
         except UnfinishedError as how_far:
@@ -122,6 +122,8 @@ class FindsHits(FilteredByDiff, Tool):
             ending.insert(0, f"No result is left at offset {self.offset}.")
         if not context.compact:
             lines = [_in_full(each, is_ranked=bool(asked)) for each in results]
+        elif asked and listed_from and context.is_plain:  # these are only the runners-up
+            lines = [_named(each | {"others": []}, is_plain=True) for each in results[listed_from:]]
         elif asked:
             spent = sum(len(line) + 1 for line in ending)
             lines = _compact(hits[listed_from:], asked, revisions, spent, context.is_plain)
@@ -136,6 +138,9 @@ class FindsHits(FilteredByDiff, Tool):
             structure | {"results": results},
             list(map(_link, results)),
         )
+
+    def default_top(self, context: ToolCall) -> int:
+        return DEFAULT_TOP
 
     @property
     def guessed(self) -> tuple[str, ...]:

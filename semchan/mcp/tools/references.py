@@ -71,11 +71,15 @@ class ReferencesTool(Filtered, Tool):
         if self.reach:
             return self._reached(context, request._replace(depth=1, top=MAX_RESULTS), end)
         found = context.service.references(request, context.call)
-        every = list(_by_level(found.uses, self.name))
+        used = [use for use in found.uses if use.role in ("call", "value")]
+        uses = used if used and context.is_plain else found.uses
+        every = list(_by_level(uses, self.name))
         shown = every[self.offset : end]
         defined = sorted(found.definitions, key=lambda each: is_test(each.path))
         definitions = list(map(_definition, defined[: _MOST_DEFINITIONS * (not self.offset)]))
         notes = context.worded(found.notes, is_in_doubt=not found.total)
+        if aside := len(found.uses) - len(uses):
+            notes.append(f"imports and mentions are not listed: {aside:,}")
         if len(defined) > _MOST_DEFINITIONS:
             notes.append(f"{len(defined):,} definitions in all; set paths, or give Type.name")
         ending, fields = paged(

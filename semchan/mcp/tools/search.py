@@ -17,7 +17,7 @@ from semchan.mcp.tools.locating import Located, around_hit, around_matches
 from semchan.search.request import MODES, MOST_TERMS, Mode, Question, checked_terms, checked_text
 from semchan.settings import MAX_LISTED_LINES
 
-_MOST_QUERIES, _MOST_READ, _MOST_CONTEXT = 8, 5, 50
+_MOST_QUERIES, _MOST_READ, _MOST_CONTEXT, _RUNNERS_UP = 8, 5, 50, 5
 
 
 class SearchTool(FindsHits):
@@ -34,7 +34,9 @@ class SearchTool(FindsHits):
     query = text("What the code does, in English; or an identifier.")
     queries = texts("Several phrasings of one question.", _MOST_QUERIES)
     terms = texts("About ten words or identifiers that the code probably contains.", MOST_TERMS)
-    read = integer("Also return the code of the first N hits.", 0, 0, maximum=_MOST_READ)
+    read = integer(
+        "Also return the code of the first N hits; 1 is mostly enough.", 0, 0, maximum=_MOST_READ
+    )
     context = integer("Lines around each match of regex.", 0, 0, maximum=_MOST_CONTEXT)
     mode: Argument[Mode | Literal["fast", "deep"]] = choice(
         "fast skips rescoring; deep rescores more.", (*MODES, "fast", "deep")
@@ -52,6 +54,10 @@ class SearchTool(FindsHits):
                 return self.ranked(context, questions, effort=mode)
             case _:
                 return self.ranked(context, questions, mode)
+
+    def default_top(self, context: ToolCall) -> int:
+        is_brief = self.read and context.is_plain and not self.regex
+        return self.read + _RUNNERS_UP if is_brief else super().default_top(context)
 
     @property
     def guessed(self) -> tuple[str, ...]:

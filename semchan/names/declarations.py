@@ -9,7 +9,18 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from semchan.names.expressions import Expressions
-from semchan.names.languages import ANGLES, CONSTRUCTORS, GO, JAVASCRIPT, PHP, PYTHON, RUBY, Forms
+from semchan.names.languages import (
+    ANGLES,
+    CONSTRUCTORS,
+    GO,
+    JAVASCRIPT,
+    KOTLIN,
+    PHP,
+    PYTHON,
+    RUBY,
+    RUST,
+    Forms,
+)
 from semchan.text.document import FUNCTION_KINDS, Document
 from semchan.text.lines import Span
 from semchan.text.masking import outside
@@ -24,6 +35,14 @@ ALL, EXPORTED = "*", "export "
 _KEY = r"(?:\A|[,(])[\s\\]*+(?:type\s++|\.\.\.)?([\w$]++)(?:(?:\s++as\s++|\s*+:\s*+)([\w$]++))?"
 _IN_A_TREE = r"\bas\s++(\w++)|(\w++|\*)|([{},])"
 _JS_DECLARED = r"(?:\b(?:function|const|let|var|class|interface|type|enum)[\s*]++|exports\.)\Z"
+_PY_INLINE = r"\b(for|lambda) (?:(?! in )[\w, ()*])*+\Z"
+_ARROW = r"\s*+[-=]>"
+_BARE_HEADER = r"\b(?:for|if|switch|while) [\w, (&]*+\Z"
+_GO_CASE = r"\n\s*+(?:case|default)\b"
+# What these declare in parentheses lasts to the end of the block.
+_LEAKED, _DECLARING = r"\b(?:out|is|not) [\w.<>?]++ \Z", ("var", "val", "const")
+_LINE_END = r"(?<=[\w)\]\"'`])[ \t\r]*+\n(?!\s*+[{.?:&|+])"
+_GOES_ON = r"\s*+(?:else|catch|finally)\b|[ \t]*+(?:[{.?|]|=>)"
 _HEADER_CHARS = 2000
 # Only a file whose brackets do not close nests deeper.
 _MOST_NESTED = 12
@@ -83,6 +102,18 @@ class Declarations:
     def namespace(self) -> str:
         found = self.forms.namespace and compiled(self.forms.namespace).search(self.code.text)
         return dotted(found[1]) if found else ""
+
+    @cached_property
+    def shared_names(self) -> set[str]:
+        """Python's variables that another scope assigns to."""
+        lists = compiled(r"(?:global|nonlocal) ([\w, ]++)").findall(self.code.text)
+        return {name for each in lists for name in re.findall(r"\w+", each)}
+
+    @cached_property
+    def bounded_types(self) -> set[str]:
+        """Type parameters that stand for any subtype of a type."""
+        found = compiled(r"[<,] ?(\w++) (?:extends|:) |where (\w++) ?:").findall(self.code.text)
+        return {"".join(each) for each in found}
 
     def scope_at(self, offset: int) -> Scope:
         return self.document.section_at(self.document.position_of(offset)[0]).definition
@@ -191,6 +222,10 @@ class Declarations:
         if self.forms is PHP and name[0] != "$":
             return [each for each in self._imported.get(scope, ()) if each.name == name]
         every = self.bindings(scope).get(name, [])
+        if self.forms is PYTHON and scope and offset < self.header(scope)[1]:
+            return [each for each in every if each.at == offset]  # a default is read outside
+        if self.forms is PYTHON and len(every) <= _MOST_SHADOWED:
+            return [each for each in every if self._is_in_pythons_sight(scope, each, offset)]
         if not (self.forms.has_block_scope and every):
             return every
         place = bisect_left(every, offset + 1, key=attrgetter("at"))
@@ -198,11 +233,22 @@ class Declarations:
         # A function can use what is declared after it.
         is_hoisted = self.forms is JAVASCRIPT or not (scope and scope.kind in FUNCTION_KINDS)
         for each in [*earlier, *(every[place : place + 1] if is_hoisted else ())]:
-            if not each.is_assignment and self._is_in_sight(each, offset):
+            if not each.is_assignment and self._is_in_sight(scope, each, offset):
                 return [each, *(b for b in every[:_MOST_SHADOWED] if b.is_assignment)]
         return []
 
-    def _is_in_sight(self, binding: Binding, offset: int) -> bool:
+    def _is_in_pythons_sight(self, scope: Scope, binding: Binding, offset: int) -> bool:
+        code, at = self.code, binding.at
+        line_end = code.text.find("\n", at) % (len(code.text) + 1)
+        if keyword := compiled(_PY_INLINE).search(code.text, max(0, at - 80), at):
+            if (opener := code.enclosing(keyword.start())) >= 0:
+                return opener < offset < code.after(opener)
+            return keyword[1] == "for" or at <= offset < line_end
+        if scope and is_type(scope) and binding.value:  # a class's body runs from the top
+            return offset == at or offset > code.chain_end(binding.value)
+        return True
+
+    def _is_in_sight(self, scope: Scope, binding: Binding, offset: int) -> bool:
         code = self.code
         if binding.module is not None:
             return True
@@ -214,9 +260,66 @@ class Declarations:
         is_key = bool(binding.member) or binding.how == "pattern"
         while block >= 0 and is_key and code.text[block] in "{[":
             block, is_key = code.enclosing(block), False
+        start = self._body_start(binding, block)
+        is_past = start is not None and not binding.at <= offset < self._body_end(start)
+        if is_past and not (scope and scope.kind != "handler" and self._is_own(scope, binding)):
+            return False
         if block >= 0 and code.text[block] == "(":
             block = code.enclosing(block)
+        cases = compiled(_GO_CASE).finditer(code.text, binding.at, offset * (self.forms is GO))
+        if any(code.enclosing(each.end()) == block for each in cases):
+            return False
         return block < 0 or block < offset < (code.partner(block) or len(code.text))
+
+    def _is_own(self, scope: Definition, binding: Binding) -> bool:
+        return binding.at < max(
+            self.header(scope)[1], *(e for _, e in self.signature(scope).parameters), 0
+        )
+
+    def _body_start(self, binding: Binding, opener: int) -> int | None:
+        """For a name that the header of a loop, a branch or a lambda binds: where that ends."""
+        code, at = self.code, binding.at
+        before = code.text[max(0, at - 80) : at]
+        if compiled(_ARROW).match(code.text, at + len(binding.name)):
+            return at
+        if self.forms in (GO, RUST) and (keyword := compiled(_BARE_HEADER).search(before)):
+            return at - len(before) + keyword.start()
+        if opener < 0 or code.text[opener] != "(" or self.forms is RUST:
+            return None
+        is_leaked = compiled(_LEAKED).search(before) or code.word_before(opener - 1) in _DECLARING
+        return None if is_leaked else code.after(opener)
+
+    def _body_end(self, start: int) -> int:
+        code, position = self.code, start
+        # Go has semicolons in its headers. Where they are optional, a line can end a statement.
+        ending = {GO: _LINE_END, JAVASCRIPT: f";|{_LINE_END}", KOTLIN: f";|{_LINE_END}"}
+        search = compiled(r"[(\[{}\])]|" + ending.get(self.forms, ";")).search
+        position = position if self.forms is GO else code.next(position)
+        while (mark := search(code.text, position)) and mark[0] in "([{":
+            position = code.after(mark.start())
+            if mark[0] == "{" and not compiled(_GOES_ON).match(code.text, position):
+                return position
+        return mark.start() if mark else len(code.text)
+
+    def has_other_receiver(self, offset: int) -> bool:
+        """Whether `this` is another object here than in the class around it."""
+        code, forms = self.code, self.forms
+        if not forms.receiver_block:
+            return False
+        scope, opener = self.scope_at(offset), code.enclosing(offset)
+        if forms is KOTLIN and scope and self.is_extension(scope):
+            return True
+        for _ in range(_MOST_NESTED):
+            if opener < 0:
+                break
+            if compiled(forms.receiver_block).search(code.text, max(0, opener - 120), opener + 1):
+                return True
+            opener = code.enclosing(opener)
+        return False
+
+    def is_extension(self, function: Definition) -> bool:
+        header = "\n".join(self.document.code_lines[function.line - 1 : function.line + 1])
+        return bool(self.forms.extension and compiled(self.forms.extension).match(header))
 
     def binding_at(self, offset: int) -> Binding | None:
         """The binding whose name or member is written here."""
@@ -335,7 +438,7 @@ class Declarations:
         elif "names" in spans:
             start, end = spans["names"]
             names = list(
-                compiled(r"(?<![\w$.>])\$?[^\W\d]\w*+(?![(:]\S)").finditer(text, start, end)
+                compiled(r"(?<![\w$.>])(?<!= )\$?[^\W\d]\w*+(?![(:]\S)").finditer(text, start, end)
             )
             is_whole = len(names) == 1 or self.forms is GO
             if not (is_whole and (shared.value or shared.type)):

@@ -54,6 +54,8 @@ class Forms:
     """For raw text: the names that a file may declare for others. Each starts with a literal."""
     extension: str = ""
     """In the header of a function that can be called on another's type."""
+    receiver_block: str = ""
+    """Ends with the brace of a block in which `this` is another object."""
     label: str = r"[(,]\s*+\w++:(?!:)"
     """A keyword argument or a key, from the mark before it."""
     builtins: frozenset[str] = frozenset()
@@ -114,6 +116,9 @@ PYTHON = Forms(
         rf"{_LINE}(?!(?:else|try|finally|except)\b)(?=\w++ *[:=]){_PY_TARGET}"
         rf"(?:{_IS}(?P<value>)|(?=\n))",
         rf"{_LINE}\(?(?P<names>\w++(?:, *\*?\w++)++),?\)? *{_IS}",
+        rf"{_LINE}(?:(?:if|elif|else|for|while|try|except|with)\b[^\n]*?:|[^\n;]*+;) "
+        rf"{_NAME} {_IS}(?P<value>)",
+        r"case [\[(](?P<names>[\w, *]++)[\])]",
         r"for (?P<names>[\w, ()]{1,200}?) in (?P<each>)",
         rf"with (?P<entered>)[^\n]{{1,300}}? as {_NAME}",
         rf" as {_NAME}(?=[:,)])",
@@ -154,6 +159,7 @@ JAVASCRIPT = Forms(
         r"(?<!if )(?<!if)(?<!for )(?<!for)(?<!while )(?<!while)(?<!switch )(?<!switch)"
         rf"(?P<parameters>)(?={_JS_PARAMETERS}\s*+(?::[^=;{{\n]{{1,200}}+)?(?:=>|\{{))\(",
         rf"[(,= ]{_JS_NAME} ?=>",
+        rf"(?:[);{{]|else) {_JS_NAME}(?P<again>) {_IS}(?P<value>)",
         rf"{_LINE}(?:{_JS_MODIFIERS} )*+(?P<name>#?[\w$]++)(?P<again>)"
         rf"\??(?=!?:| = ){_JS_TYPED}(?: ?{_IS}(?P<value>))?",
     ),
@@ -239,6 +245,7 @@ JAVA = Forms(
     bases=r"(?:extends|implements|,)\s++([\w.]++)",
     namespace=r"package\s++([\w.]++)",
     declares=(*_TYPE_KEYWORDS, r"record +(\w+)"),
+    receiver_block=r"\bnew [\w.<>, ]++\([^;{}]*\)\s*+\{\Z",
     label=r"[(,]\s*+\w++\s*+=(?!=)",
     is_static=True,
     has_implicit_this=True,
@@ -261,7 +268,8 @@ KOTLIN = replace(
     bases=r"[:,]\s*+([\w.]++)",
     returns=r"\s*+:",
     declares=(*_TYPE_KEYWORDS, r"object +(\w+)", r"fun [^(\n]*?(\w+)\(", r"val +(\w+)"),
-    extension=r"fun\b[^(]*\.\w++\(",
+    extension=r"[^\n]*?\bfun\b[^(]*\.\w++\(",
+    receiver_block=r"(?:\b(?:apply|run)|\bwith ?\(.*\)|\bobject ?:.*) ?\{\Z",
     has_fields_apart=False,
     counts_arguments=False,
     has_closed_libraries=False,
@@ -283,7 +291,8 @@ CSHARP = replace(
     bases=r"[:,]\s*+([\w.]++)",
     namespace=r"namespace\s++([\w.]++)",
     declares=(*_TYPE_KEYWORDS, r"record +(?:class +|struct +)?(\w+)", r"struct +(\w+)"),
-    extension=r"\(\s*+this\b",
+    extension=r"[^\n]*?\(\s*+this\b",
+    receiver_block="",
     label=r"[(,]\s*+\w++:(?!:)",
     has_fields_apart=False,
     has_closed_libraries=False,
@@ -325,7 +334,7 @@ RUBY = Forms(
     "namespaces",
     bindings=(
         r"def [\w.]++[?!=]?(?P<parameters>)\(",
-        rf"(?:{_LINE}|[(;] ?|if ){_NAME} *+(?:\|\|)?{_IS}(?P<value>)",
+        rf"(?:{_LINE}|[(;{{] ?|(?:if|unless|then|else) ){_NAME} *+(?:\|\|)?{_IS}(?P<value>)",
         rf"{_LINE}(?P<names>\w++(?:, *\*?\w++)++) *{_IS}",
         r"(?:do|\{) ?\|(?P<names>[\w, *&()]{1,200}+)\|",
         rf"rescue\b[^\n]{{0,200}}=> {_NAME}",
@@ -344,6 +353,7 @@ RUBY = Forms(
         r"module +(?:\w*::)*(\w+)",
         r"def(?<![^\n]def) +(\w+[?!]?)",
     ),
+    receiver_block=r"\b(?:instance|class)_(?:eval|exec)(?:\(.*\))? ?\{\Z",
     builtins=_set("ARGV ENV"),
     label=r"[\s\S]\s*+\w++[?!]?:(?!:)",
     has_block_scope=False,

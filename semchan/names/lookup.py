@@ -86,7 +86,7 @@ class Lookup(ABC):
         """A name that has no receiver."""
         file = self.file(path)
         if name in file.forms.own or name in file.forms.parent or name[0] == "@":
-            return self._own(file, offset, name)
+            return UNKNOWN if file.has_other_receiver(offset) else self._own(file, offset, name)
         is_in_function = False
         for scope in file.scopes_at(offset):
             is_class = bool(scope and is_type(scope) and scope.kind != "module")
@@ -97,7 +97,8 @@ class Lookup(ABC):
             else:
                 found = self._in_scope(file, scope, offset, name, wanted)
             if found:
-                return found
+                is_method = wanted == "call" and isinstance(found, Found) and name[0].islower()
+                return UNKNOWN_MEMBER if is_method and file.has_other_receiver(offset) else found
             is_in_function = True
         if name[0] == "$" and file.forms is PHP:
             return Variable(path, ())
@@ -435,15 +436,29 @@ class Lookup(ABC):
             # Java and C# add the overloads of a base class to a type's own.
             has_overloads = self.file(each.path).forms.has_implicit_this and wanted == "call"
             if isinstance(found, Found) and has_overloads and self.file(each.path).forms.is_static:
-                known = {self._parameter_types(other) for other in overloads}
-                overloads += (d for d in found.definitions if self._parameter_types(d) not in known)
+                known = {self._parameters(other, self._is_override(other)) for other in overloads}
+                overloads += (
+                    each
+                    for each in found.definitions
+                    if known.isdisjoint(
+                        (self._parameters(each, True), self._parameters(each, False))
+                    )
+                )
             elif found and not overloads:
                 return found
         return Found(tuple(overloads)) if overloads else None
 
-    def _parameter_types(self, function: Defined) -> int:
-        """An override has as many parameters as what it overrides."""
-        return len(self.file(function.path).signature(function.definition).parameters)
+    def _is_override(self, function: Defined) -> bool:
+        file, definition = self.file(function.path), function.definition
+        marks = file.code.text[file.extent(definition)[0] : file.name_at(definition)]
+        return "override" in marks.lower()
+
+    def _parameters(self, function: Defined, is_counted: bool) -> int | tuple[str, ...]:
+        """Their types. A marked override may spell those otherwise, so it has only their number."""
+        file = self.file(function.path)
+        spans = file.signature(function.definition).parameters
+        types = tuple(file.code.text[start:end].rpartition(" ")[0] for start, end in spans)
+        return len(types) if is_counted else types
 
     def _own_member(self, owner: Defined, name: str, wanted: Wanted) -> Meaning | None:
         forms, methods, fields = self.file(owner.path).forms, list[Defined](), None

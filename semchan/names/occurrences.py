@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from semchan.names.declarations import EXPORTED, Declarations, whole_words
-from semchan.names.languages import JAVASCRIPT, PHP, RUBY, RUST, forms_of, platform_of
+from semchan.names.languages import JAVASCRIPT, KOTLIN, PHP, RUBY, RUST, forms_of, platform_of
 from semchan.names.meanings import (
     UNKNOWN,
     UNKNOWN_MEMBER,
@@ -30,10 +30,16 @@ ANY_PLATFORM = "any"
 
 _TEMPLATES, _COMPONENTS = ("html", "template"), ("vue", "svelte")
 _BEFORE_A_TEMPLATES_CALL = r"(?:\||\{\{-?)\s*+\Z"
-_BEFORE_A_CALLABLE = r"""\[\s*+(\$this|[\w\\]++)(?:::class)?\s*+,\s*+['"]\Z"""
+_BEFORE_A_CALLABLE = r"""\[\s*+(\$[\w>-]++|[\w\\]++)(?:::class)?\s*+,\s*+['"]\Z"""
 _BEFORE_A_SENT_SYMBOL = r"(?:&|\b(?:send|public_send|try|method)[( ]):\Z"
 _BEFORE_A_RENAMED = r"([\w$]++[?!]?)(?:\s*+[=:]\s*+[\w$.]*+|,? :)\Z"
 _AFTER_A_RENAMED = r"[ \t\r]*+(?:[;,}\n]|\Z)"
+# These uses leave off the end of the name: `user.name = 1` calls `name=`.
+_SHORTENED = {
+    "ruby": ("=", r"\.({}) *[-+|&]*=(?![=~>])"),
+    "csharp": ("Attribute", r"[\[,] ?({})[\](,]"),
+}
+_INFIX = r"(?<=[\w)\"] )[a-z]\w*+ [\w(\"]"
 _MOST_ALIASES = 50
 
 
@@ -68,6 +74,20 @@ class Occurrences:
         for word in self._words:  # reading one word can add its aliases
             for path in self._project.files_with(word):
                 self._read(path, self._project.document(path), word)
+        for language, (suffix, form) in _SHORTENED.items():
+            if name.endswith(suffix) and name != suffix:
+                self._read_shortened(language, name.removesuffix(suffix), form)
+
+    def _read_shortened(self, language: str, word: str, form: str) -> None:
+        for path in self._project.files_with(word):
+            if self._project.types[path] == language:
+                file, sense = (
+                    self._project.declarations(path),
+                    Sense(UNKNOWN_MEMBER, language, True),
+                )
+                for each in re.finditer(form.format(re.escape(word)), file.code.text):
+                    site = Site(path, *file.document.position_of(each.start(1)), word, "call")
+                    self.senses.setdefault(sense, []).append(site)
 
     def _add_alias(self, word: str) -> None:
         if word not in (*self._words, "default", "exports") and len(self._words) < _MOST_ALIASES:
@@ -161,7 +181,8 @@ class Occurrences:
             return ("call", sense) if is_call or is_filter else _MENTION
         is_whole = kind == "string" and language == "php" and text[end : end + 1] in "'\""
         if is_whole and (owner := compiled(_BEFORE_A_CALLABLE).search(before)):
-            holder = self._resolver.named(path, offset, owner[1])
+            is_named = owner[1] == "$this" or owner[1][0] != "$"
+            holder = self._resolver.named(path, offset, owner[1]) if is_named else UNKNOWN
             return "value", Sense(self._resolver.member(path, holder, word, "call"), platform, True)
         if kind != "code":
             return _MENTION
@@ -192,13 +213,19 @@ class Occurrences:
                 return self._symbol(file, offset, word)
         is_call = resolver.wanted_at(file, offset, word) != "value"
         meaning = self._settled(resolver.meaning_at(path, offset, word), is_call)
+        is_infix = file.forms is KOTLIN and compiled(_INFIX).match(code.text, offset)
+        if is_infix and not isinstance(meaning, Variable):
+            return "call", Sense(UNKNOWN_MEMBER, platform, True)
         if isinstance(meaning, Namespace):
             meaning = resolver.outside(path, meaning)
         count = self._arguments(file, offset + len(word)) if is_call else None
         if count is not None and file.forms is RUST and code.text[offset - 1] == ".":
             count += 1  # the receiver is its first argument
         if isinstance(meaning, Found):
-            meaning, count = meaning if count is None else resolver.fitting(meaning, count), None
+            meaning = meaning if count is None else resolver.fitting(meaning, count)
+            is_unfit = count is not None and not resolver.takes(meaning.definitions[0], count)
+            # A call that no method can take may be an extension's.
+            meaning, count = UNKNOWN_MEMBER if is_unfit and file.forms.extension else meaning, None
         is_named = file.forms.has_fields_apart and code.text.endswith("::", 0, offset)
         role: Role = "call" if is_call or sigil in ("@", "<") else "value"
         return role, Sense(meaning, platform, is_call or is_named, count)

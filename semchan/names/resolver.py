@@ -40,10 +40,11 @@ from semchan.text.regex_parts import compiled
 
 # A variable with more assignments than this, or a function with more returns, is not one thing.
 _MOST_VALUES = 8
+_MOST_OVERLOADS = 40
 _TYPE_PREFIX = r"(?:[\s&*?\"']|(?:mut|dyn|impl|readonly|const|out)\s|(?<=')[a-z]\w*+\s)*+"
 _SEQUENCE_PREFIX = r"\.\.\.|\[\w*+\](?=[\w*\[])|map\[[^\]]*+\]|(?:<-)?chan\s"
 _TYPE = rf"([\w$.:\\]++)\s*+({ANGLES}|\[.++(?<=\]))?+[?!\"']*+((?:\[,*\]|\.\.\.)*+)[?\s\"']*+"
-_TYPE_PARAMETER = r"[A-Z]\d?|T[A-Z]\w*"
+_TYPE_PARAMETER = r"[A-Z]\d?|T[A-Z][a-z]\w*"
 _CAST = r"\s*+\(\s*+([A-Z][\w.<>\[\]?]*+)\s*+\)\s*+[\w(]"
 _ENDS_HERE = r"[ \t\r]*+(?:[;,)\]}{:]|\Z|\n(?!\s*+[?|&+])|(?:if|unless|as|for|else)\b)"
 _IS_GENERIC = r"[<{]|[-=]>|::|\bclass\b|[^\W\d]"
@@ -245,7 +246,7 @@ class Resolver(Lookup):
 
     def fitting(self, found: Found, count: int) -> Found:
         """Those overloads that take this many arguments."""
-        if len(found.definitions) == 1:
+        if not 1 < len(found.definitions) <= _MOST_OVERLOADS:
             return found
         fit = tuple(each for each in found.definitions if self.takes(each, count))
         return Found(fit, found.through) if fit else found
@@ -325,9 +326,13 @@ class Resolver(Lookup):
     def _held(self, variable: Variable) -> Meaning:
         path, bindings = variable.path, variable.bindings
         file = self.file(path)
-        for each in bindings:
-            if each.type and file.code.text[slice(*each.type)] != "var":
-                return self.of_type(path, *each.type)
+        first = bindings[:_MOST_VALUES]
+        if types := [b.type for b in first if b.type and file.code.text[slice(*b.type)] != "var"]:
+            # A PHP closure's parameter is among its function's variables.
+            is_shadowed = file.forms is PHP and any(not (b.type or b.value) for b in first)
+            return UNKNOWN if is_shadowed else _agreed(self.of_type(path, *each) for each in types)
+        if file.forms is PYTHON and bindings and bindings[0].name in file.shared_names:
+            return UNKNOWN
         given = [
             each
             for each in bindings
@@ -406,6 +411,8 @@ class Resolver(Lookup):
         found = self.named(
             path, start, {PYTHON: {"Self": "self"}}.get(forms, {}).get(name, written[1])
         )
+        if isinstance(found, Namespace) and name in file.bounded_types:
+            return UNKNOWN
         if isinstance(found, Namespace):
             found = LITERAL if name in PLAIN and name.islower() else self.outside(path, found)
         if isinstance(found, Found) and is_type(found.definitions[0].definition):
@@ -415,6 +422,8 @@ class Resolver(Lookup):
         if not isinstance(found, Outside):
             return UNKNOWN
         element = self.of_type(path, *arguments[-1]) if arguments else None
+        if forms is PYTHON and arguments[1:]:  # a dict gives keys or values, and a tuple any part
+            element = UNKNOWN
         is_closed = found.is_closed and forms.is_static and not written[2]
         return Outside(name, element, is_closed)
 

@@ -1,6 +1,5 @@
 """Decide which of a name's occurrences are uses of a definition, and how certain that is."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -256,9 +255,7 @@ class Names:
         if file.forms in (RUST, RUBY):
             kind, name = (owner.definition.kind, owner.definition.name) if owner else ("", "")
             return kind in ("impl", "trait") or (file.forms is RUBY and name in PLAIN)
-        line = function.definition.line
-        header = "\n".join(file.document.code_lines[line - 1 : line + 1])
-        return bool(file.forms.extension and re.search(file.forms.extension, header))
+        return file.is_extension(function.definition)
 
     def _may_stand_in(self, outside: Outside, method: Defined) -> bool:
         """Whether a value of a library's type may be of the method's type."""

@@ -550,6 +550,193 @@ void main(void) {
 )
 
 
+case(
+    "a header's name in TypeScript",
+    "tick",
+    """
+== t.ts
+export function tick() {}
+== a.ts
+import { tick } from "./t"; // I
+const ids = list.map(tick => tick());
+export function g(xs) {
+  for (const tick of xs) { tick(); }
+  xs.map((tick) => tick());
+  tick(); // R
+}
+function h({ onTick = tick }) {} // R
+""",
+)
+case(
+    "a header's name in Go",
+    "Disk.Sync",
+    """
+== a.go
+package a
+type Disk struct{}
+type TLSNet struct{}
+func (d Disk) Sync() {}
+func (n TLSNet) Sync() {}
+func g(s Disk, xs []TLSNet, n int) {
+	for _, s := range xs { s.Sync() }
+	s.Sync() // R
+	if s := (TLSNet{}); n > 0 {
+	} else {
+		s.Sync()
+	}
+	var cb func(s *TLSNet)
+	s.Sync() // R
+	switch n {
+	case 1:
+		s := TLSNet{}
+		s.Sync()
+	case 2:
+		s.Sync() // R
+	}
+}
+""",
+)
+case(
+    "headers, overloads and anonymous classes in Java",
+    "Store.save",
+    """
+== Store.java
+class Store { void save(String s) {} }
+== Sub.java
+class Sub extends Store { void save(int n) {} }
+== Other.java
+class Other<Item extends Store> {
+  Store s;
+  void save(String x) {}
+  void f(Other[] xs, Sub sub, Item item) {
+    for (Other s : xs) { s.save("x"); }
+    s.save("x"); // R
+    sub.save("x"); // P
+    item.save("x"); // P
+    new Store() { void x() { save("x"); } }; // P
+  }
+}
+""",
+)
+case(
+    "Python's inner scopes",
+    "load",
+    """
+== a.py
+def load():
+    pass
+def view(
+    load=Depends(load),  # R
+):
+    load()
+class Form:
+    load = staticmethod(load)  # R
+def f(xs):
+    ys = [load() for load in xs]
+    xs.sort(key=lambda load: load())
+    load()  # R
+""",
+)
+case(
+    "assignments in the middle of a line",
+    "Store.save",
+    """
+== a.py
+class Store:
+    def save(self): pass
+class Other:
+    def save(self): pass
+current = Other()
+def change():
+    global current
+    current = Store()
+def f(c, m: dict[Store, Other]):
+    s = Other()
+    if c: s = Store()
+    s.save()  # P
+    current.save()  # P
+    for k in m:
+        k.save()  # P
+""",
+)
+case(
+    "Kotlin's other receivers",
+    "Repo.persist",
+    """
+== a.kt
+class Repo {
+    infix fun persist(n: Int) {}
+}
+class Use(val r: Repo) {
+    fun persist(n: Int) {}
+    fun a() {
+        persist(1)
+        r.apply { persist(1) } // P
+        with(r) { this.persist(1) } // P
+        r persist 1 // P
+    }
+    fun Repo.b() {
+        persist(1) // P
+    }
+}
+""",
+)
+case(
+    "an extension beside a method",
+    "Ext.Save",
+    """
+== a.cs
+class Other {
+    public void Save() {}
+    void F(Other o) {
+        o.Save();
+        o.Save(1); // P
+    }
+}
+static class Ext {
+    public static void Save(this Other s, int n) {}
+}
+""",
+)
+case(
+    "an attribute",
+    "AuditAttribute",
+    """
+== a.cs
+class AuditAttribute {}
+[Audit] // P
+class B {}
+""",
+)
+case(
+    "a setter",
+    "User.name=",
+    """
+== a.rb
+class User
+  def name=(value)
+  end
+end
+user.name = 1 # P
+user.name == 1
+""",
+)
+case(
+    "PHP's closures and callables",
+    "Keep.stash",
+    """
+== a.php
+<?php
+class Keep { function stash() {} }
+class Drop { function stash() {} }
+function a(Keep $x) {
+    $f = fn(Drop $x) => $x->stash(); // P
+    array_map([$this->k, 'stash'], []); // P
+}
+""",
+)
+
+
 def mark(use):
     return "I" if use.role == "import" else use.certainty[0].upper()
 

@@ -76,6 +76,8 @@ def rank(
             discounts[role] = DISCOUNTS[role]
         if imports := import_share(row.text):
             discounts["imports"] = DISCOUNTS["imports"] * imports
+        if query.is_symbol and _defines(row, query) == 1:  # asked for by name, wherever it is
+            discounts = {kind: discounts[kind] for kind in discounts.keys() & {"test", "generated"}}
         weighted = dict(zip(names, values, strict=True))
         score = sum(weighted.values()) * math.prod([1 - share for share in discounts.values()])
         ranked.append(each._replace(score=score, signals=weighted, discounts=discounts))

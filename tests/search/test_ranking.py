@@ -49,6 +49,13 @@ def test_a_definition_comes_before_any_number_of_uses(repo):
     assert (hit.path, hit.key_text) == ("z.py", "def load_widget():")
 
 
+def test_a_definition_comes_first_in_front_end_code_too(repo):
+    uses = "export function get(api) {\n  if (api.use) return useApi(api);\n}\n"
+    repo.add({f"server/api{n}.ts": uses * 9 for n in range(12)})
+    repo.add({"src/components/hooks.tsx": "export function useApi() {}\n"})
+    assert ask(workspace_of(repo), "useApi").hits[0].path == "src/components/hooks.tsx"
+
+
 def test_the_cutoff_relaxes_once_within_a_bound(shared_repo):
     workspace, query = workspace_of(shared_repo), "shrink a picture"
     distance = ask(workspace, query).hits[0].distance

@@ -5,7 +5,7 @@ Patterns and guards are matched in a file as it is. Every place is made from its
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from semchan.audit.reach import Reach, guarded_routes
 from semchan.audit.routes.table import RouteTable, UrlRule
 from semchan.audit.wrappers import Positions, calls_of, wrapped_parameters
 from semchan.embed.builtin import builtin_embedder
+from semchan.index.progress import Observer, Progress
 from semchan.matching.guards import Guards
 from semchan.matching.request import Without
 from semchan.matching.scanning import batches
@@ -61,14 +62,15 @@ class Sources(NamedTuple):
     """All its topics, asked for or not."""
     earlier_entries: Sequence[Sequence[Place]] = ()
     """Under a diff, each topic's entry points as they were before it."""
+    observer: Observer = Observer()
 
 
 def take_inventory(
     topics: Sequence[Topic], sources: Sources, without: Without, reaching: Collection[str]
 ) -> Inventory:
     """List each topic's places. Those of the `reaching` topics get their chains."""
-    documents, wide, callers, also, checklist, earlier = sources
-    finder = _PlaceFinder(topics, wide, callers)
+    documents, wide, callers, also, checklist, earlier, observer = sources
+    finder = _PlaceFinder(topics, wide, callers, observer)
     every = _with_steps_from_entry(finder.find(documents), wide)
     removed, runs, changed, old_paths = _removed(topics, checklist, documents, also)
     found = [[place for place in own if _is_in_scope(place, documents)] for own in every]
@@ -105,14 +107,17 @@ def take_inventory(
 def entry_points(topic: Topic, callers: Callers) -> list[Place]:
     """All of a topic's, if it lists any."""
     documents = callers.names.project.documents
-    finder = _PlaceFinder([topic], documents, callers)
+    finder = _PlaceFinder([topic], documents, callers, Observer())
     return finder.find(documents)[0] if topic.lists_entry_points else []
 
 
 class _PlaceFinder:
     """Finds the matches, the calls of the functions that wrap them, and the entry points."""
 
-    def __init__(self, topics: Sequence[Topic], wide: Documents, callers: Callers) -> None:
+    def __init__(
+        self, topics: Sequence[Topic], wide: Documents, callers: Callers, observer: Observer
+    ) -> None:
+        self._report = observer.progress
         self.url_rules: list[UrlRule] = []
         self._topics = topics
         self._wide = wide
@@ -122,20 +127,24 @@ class _PlaceFinder:
         self._wrappers: list[dict[Defined, Positions]] = [{} for _ in topics]
 
     def find(self, documents: Documents) -> list[list[Place]]:
-        self._scan(documents.each(), self._topics)
+        self._scan(documents, (), self._topics)
         leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in self._topics]
         if any(leading):
-            self._scan(self._wide.each(skip=documents.scope.types), leading)
+            self._scan(self._wide, documents.scope.types, leading)
         for number, topic in enumerate(self._topics):
+            self._report(Progress(number, len(self._topics), "following calls for", "topics"))
             self._add_callers(number)
             if topic.lists_entry_points:
                 self._add_entries(number)
         return self._places
 
     def _scan(
-        self, documents: Iterable[tuple[str, Document]], topics: Sequence[Topic | None]
+        self, documents: Documents, skip: Collection[str], topics: Sequence[Topic | None]
     ) -> None:
-        for batch in batches(documents):
+        done, total = 0, len(documents.scope.types) - len(skip)
+        for batch in batches(documents.each(skip=skip)):
+            self._report(Progress(done, total, "auditing"))
+            done += len(batch)
             found = scan_patterns(batch, [topic.patterns if topic else () for topic in topics])
             for path, matches in found.items():
                 for match in matches:

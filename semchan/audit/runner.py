@@ -18,6 +18,7 @@ from semchan.audit.report import ChangeCount, Report, TopicReport
 from semchan.audit.routes.table import UrlRule
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN, ModelIdentity
+from semchan.index.progress import Observer
 from semchan.matching import regex
 from semchan.matching.hits import Answer
 from semchan.matching.request import Without
@@ -53,6 +54,8 @@ class AuditRequest(NamedTuple):
     """No file outside these prefixes is read, not even for a wrapper or a handler."""
     reach: Literal["none", "calls", "all"] = "none"
     """Which topics' places get their chains. Calls are those of the topics that have wrappers."""
+    observer: Observer = Observer()
+    """Hears how far the inventory is."""
 
 
 def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
@@ -114,8 +117,9 @@ def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, 
             wide = stack.enter_context(workspace.open(everything, also))
         topics = [*request.topics, *unasked]
         callers = Callers(stack.enter_context(open_names(workspace, request.within)))
+        earlier = _earlier_entries(workspace, request)
         sources = Sources(
-            documents, wide, callers, also, request.checklist, _earlier_entries(workspace, request)
+            documents, wide, callers, also, request.checklist, earlier, request.observer
         )
         reaching = {
             topic.id

@@ -28,8 +28,10 @@ _STRONG_WORDS = (
 )
 _WEAK_WORDS = r"salt|(?<![a-z])(?:pw|dsn|auth)(?![a-z])|[-_.]key(?![a-z])|(?-i:(?<=[a-z])Key)"
 # Each name, URL or token below has one of these. Finding them is many times quicker than a pattern.
-_HINTS = b"""secret pass pw token credential salt key dsn auth hmac bearer basic ://
-    akia _live_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox eyj @tcp @unix identified -u"""
+_NAME_HINTS = b"secret pass pw token credential salt key dsn auth hmac"
+_TOKEN_HINTS = b"""bearer basic :// akia _live_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox eyj @tcp
+    @unix identified sshpass -u"""
+_LONGEST_NAME = 40
 # A URL's password ends within this many characters of its hint, and so does a statement's value.
 _LOOK_AHEAD = 400
 # After these words a name is still that of the secret itself, unlike token_url or password_field.
@@ -122,10 +124,10 @@ def hidden(text: str, secrets: list[SecretValue]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _hinted(text: str) -> Iterator[Span]:
+def _hinted(text: str, wanted: bytes) -> Iterator[Span]:
     """The stretches of text around the hints, apart and in order."""
     folded = text.encode("ascii", "replace").lower()
-    hints = sorted(each.start() for hint in _HINTS.split() for each in re.finditer(hint, folded))
+    hints = sorted(each.start() for hint in wanted.split() for each in re.finditer(hint, folded))
     start = end = 0
     for hint in hints:
         if hint - 16 > end:
@@ -135,10 +137,10 @@ def _hinted(text: str) -> Iterator[Span]:
     yield start, end
 
 
-def _matches_near(pattern: str, text: str, stretches: list[Span]) -> Iterator[re.Match[str]]:
-    """The matches that start in these stretches."""
-    for start, end in stretches:
-        for cut_off in compiled(pattern).finditer(text, start, end + _LOOK_AHEAD):
+def _matches_near(pattern: str, text: str, hints: bytes, longest: int) -> Iterator[re.Match[str]]:
+    """The matches that start near one of the hints."""
+    for start, end in _hinted(text, hints):
+        for cut_off in compiled(pattern).finditer(text, start, end + longest * (start < end)):
             if cut_off.start() < end and (match := compiled(pattern).match(text, cut_off.start())):
                 yield match
 
@@ -154,12 +156,11 @@ class _CodeReader:
         self._starts = [each.start for each in self._strings]
 
     def secrets(self) -> Iterator[SecretValue]:
-        stretches = list(_hinted(self._text))
-        for token in _matches_near(_TOKENS, self._text, stretches):
+        for token in _matches_near(_TOKENS, self._text, _TOKEN_HINTS, _LOOK_AHEAD):
             start, end = token.span(token.lastindex or 0)
             if not compiled(_PLACEHOLDER).fullmatch(self._text, start, end):
                 yield from self._fixed_parts(start, end, token.start())
-        for name in _matches_near(_NAME, self._text, stretches):
+        for name in _matches_near(_NAME, self._text, _NAME_HINTS, _LONGEST_NAME):
             kind = self._masker.kind_at(name.start())
             if kind != "comment":
                 yield from self._next_string(name)

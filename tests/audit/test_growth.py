@@ -7,6 +7,7 @@ import pytest
 
 from semchan.audit.checklist import BUILT_IN, pick, read_checklist
 from semchan.audit.runner import AuditRequest, run_checklist
+from semchan.index.progress import Observer
 from tests.support.indexes import workspace_of
 from tests.support.repos import Repo
 from tools.speed.growth import INPUTS
@@ -53,3 +54,13 @@ def test_without_takes_no_more_memory_in_a_long_function(tmp_path):
 
     audited(repo, topics, ("auth",))
     assert peak(("auth",)) < 1.5 * peak(())
+
+
+def test_an_audit_reports_its_progress(repo):
+    listed, heard = read_checklist(BUILT_IN), []
+    request = AuditRequest(
+        listed, pick(listed, ["commands"]), observer=Observer(progress=heard.append)
+    )
+    run_checklist(workspace_of(repo), request)
+    assert [each.unit for each in heard] == ["files", "topics", "topics"]
+    assert heard[0].total > 0

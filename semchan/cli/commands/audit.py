@@ -59,7 +59,7 @@ def run(arguments: Audit, home: str) -> bool:
             request = request._replace(reach="all")
         elif _form(arguments) == "html" and not without:  # its table says what each route reaches
             request = request._replace(reach="calls")
-        report = run_checklist(workspace, request)
+        report = run_checklist(workspace, request._replace(observer=workspace.observer))
     content = _render(report, arguments)
     matched = sum(bool(section.places) for section in report.sections)
     if output == "-":

@@ -80,7 +80,9 @@ def test_a_saved_index_is_not_paid_for_again(release, indexed, endpoint):
     assert [text for text in endpoint.embedded if "book.add" in text] == []
 
 
-@pytest.mark.parametrize("baseline", RELEASES.glob("*/baseline.json"), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "baseline", sorted(RELEASES.glob("*/baseline.json")), ids=lambda p: p.parent.name
+)
 def test_a_saved_baseline_still_knows_its_places(baseline, tmp_path):
     repo = Repo(tmp_path, AUDITED)
     repo.add({"new.py": "os.system(command)\n"})

@@ -69,8 +69,9 @@ def test_a_host_searches_and_reads(repo, tmp_path, set_up):
         env={"HOME": str(home), "PATH": path, **variables},
         capture_output=True,
         text=True,
+        timeout=120,
     )
     assert mock_model.LAST_WORDS in run.stdout, run.stdout + run.stderr
     sent = log.read_text()
-    assert "semchan://snippet/app/images.py?start=1&end=3 thumbnail" in sent, run.stderr
+    assert "app/images.py:1-3 thumbnail" in sent, run.stderr
     assert mock_model.READ_LINE in sent, run.stderr

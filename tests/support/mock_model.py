@@ -20,10 +20,10 @@ def next_call(request):
     """The tool's name as the host gave it, and its arguments; or None to end."""
     offered = json.dumps(request.get("tools", []))
     said = json.dumps([request.get(key) for key in ("messages", "input", "contents")])
-    uri = re.search(r"semchan://snippet/app/images[^ \\]+", said)
+    place = re.search(r"app/images\.py:\d+-\d+", said)
     tool, arguments = (
-        ("read_file", {"places": [uri[0]]})
-        if uri
+        ("read_file", {"places": [place[0]]})
+        if place
         else ("search", {"queries": ["shrink a picture", "resize image"]})
     )
     name = re.search(rf'"name": "(\w*semchan_{tool})"', offered)

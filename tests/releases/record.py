@@ -98,7 +98,9 @@ def _mcp(repo):
                 for path, value in _leaves(entry, f"{method} {entry['name']}"):
                     if not path.endswith(_FREE_TEXT):
                         yield f"{path} = {value}"
-        for name, arguments in calls.items():
+    # A server gives some notes only once.
+    for name, arguments in calls.items():
+        with stdio_server(repo) as server:
             yield from _fields(name, server.tool(name, **arguments))
 
 

@@ -70,12 +70,17 @@ def test_a_far_chunk_passes_with_all_the_words_or_a_match():
         {"bm25": 1.0},
         {"names": ""},
         {"path": "tests/b.py"},
-        {"path": "examples/b.py"},
-        {"text": "import send_mail"},
     ],
 )
 def test_each_signal_lowers_the_score(worse):
     base = {"distance": 0.4, "bm25": 5.0, "text": "def send_mail(): pass", "names": "send_mail"}
+    good, bad = scores("send_mail", candidate(**base), candidate(**base | {"path": "b.py"} | worse))
+    assert good > bad
+
+
+@pytest.mark.parametrize("worse", [{"path": "examples/b.py"}, {"text": "import send_mail"}])
+def test_a_use_is_discounted_in_an_example_or_an_import(worse):
+    base = {"distance": 0.4, "bm25": 5.0, "text": "send_mail()"}
     good, bad = scores("send_mail", candidate(**base), candidate(**base | {"path": "b.py"} | worse))
     assert good > bad
 

@@ -65,11 +65,10 @@ def test_an_off_topic_question_with_its_own_terms_stays_flagged(shared_repo):
     assert answer["relaxed"] or not answer["results"]
 
 
-def test_trusted_terms_take_the_place_of_rescoring(shared_repo):
+def test_a_question_with_guessed_terms_is_still_rescored(shared_repo):
     guided = SENTENCE, "--explain", "--terms=bcrypt check_password"
-    assert is_rescored(shared_repo.answer(SENTENCE, "--explain"))
-    assert not is_rescored(shared_repo.answer(*guided))
-    assert is_rescored(shared_repo.answer(*guided, "--deep"))
+    assert is_rescored(shared_repo.answer(*guided))
+    assert not is_rescored(shared_repo.answer(*guided, "--fast"))
 
 
 def test_terms_work_through_an_endpoint_and_a_repeat_pays_nothing(repo, endpoint):

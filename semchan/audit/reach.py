@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from semchan.audit.places import Chain, Place, Step
 from semchan.audit.routes.route import Route
@@ -32,13 +33,17 @@ def guarded_routes(routes: Iterable[Route], callers: Callers, guards: Guards) ->
     """Those that `--without` drops. A guard must be certain, so an unknown handler keeps most."""
     document_of = callers.names.project.document
     evidence: dict[Route, list[str]] = {}
-    code_of = cache(lambda path, start, end: _evidence(document_of(path).masker, start, end))
+    routes = list(routes)
+    spans = sorted({route.handler.code for route in routes if route.handler.code})
+    # A handler whose brackets never close must not take the guards of those after it.
+    stops = {a: b.start for a, b in pairwise(spans) if (a.path, a.end) == (b.path, b.end)}
+    code = {s: _evidence(document_of(s.path).masker, s.start, stops.get(s, s.end)) for s in spans}
     for route in routes:
         # A handler that is not found could lift any guard but its route's own.
         sure = (g for g in route.guards if route.handler.is_known or g.origin == "route")
         evidence[route] = [guard.text for guard in sure if not guard.is_conditional]
         if route.handler.code:
-            evidence[route].append(code_of(*route.handler.code))
+            evidence[route].append(code[route.handler.code])
     found = guards.among({text for texts in evidence.values() for text in texts})
     return {route for route, texts in evidence.items() if not found.isdisjoint(texts)}
 

@@ -44,6 +44,7 @@ _LEAKED, _DECLARING = r"\b(?:out|is|not) [\w.<>?]++ \Z", ("var", "val", "const")
 _LINE_END = r"(?<=[\w)\]\"'`])[ \t\r]*+\n(?!\s*+[{.?:&|+])"
 _GOES_ON = r"\s*+(?:else|catch|finally)\b|[ \t]*+(?:[{.?|]|=>)"
 _HEADER_CHARS = 2000
+_SEARCHES_BEFORE_INDEXING = 100
 # Only a file whose brackets do not close nests deeper.
 _MOST_NESTED = 12
 # Of a name's bindings before a use, only the last few can still be in sight.
@@ -86,6 +87,7 @@ class Declarations:
         self._fields: dict[Definition, dict[str, list[Binding]]] = {}
         self._sites: dict[Scope, dict[int, Binding]] = {}
         self._imports: list[Span] = []
+        self._searches = 0
 
     @cached_property
     def code(self) -> Expressions:
@@ -114,6 +116,19 @@ class Declarations:
         """Type parameters that stand for any subtype of a type."""
         found = compiled(r"[<,] ?(\w++) (?:extends|:) |where (\w++) ?:").findall(self.code.text)
         return {"".join(each) for each in found}
+
+    def offsets_of(self, word: str) -> Iterable[int]:
+        self._searches += 1
+        if self._searches > _SEARCHES_BEFORE_INDEXING and word.isidentifier():
+            return self._words.get(word, ())
+        return whole_words(self.document.text, word)
+
+    @cached_property
+    def _words(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for each in re.finditer(r"\w+", self.document.text):
+            found.setdefault(each[0], []).append(each.start())
+        return found
 
     def scope_at(self, offset: int) -> Scope:
         return self.document.section_at(self.document.position_of(offset)[0]).definition

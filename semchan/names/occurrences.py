@@ -94,10 +94,9 @@ class Occurrences:
             self._words.append(word)
 
     def _read(self, path: str, document: Document, word: str) -> None:
-        offsets = list(_offsets(document, word))
-        if not offsets:
-            return
         file = self._project.declarations(path) if forms_of(document.language) else None
+        if not (offsets := list(_offsets(document, file, word))):
+            return
         defined = [each for each in document.named(word) if each.kind != "impl"]
         if word == self._name:
             self.definitions += (Defined(path, each) for each in defined)
@@ -279,11 +278,11 @@ _MENTION: tuple[Role, None] = "mention", None
 _SIGILS = {PHP: ("$",), RUBY: ("@",), JAVASCRIPT: ("#", "$")}
 
 
-def _offsets(document: Document, word: str) -> Iterator[int]:
+def _offsets(document: Document, file: Declarations | None, word: str) -> Iterator[int]:
     # In these languages, user? is another name than user.
     has_marks = document.language in ("ruby", "elixir")
     longer = re.compile(r"[?!](?!=)" if has_marks else "(?!)").match
-    found = whole_words(document.text, word)
+    found = file.offsets_of(word) if file else whole_words(document.text, word)
     return (offset for offset in found if not longer(document.text, offset + len(word)))
 
 

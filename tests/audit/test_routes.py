@@ -791,6 +791,7 @@ OPEN = {
     "a string": ("js", EXPRESS + 'app.get("/open", (req, res) => res.render("guard/page"));\n'),
     "exceptions": ("js", EXPRESS + 'app.use(guard.unless({ path: ["/open"] }));\napp.get("/open", h);\n'),
     "no braces": ("js", EXPRESS + 'if (on)\n  app.use(guard);\napp.get("/open", h);\n'),
+    "open brackets": ("js", EXPRESS + 'app.get("/open", (a, b) => { f(\napp.get("/shut", (a, b) => { guard(\n'),
     "a ternary": ("js", EXPRESS + 'app.get("/open", on ? guard : pass, h);\n'),
     "metadata": ("ts", '@Controller()\n@UseGuards(guard)\nclass A {\n  @IsPublic()\n  @Get("open")\n  f() {}\n}\n'),
     "a reused variable": ("go", GIN + '\tg := r.Group("/a")\n\tg.Use(guard)\n\tg = r.Group("/")\n\tg.GET("/open", h)\n}\n'),
@@ -811,7 +812,7 @@ SHUT = {
 def test_an_open_route_is_never_taken_for_guarded(title, tmp_path):
     ending, code = OPEN[title]
     rows = table(tmp_path, {f"a.{ending}": code}, ("guard",))
-    assert {row.split()[1] for row in rows} == {"/open"}
+    assert {row.removeprefix("? ").split()[1] for row in rows} == {"/open"}
 
 
 @pytest.mark.parametrize("title", SHUT)

@@ -1,9 +1,12 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
 from semchan import launcher
 from semchan.home import HomeError, choose_home
+from tests.support.repos import PROJECT
 
 TARGET = {"pythons": "3.11 3.12", "system": "linux", "machine": "x86_64"}
 HOST = {"python": "3.12", "build": "cpython", "system": "linux", "machine": "x86_64"}
@@ -49,3 +52,22 @@ def test_an_unusable_cache_falls_back_to_a_private_folder(tmp_path, monkeypatch)
     home = choose_home(runs_code=True)
     assert home == str(tmp_path / f"semchan-{os.geteuid()}")
     assert os.stat(home).st_mode & 0o777 == 0o700
+
+
+def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_an_interrupt():
+    program = """
+import signal
+from semchan.cli import main
+
+def importing(*_):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        pass
+    raise ImportError
+
+main._dispatch = importing
+main.run()
+"""
+    run = subprocess.run([sys.executable, "-c", program], cwd=PROJECT, capture_output=True)
+    assert (run.returncode, run.stderr) == (130, b"")

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import shlex
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -15,6 +16,7 @@ from semchan.errors import SemchanError, StorageError, UsageError
 from semchan.home import HomeError, choose_home
 
 FOUND, NOTHING_FOUND, TROUBLE, INTERRUPTED = 0, 1, 2, 130
+_interrupts: list[int] = []
 
 
 def run(home: str | None = None, archive: str | None = None) -> NoReturn:
@@ -27,9 +29,16 @@ def run(home: str | None = None, archive: str | None = None) -> NoReturn:
     gc.set_threshold(1_000_000, 50, 50)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", write_through=False)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     status = main(sys.argv[1:], home, archive)
     # Everything is flushed. An orderly shutdown would only wait for LanceDB's threads.
     os._exit(status)
+
+
+def _interrupt(number: int, _: object) -> NoReturn:
+    _interrupts.append(number)
+    raise KeyboardInterrupt
 
 
 def main(argv: Sequence[str], home: str | None = None, archive: str | None = None) -> int:
@@ -51,6 +60,8 @@ def main(argv: Sequence[str], home: str | None = None, archive: str | None = Non
     except OSError as error:
         note(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
     except Exception as error:
+        if _interrupts:  # an extension that is being imported turns Ctrl-C into its own error
+            return INTERRUPTED
         if os.environ.get("SEMCHAN_DEBUG"):
             raise
         note(f"internal error: {error!r}; SEMCHAN_DEBUG=1 shows the traceback for a report")

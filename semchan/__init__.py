@@ -5,7 +5,7 @@ import os
 __version__ = "0.2.0"
 
 COMMIT_FILE = "commit.txt"
-"""build_zipapp.py puts it in the package."""
+"""The file that holds the build's commit. build_zipapp.py puts it in the package."""
 COMMIT_DIGITS = 12
 
 

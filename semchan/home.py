@@ -15,7 +15,7 @@ class HomeError(Exception):
 
 
 def candidate_homes() -> "list[str]":
-    """In order of preference. A home that the user names has no fallback."""
+    """The folders that could be the home, best first. One that the user names has no fallback."""
     named = os.environ.get("SEMCHAN_HOME")
     if named:
         return [os.path.realpath(os.path.expanduser(named))]
@@ -40,7 +40,10 @@ def _is_private_group(group: int) -> bool:
 
 
 def trust_problem(home: str) -> "str | None":
-    """Code is run from the home, so no other user may be able to replace any part of its path."""
+    """Why a home cannot be trusted, or None if it can.
+
+    Code is run from the home, so no other user may be able to replace any part of its path.
+    """
     folder = home
     while True:
         if os.path.lexists(folder):
@@ -92,7 +95,10 @@ def choose_home(runs_code: bool) -> str:
 
 
 def remove_runtimes(folder: str, keep_prefixes: "tuple[str, ...]" = ()) -> "list[str]":
-    """Returns those that were spared because another process runs from them."""
+    """Remove the unpacked runtimes, except those whose names have one of `keep_prefixes`.
+
+    Returns those that were spared because another process runs from them.
+    """
     import fcntl
 
     spared = []

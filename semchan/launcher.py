@@ -91,7 +91,10 @@ def _pin(runtime: str) -> bool:
 
 
 def _wanted(archive: "zipfile.ZipFile", tag: str) -> "Iterator[tuple[zipfile.ZipInfo, str]]":
-    """Entries are site-packages/LAYER/NAME, and a layer's name lists the Pythons that share it."""
+    """The archive's entries for this Python, each with the path to unpack it to.
+
+    Entries are site-packages/LAYER/NAME, and a layer's name lists the Pythons that share it.
+    """
     for entry in archive.infolist():
         parts = entry.filename.split("/", 2)
         if parts[0] == "site-packages" and tag in parts[1].split("-"):
@@ -161,7 +164,10 @@ def _install(archive_path: str, tag: str, runtime: str) -> None:
 
 
 def _last_two_builds(folder: str, build: str) -> "tuple[str, ...]":
-    """This one, and the other that was started last. A runtime's name is BUILD-PYTHON."""
+    """The name prefixes of the runtimes to keep: this build's, and the last other one started.
+
+    A runtime's name is BUILD-PYTHON.
+    """
     started = []
     for name in os.listdir(folder):
         if not name.startswith((build, ".")):

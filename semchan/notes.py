@@ -26,7 +26,10 @@ class Note(NamedTuple):
     fact: str
     remedy: str = ""
     setting: str | None = None
-    """For a remedy that needs the command line: the flag for a server, or empty if none helps."""
+    """The flag that a server would need, if the remedy takes the command line; else None.
+
+    It is empty if no flag helps.
+    """
 
     def __str__(self) -> str:
         return f"{self.fact}; {self.remedy}" if self.remedy else self.fact

@@ -34,7 +34,7 @@ class Endpoint(NamedTuple):
     key: Secret = Secret()
     key_header: str = "Authorization"
     query_prefix: str | None = None
-    """None picks the prefix that the model's family expects."""
+    """The text to put before a query. None picks the prefix that the model's family expects."""
     document_prefix: str | None = None
     dimensions: int | None = None
     batch: int = 32
@@ -48,14 +48,14 @@ class Settings(NamedTuple):
     also: frozenset[str] = frozenset()
     max_filesize: int = DEFAULT_MAX_FILESIZE
     chunk_lines: int | None = None
-    """None keeps what the index was built with."""
+    """The most lines in a chunk. None keeps what the index was built with."""
     chunk_overlap: int | None = None
     endpoint: Endpoint | None = None
     no_ignore: bool = False
     added_types: tuple[tuple[str, str], ...] = ()
     """Each type's name and glob."""
     encoding: str = ""
-    """Empty for the byte order mark's, or else UTF-8."""
+    """The files' encoding; empty for the byte order mark's, or else UTF-8."""
     model_dir: str = ""
     """Where the rescoring model is, if not in the build or the home."""
     chat: Endpoint | None = None

@@ -10,7 +10,7 @@ from semchan.text.outline import Definition
 from semchan.text.statements import Code, arguments_in, call_arguments, code_of, statement_end
 
 ArgumentKind = Literal["constant", "variable", "built"]
-"""A built argument joins fixed text with a variable."""
+"""What an argument is made of. A built argument joins fixed text with a variable."""
 
 # A function this long does much besides the call.
 _LONG_LINES = 25
@@ -35,7 +35,10 @@ _NOT_VARIABLES = frozenset(
 
 
 def variables_in(code: Code) -> set[str]:
-    """Also those inside its strings. A name that starts with a capital is a constant or a type."""
+    """The names of the variables in some code, also those inside its strings.
+
+    A name that starts with a capital is taken for a constant or a type.
+    """
     names = set(_NAME.findall(code.masked))
     has_format = _FORMAT_STRING.search(code.masked)
     for _, content in code.strings():
@@ -62,7 +65,10 @@ def _joined(arguments: Sequence[Code]) -> Code:
 
 
 def _main_argument(arguments: Sequence[Code]) -> Code | None:
-    """After a fixed word, such as a program's name or an HTTP verb, the rest count too."""
+    """A call's first argument that is not a context or a connection; None if there is none.
+
+    After a fixed word, such as a program's name or an HTTP verb, the rest count too.
+    """
     rest = [each for each in arguments if not _CONTEXT.fullmatch(each.masked)]
     if not rest:
         return None
@@ -95,9 +101,9 @@ def kind_of_argument(
 def parameters_passed(
     argument: Code, document: Document, function: Definition, line: int, is_strict: bool
 ) -> set[str]:
-    """The parameters that make up the argument.
+    """The names of the function's parameters that the argument is made from.
 
-    If the test `is_strict`, as it is in any long function, they must be passed on as they are.
+    If `is_strict` is set, or the function is long, they must be passed on as they are.
     """
     length = function.end_line - function.line
 

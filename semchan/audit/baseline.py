@@ -1,4 +1,4 @@
-"""Know a place again in a later report, wherever its lines have moved."""
+"""Recognise a place in a later report, wherever its lines have moved."""
 
 import hashlib
 from collections import Counter
@@ -22,7 +22,10 @@ class Known(NamedTuple):
     lines: frozenset[tuple[str, str]]
     """Each path and line that it shows, for places that the fingerprints cannot tell."""
     is_complete: bool
-    """Reports of the first release have no fingerprints, and only a sample of the matches."""
+    """Whether the report accounts for all its places.
+
+    Reports of the first release have no fingerprints, and only a sample of the matches.
+    """
 
 
 def _squeezed(line: str) -> str:
@@ -34,9 +37,10 @@ def _digest(length: int, *parts: str) -> str:
 
 
 def fingerprint(place: Place) -> str:
-    """The code's hash and then the path's, so that a place can be followed to another file.
+    """A place's identity across reports: a hash of its code, then one of its path.
 
-    It comes from the redacted text, so that it cannot confirm a guess.
+    The two are apart so that a place can be followed to another file. It comes from the redacted
+    text, so that it cannot confirm a guess.
     """
     hit = place.hit
     key, *following = hit.lines[hit.line - hit.start_line :]
@@ -47,7 +51,7 @@ def fingerprint(place: Place) -> str:
 
 
 def with_aliases(place: Place, document: Document) -> Place:
-    """The place, with the fingerprints that it has if its symbol or its line keeps a secret."""
+    """Add as aliases the fingerprints that a place would have with its secrets not hidden."""
     hit, original = place.hit, document.original
     if original is None or not (hit.redacted or "*" in hit.symbol):
         return place
@@ -60,7 +64,7 @@ def with_aliases(place: Place, document: Document) -> Place:
 
 
 def read_baseline(path: str) -> dict[str, Known]:
-    """By each topic's id."""
+    """Read an earlier JSON report into what it has for each topic, by the topic's id."""
     text, known = read_user_file(path, _MOST_BYTES), {}
     try:
         for topic in parse_json(text)["topics"]:
@@ -86,7 +90,10 @@ def read_baseline(path: str) -> dict[str, Known]:
 
 
 def split_by_baseline(places: Sequence[Place], known: Known) -> tuple[list[Place], list[Place]]:
-    """The new places, and the others. Of equal lines, only as many are known as there were."""
+    """Split places into the new ones and those that the baseline has.
+
+    Of equal lines, only as many are known as there were.
+    """
     left, fresh = known.fingerprints.copy(), []
     lines: set[tuple[str, int]] = set()
     for number in sorted(range(len(places)), key=lambda n: places[n].hit.line):

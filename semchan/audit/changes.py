@@ -38,13 +38,13 @@ class Change(NamedTuple):
     symbol: str
     line: int
     text: str
-    """The line that says most about it."""
+    """The text of the line that says most about the change."""
     is_removed: bool
-    """That line is from before the diff."""
+    """Whether that line is from before the diff."""
     checks: int
     """How many more conditions and checks it has than it had."""
     edit: frozenset[tuple[str, bool]]
-    """The words that came and went. Like edits have the same."""
+    """The words that were added (True) and removed (False). Like edits have the same set."""
 
 
 class ChangeGroup(NamedTuple):
@@ -57,7 +57,10 @@ def _line_key(document: Document, line: int) -> tuple[str, str]:
 
 
 def lost_lines(old: Document, new: Document, edits: Sequence[Edit]) -> list[int]:
-    """Those that their definition now has fewer of. A line that only moved in it is not lost."""
+    """The numbers of the old lines that their definition now has fewer copies of.
+
+    A line that only moved within its definition is not lost.
+    """
     if not any(edit.old for edit in edits):
         return []
     before, after = (
@@ -76,7 +79,10 @@ def lost_lines(old: Document, new: Document, edits: Sequence[Edit]) -> list[int]
 def lost_runs(
     path: str, old: Document, new: Document, edits: Sequence[Edit], lost: Sequence[int]
 ) -> Iterator[Hit]:
-    """Neighbouring lost lines of code, in one definition each. A line that only grew is none."""
+    """A hit for each run of lost lines of code within one definition.
+
+    A line that only gained words does not count.
+    """
     kept_words: dict[int, frozenset[str]] = {}
     for edit in edits:
         added = "\n".join(new.lines[edit.new.start - 1 : edit.new.stop - 1])
@@ -137,7 +143,7 @@ def changes_in(
 
 
 def _net_lines(document: Document, lines: set[int], other: Document, others: set[int]) -> list[int]:
-    """Less those that only moved, or were only indented."""
+    """Those of `lines` that the other side lacks, so not those only moved or indented."""
     theirs = {"".join(other.lines[line - 1].split()) for line in others}
     return [n for n in sorted(lines) if "".join(document.lines[n - 1].split()) not in theirs]
 
@@ -165,7 +171,10 @@ def _tokens(document: Document, lines: Iterable[int]) -> Counter[str]:
 
 
 def review(changes: Sequence[Change], shown: Sequence[Place]) -> list[ChangeGroup]:
-    """Those that add or drop a check, and then all that no shown place lies in."""
+    """The changes to review, grouped by like edits, the most important first.
+
+    They are those that add or drop a check, and then all that no shown place lies in.
+    """
     unseen = set(without_place(changes, shown))
     # A route's own row says which guard came or went.
     untold = set(without_place(changes, (p for p in shown if p.guards_added or p.guards_removed)))
@@ -183,7 +192,7 @@ def review(changes: Sequence[Change], shown: Sequence[Place]) -> list[ChangeGrou
 
 
 def _importance(change: Change) -> tuple[int, bool, bool, str, int]:
-    """Named checks come before plain conditions, and a dropped one before an added one."""
+    """A sort key: named checks before plain conditions, and a dropped one before an added one."""
     is_minor = is_test(change.path) or change.edit == _TRIVIAL
     rank = (
         3 if is_minor else 0 if abs(change.checks) >= _CHECK_WEIGHT else 1 if change.checks else 2
@@ -192,7 +201,7 @@ def _importance(change: Change) -> tuple[int, bool, bool, str, int]:
 
 
 def with_edits(places: Iterable[Place], changes: Sequence[Change]) -> list[Place]:
-    """Each with the edit of the change that it lies in, so that like ones can be counted."""
+    """Give each place the edit of the change that it lies in, so that like ones can be counted."""
     edits = {(each.path, line, False): each.edit for each in changes for line in each.new_lines}
     edits |= {(each.old_path, line, True): each.edit for each in changes for line in each.old_lines}
     return [p._replace(edit=edits.get((p.hit.path, p.hit.line, p.removed))) for p in places]

@@ -29,15 +29,15 @@ class Topic(NamedTuple):
     signs: tuple[str, ...] = ()
     strict: bool = False
     patterns: tuple[Pattern, ...] = ()
-    """With one for the signs."""
+    """The topic's patterns, including one made from its signs."""
     by_meaning: int | None = None
     """The most places that each query adds. None leaves that to the report's length."""
     follows_wrappers: bool = False
     lists_entry_points: bool = False
     parameter_words: frozenset[str] = frozenset()
-    """A function with a match is a wrapper if a parameter's name ends in one of these."""
+    """Last words of parameter names that make a function with a match a wrapper."""
     has_route_table: bool = False
-    """It has the built-in patterns for entry points, and so every row of the route table too."""
+    """Whether it has the built-in entry point patterns, and so lists the whole route table too."""
 
 
 def read_checklist(path: str) -> list[Topic]:
@@ -101,7 +101,7 @@ def _from_toml(document: dict[str, Any], path: str) -> list[Topic]:
 
 
 def _topic(entry: dict[str, Any], filed: dict[str, list[Pattern]]) -> Topic:
-    """`entry` includes the keys that stand above the topics."""
+    """Build a topic from its table. `entry` includes the keys that stand above the topics."""
     queries, signs = tuple(map(checked_text, strings(entry, "queries"))), strings(entry, "signs")
     title = entry.get("title") or entry.get("id") or next(iter(queries), "")
     key = entry.get("id") or _slug(str(title))

@@ -31,7 +31,10 @@ Matched = tuple[str, int, Span, Pattern]
 
 
 def entry_places(table: RouteTable, matches: Sequence[Matched], lists_all: bool) -> list[Place]:
-    """Unless the topic `lists_all`, only the rows on lines that its patterns match."""
+    """A topic's entry points: the route table's rows, and those that only its patterns find.
+
+    Unless `lists_all` is set, a row counts only if a pattern matches on its lines.
+    """
     project, routes = table.reader.project, table.routes()
     places = [_place(table, route) for route in routes]
     by_line: dict[tuple[str, int], list[int]] = {}
@@ -125,7 +128,7 @@ def _place(table: RouteTable, route: Route) -> Place:
 def _by_pattern(
     table: RouteTable, path: str, line: int, span: Span, pattern: Pattern
 ) -> Iterator[Route]:
-    """An entry point of a kind, or of a framework, that the table does not know."""
+    """Make routes from a pattern's match, for a kind or framework that the table does not know."""
     document = table.reader.project.document(path)
     own, matched = _own_definition(document, line), span[1] - span[0]
     statement = code_of(document.redacted, line, statement_end(document, line), span[0])

@@ -39,14 +39,14 @@ _WRAPPER_LEVELS = 5
 
 class Inventory(NamedTuple):
     places: list[list[Place]]
-    """For each topic."""
+    """Each topic's places."""
     guarded: list[int]
     """For each topic, how many places `--without` dropped."""
     removals: list[list[Place]]
     """For each topic, every run of removed lines, whether or not it is close."""
     changes: list[changes.Change]
     generated: set[str]
-    """Among the files that have places."""
+    """The generated files, among those that have places."""
     url_rules: list[UrlRule]
 
 
@@ -55,11 +55,11 @@ class Sources(NamedTuple):
 
     documents: Documents
     wide: Documents
-    """These also have the wrappers and handlers that the request's filters leave out."""
+    """The files without the request's filters, for the wrappers and handlers those leave out."""
     callers: Callers
     also: frozenset[str]
     checklist: Sequence[Topic]
-    """All its topics, asked for or not."""
+    """All the checklist's topics, asked for or not."""
     earlier_entries: Sequence[Sequence[Place]] = ()
     """Under a diff, each topic's entry points as they were before it."""
     observer: Observer = Observer()
@@ -105,7 +105,7 @@ def take_inventory(
 
 
 def entry_points(topic: Topic, callers: Callers) -> list[Place]:
-    """All of a topic's, if it lists any."""
+    """All of a topic's entry points; empty if it is not a topic that lists them."""
     documents = callers.names.project.documents
     finder = _PlaceFinder([topic], documents, callers, Observer())
     return finder.find(documents)[0] if topic.lists_entry_points else []
@@ -225,7 +225,10 @@ def _with_steps_from_entry(found: list[list[Place]], wide: Documents) -> list[li
 
 
 def _is_in_scope(place: Place, documents: Documents) -> bool:
-    """Under a diff, a route also counts if its handler is touched."""
+    """Whether a place is in the request's files and, under a diff, is touched by it.
+
+    A route also counts if its handler is touched.
+    """
     hit, files, diff = place.hit, documents.scope.types, documents.diff
     if not diff:
         return hit.path in files
@@ -266,7 +269,10 @@ def _unguarded(places: list[Place], callers: Callers, without: Without) -> list[
 
 
 def _reached(places: list[Place], reach: Reach, callers: Callers, without: Without) -> list[Place]:
-    """With their chains. One that has none is judged by its own function, as it is otherwise."""
+    """Add to places their chains from entry points, and drop those that are guarded.
+
+    One that no entry point reaches is judged by its own function, as it is without chains.
+    """
     chains = [reach.chains(place.hit.path, place.hit.line) for place in places]
     unreached = [place for place, (_, routes) in zip(places, chains, strict=True) if not routes]
     kept = [place._replace(chains=()) for place in _unguarded(unreached, callers, without)]
@@ -277,7 +283,11 @@ def _reached(places: list[Place], reach: Reach, callers: Callers, without: Witho
 def _removed(
     topics: Sequence[Topic], checklist: Sequence[Topic], documents: Documents, also: frozenset[str]
 ) -> tuple[list[list[Place]], list[Place], list[changes.Change], set[str]]:
-    """Each topic's lost lines that match, the other runs of them, the changes, the old paths."""
+    """Find what the diff removed.
+
+    Returns each topic's lost lines that match, the other runs of lost lines, the changes, and the
+    old paths of the files that lost lines.
+    """
     places: list[list[Place]] = [[] for _ in topics]
     runs: list[Place] = []
     changed: list[changes.Change] = []

@@ -21,7 +21,7 @@ from semchan.workspace.workspace import Workspace
 class NameReach(NamedTuple):
     references: References
     chains: list[Chain]
-    """The shortest of each entry point, shortest first."""
+    """The shortest chain from each entry point, shortest first."""
 
 
 def find_reach(

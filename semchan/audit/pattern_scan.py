@@ -26,7 +26,7 @@ class PatternMatch(NamedTuple):
 def scan_patterns(
     batch: Mapping[str, Document], topics: Sequence[Sequence[Pattern]]
 ) -> dict[str, list[PatternMatch]]:
-    """By file, one match for each topic and line."""
+    """Find the topics' patterns in a batch: by file, at most one match for each topic and line."""
     found: dict[str, dict[tuple[int, int], PatternMatch]] = {}
     for path, match in (*_regex_matches(batch, topics), *_hard_coded(batch, topics)):
         known = found.setdefault(path, {}).get(key := (match.line, match.topic))

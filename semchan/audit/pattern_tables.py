@@ -20,26 +20,26 @@ _KEYS = (*_TEXT_KEYS, *_EXAMPLE_KEYS, "types", "globs", "risky", "hard_coded")
 class Pattern(NamedTuple):
     regex: str
     types: frozenset[str] = frozenset()
-    """Empty for all but `types_not`."""
+    """The file types that it applies to; empty for all but `types_not`."""
     types_not: frozenset[str] = frozenset()
     globs: tuple[str, ...] = ()
     unless: str = ""
     file_has: str = ""
     in_comments: bool = True
     is_sign: bool = False
-    """Plain text that hints at the topic, so its line need not be a call."""
+    """Whether it is plain text that only hints at the topic, so its line need not be a call."""
     risky: bool = False
     method: str = ""
-    """For an entry point that is not plain HTTP."""
+    """The method to show for an entry point that is not plain HTTP."""
     hard_coded: bool = False
-    """It has no regex, and matches the secrets that are written into code."""
+    """Whether it matches the secrets that are written into code, and has no regex."""
 
     def suits(self, type_name: str) -> bool:
         return (not self.types or type_name in self.types) and type_name not in self.types_not
 
 
 def strings(table: dict[str, Any], key: str) -> tuple[str, ...]:
-    """One string stands for a list of one."""
+    """The list of strings under a key. A single string stands for a list of one."""
     given = table.get(key, [])
     listed = [given] if isinstance(given, str) else given
     if not isinstance(listed, list) or not all(type(each) is str and each for each in listed):
@@ -90,7 +90,10 @@ def pattern_of_signs(signs: Sequence[str], code_only: bool) -> Pattern:
 
 
 def _sign_regex(sign: str) -> str:
-    """A sign starts where a word does: eval is not in retrieval, but Cipher is in NewCipher."""
+    """A regular expression that finds a sign where a word starts.
+
+    So eval is not in retrieval, but Cipher is in NewCipher.
+    """
     literal = escaped(sign)
     if not re.match(r"[A-Za-z0-9]", sign) or re.match(r"[A-Z][a-z]", sign):
         return literal
@@ -98,7 +101,7 @@ def _sign_regex(sign: str) -> str:
 
 
 def read_pattern_files(folder: str) -> Iterator[tuple[str, Pattern]]:
-    """Each pattern, with its topic's id."""
+    """Read a folder's TOML files, and yield each pattern with its topic's id."""
     try:
         names = sorted(name for name in os.listdir(folder) if name.endswith(".toml"))
     except OSError as error:

@@ -34,9 +34,9 @@ class Step(NamedTuple):
 class Chain(NamedTuple):
     route: Route
     is_resolved: bool
-    """Every call on it is."""
+    """Whether every call on the chain is resolved."""
     steps: tuple[Step, ...]
-    """From the handler to the place."""
+    """The steps from the handler to the place."""
 
     @property
     def certainty(self) -> str:
@@ -58,15 +58,15 @@ class Place(NamedTuple):
     guards_removed: tuple[str, ...] = ()
     """Under a diff, how a route's guards have changed."""
     edit: Hashable = None
-    """Under a diff, the same for places that were edited alike."""
+    """Under a diff, a key that is equal for places that were edited alike."""
     chains: tuple[Chain, ...] | None = None
-    """From the entry points that lead to it. None if they were not looked for."""
+    """The call chains from the entry points that lead to it; None if they were not looked for."""
     removed: bool = False
-    """Its path and lines are those from before the diff."""
+    """Whether the diff removed it. Its path and lines are then those from before the diff."""
     closeness: float = 0.0
-    """To the topic's nearest query, by the built-in model, from -1 to 1."""
+    """Its similarity to the topic's nearest query, by the built-in model, from -1 to 1."""
     steps_from_entry: int | None = None
-    """0 in a handler, and 1 in a function that a handler names."""
+    """Its distance from a handler: 0 in one, 1 in a function that one calls, otherwise None."""
     fingerprint: str = ""
     aliases: tuple[str, ...] = ()
     """The fingerprints that it has in the reports of earlier releases. Never printed."""
@@ -78,7 +78,10 @@ class Place(NamedTuple):
 
 
 def surroundings(document: Document, line: int) -> Passage:
-    """A short function whole. Of configuration only the line, as its neighbours may be secret."""
+    """The lines to show around a line: a short function whole, or else the nearby lines.
+
+    Of configuration it is only the line, as its neighbours may be secret.
+    """
     lines, (first, last, definition) = document.lines, document.section_at(line)
     if document.language in CONFIG or is_over_long(lines[line - 1]):
         return Passage(line, line, definition)

@@ -30,7 +30,10 @@ NO_PROOF = Note(
 
 
 def guarded_routes(routes: Iterable[Route], callers: Callers, guards: Guards) -> set[Route]:
-    """Those that `--without` drops. A guard must be certain, so an unknown handler keeps most."""
+    """The routes that have a guard, which `--without` drops.
+
+    A guard must be certain, so most routes with an unknown handler are kept.
+    """
     document_of = callers.names.project.document
     evidence: dict[Route, list[str]] = {}
     routes = list(routes)
@@ -102,7 +105,10 @@ class Reach:
         return routes
 
     def _function_at(self, path: str, line: int) -> Defined | None:
-        """A callback runs as a part of the function around it. An inline handler does not."""
+        """The named function that a line runs in; None outside any, or in an inline handler.
+
+        A callback runs as a part of the function around it. An inline handler does not.
+        """
         document = self._document(path)
         function = document.function_at(line)
         if any(not each.handler.definition for each in self._routes_by_line(path).get(line, ())):
@@ -135,7 +141,10 @@ class Reach:
         return list(found.values())
 
     def _calls_of(self, function: Defined) -> Iterator[tuple[str, int, bool]]:
-        """The resolved ones first, so that of two chains of one length the surer is found."""
+        """Each likely call of a function outside tests: its path, line, and whether it is resolved.
+
+        The resolved ones come first, so that of two chains of one length the surer is found.
+        """
         for use in sorted(
             self._callers.likely(function), key=lambda each: each.basis != "resolved"
         ):

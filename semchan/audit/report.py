@@ -30,19 +30,22 @@ _BROWSER_CODE = (
 class TopicReport(NamedTuple):
     topic: Topic
     places: list[Place]
-    """All of them, best first."""
+    """All the topic's places, best first."""
     top: int = 0
     more: bool = False
-    """A longer report would find more by meaning."""
+    """Whether a longer report would find more places by meaning."""
     guarded: int = 0
     known: Sequence[Place] = ()
-    """Those that the baseline has."""
+    """The places that the baseline already has."""
     folds: bool = False
-    """Dull places are counted, and not shown. That is for a review of a diff."""
+    """Whether dull places are only counted, and not shown, as in a review of a diff."""
 
     @property
     def shown(self) -> list[Place]:
-        """A route whose guards have changed is shown however short the report is."""
+        """The places to print: the first `top` that are not folded.
+
+        A route whose guards have changed is shown however short the report is.
+        """
         kept = [place for place, kind in zip(self.places, self._folded_as, strict=True) if not kind]
         cut = kept[self.top :] if self.top else []
         return kept[: self.top or None] + [p for p in cut if p.guards_added or p.guards_removed]
@@ -69,7 +72,10 @@ class TopicReport(NamedTuple):
 
     @property
     def common_guards(self) -> list[tuple[str, int]]:
-        """How many of the routes have each, so that a reader need not know their names."""
+        """Each guard with the number of routes that have it, commonest first.
+
+        With this, a reader need not know the guards' names.
+        """
         routes = (each.entry_point for each in self.places if each.entry_point and not each.removed)
         texts = ({g.text for g in route.guards if not g.is_conditional} for route in routes)
         counts = Counter(text for some in texts for text in some)
@@ -104,7 +110,7 @@ class TopicReport(NamedTuple):
         return self.tally_of(len(self.shown))
 
     def tally_of(self, shown: int) -> str:
-        """Such as "5 of 227; 12 by meaning"."""
+        """The counts for a topic's heading, such as "5 of 227; 12 by meaning"."""
         by_meaning = sum(not place.is_match for place in self.places)
         unresolved = sum(not p.entry_point.is_resolved for p in self.places if p.entry_point)
         unreached = sum(place.chains == () for place in self.places)
@@ -140,12 +146,15 @@ def _dull_kind(place: Place, topic: Topic) -> str:
 class ChangeCount(NamedTuple):
     total: int
     unmatched: list[Change]
-    """Those that fit no topic."""
+    """The changes that fit no topic."""
     review: list[ChangeGroup]
 
 
 class Report(NamedTuple):
-    """No time and no absolute path, so that the same input gives the same bytes."""
+    """The result of an audit.
+
+    It has no time and no absolute path, so that the same input gives the same bytes.
+    """
 
     repository: str
     commit: str | None
@@ -158,7 +167,7 @@ class Report(NamedTuple):
     notes: list[Note]
     sections: list[TopicReport]
     commits: Mapping[str, Commit]
-    """By each repository's folder, if there are several."""
+    """Each repository's commit by its folder, if there are several repositories."""
     changes: ChangeCount | None = None
 
     @property
@@ -219,7 +228,7 @@ def remarks(place: Place) -> list[str]:
 
 
 def route_of(place: Place) -> str:
-    """Such as "GET /users -> list_users", as far as the text gives it."""
+    """A place's route as text, such as "GET /users -> list_users", as far as it is known."""
     if not (route := place.entry_point):
         return ""
     name = route.handler.name
@@ -232,14 +241,14 @@ def guards_of(place: Place, common: Container[str] = ()) -> list[str]:
 
 
 def described_chain(chain: Chain) -> str:
-    """Such as "GET /ping: ping > probe (possible)"."""
+    """A chain as one line of text, such as "GET /ping: ping > probe (possible)"."""
     route = " ".join(filter(None, [chain.route.method, chain.route.path]))
     steps = " > ".join(step.symbol or f"{step.path}:{step.line}" for step in chain.steps)
     return f"{route}: {steps}" + " (possible)" * (not chain.is_resolved)
 
 
 def chain_lines(place: Place, most: int) -> list[str]:
-    """`most` is 0 for all."""
+    """A line for each of a place's first `most` chains (0 for all), and a count of the rest."""
     chains = place.chains or ()
     shown = [f"from {described_chain(chain)}" for chain in chains[: most or None]]
     rest = len(chains) - len(shown)
@@ -258,9 +267,10 @@ def change_remarks(group: ChangeGroup) -> list[str]:
 
 
 def folders_of(sections: Sequence[TopicReport], most: int) -> dict[str, str]:
-    """For each place's file, a folder that tells something, or "" if the `most` do not cover it.
+    """Map each place's file to one of at most `most` folders, or to "" if none covers it.
 
-    Each topic has an equal say, and a folder that holds much of them is cut into its own folders.
+    Each topic weighs the same, and a folder that has much of the weight is split into its
+    subfolders.
     """
     weights: defaultdict[str, float] = defaultdict(float)
     for section in sections:

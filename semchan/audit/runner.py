@@ -41,21 +41,21 @@ _FEWEST_BY_MEANING = 50
 
 class AuditRequest(NamedTuple):
     checklist: Sequence[Topic]
-    """All its topics. Its entry points order the places of the others."""
+    """All the checklist's topics, asked for or not. Its entry points order the others' places."""
     topics: Sequence[Topic]
     filters: Filters = Filters()
     top: int = 5
-    """0 for all."""
+    """How many places to show for each topic; 0 for all."""
     update: bool = True
     without: tuple[str, ...] = ()
     baseline: Mapping[str, Known] | None = None
     with_configuration: bool = True
     within: tuple[str, ...] = ()
-    """No file outside these prefixes is read, not even for a wrapper or a handler."""
+    """The path prefixes to stay within. No other file is read, even for a wrapper or a handler."""
     reach: Literal["none", "calls", "all"] = "none"
-    """Which topics' places get their chains. Calls are those of the topics that have wrappers."""
+    """Which topics' places get their chains. "calls" means the topics that follow wrappers."""
     observer: Observer = Observer()
-    """Hears how far the inventory is."""
+    """Receives the inventory's progress."""
 
 
 def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
@@ -131,7 +131,10 @@ def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, 
 
 
 def _earlier_entries(workspace: Workspace, request: AuditRequest) -> list[list[Place]]:
-    """A route's guard can come or go far from the route, so the whole table is compared."""
+    """Each topic's entry points as they were before the diff; empty without one.
+
+    A route's guard can come or go far from the route, so the whole table is compared.
+    """
     if not (request.filters.diff and any(topic.lists_entry_points for topic in request.topics)):
         return []
     before = workspace.before(request.filters)

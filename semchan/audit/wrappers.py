@@ -31,7 +31,11 @@ class WrapperCall(NamedTuple):
 def wrapped_parameters(
     place: Place, document: Document, argument: Code | None, parameter_words: Container[str]
 ) -> Positions | None:
-    """None unless the callers of the place's function decide what the call does."""
+    """The positions of the parameters by which a function's callers decide what its call does.
+
+    None if they do not decide it, so the function is no wrapper. Empty for a factory or the last
+    step of a builder.
+    """
     function, (path, line) = place.function, (place.hit.path, place.hit.line)
     if not function or function.kind != "function" or is_test(path):
         return None
@@ -58,7 +62,10 @@ def wrapped_parameters(
 
 
 def calls_of(callers: Callers, wrappers: Mapping[Defined, Positions]) -> Iterator[WrapperCall]:
-    """A guess at a common name is no call: many things have a `get` or a `run`."""
+    """The calls of these wrappers.
+
+    A guess at a common name is no call: many things have a `get` or a `run`.
+    """
     names, by_name = callers.names, dict[str, dict[Defined, Positions]]()
     for wrapper, positions in wrappers.items():
         called = callers.called_as(wrapper)

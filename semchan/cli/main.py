@@ -20,7 +20,10 @@ _interrupts: list[int] = []
 
 
 def run(home: str | None = None, archive: str | None = None) -> NoReturn:
-    """The launcher passes the home that it chose, and its own path."""
+    """Set up the process, run the command line, and exit.
+
+    The launcher passes the home that it chose, and its own path.
+    """
     # OpenBLAS's threads make small products many times slower on a busy machine.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Arrow's own allocator reserves a gigabyte of address space, which `ulimit -v` may refuse.
@@ -76,7 +79,7 @@ def _dispatch(argv: Sequence[str], home: str | None, archive: str | None) -> boo
 
 
 def _run_command(arguments: commands.Command, home: str, archive: str | None) -> bool:
-    """Each command's module is imported only when it runs, since some are slow to load."""
+    """Run a command. Its module is imported only now, since some are slow to load."""
     match arguments:
         case commands.Grep():
             from semchan.cli.commands import grep

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 def locate_whole(arguments: Command) -> Location:
-    """For a command that works on whole repositories."""
+    """Locate the trees for a command that works on whole repositories, one PATH for each."""
     location = locate(arguments.operands, revision_of(arguments) is not None)
     if len(location.prefixes) > len(location.trees):
         raise UsageError(f"{arguments.name} takes one PATH for each repository")
@@ -42,7 +42,10 @@ def trees_at(
     paths: Sequence[str] = (),
     types: Sequence[str] = (),
 ) -> list[Tree]:
-    """The `paths`, from the location's root, and the `types` are searched whatever their kind."""
+    """Make a location's trees, on disk or at a revision.
+
+    The `paths`, from the location's root, and the `types` are searched whatever their kind.
+    """
     trees: list[Tree] = []
     places = [os.path.join(location.root, path) for path in paths]
     for root in location.trees:
@@ -65,7 +68,10 @@ def trees_at(
 def open_workspace(
     arguments: Command, home: str, location: Location, named: Sequence[str] = ()
 ) -> Iterator[tuple["Workspace", Filters]]:
-    """It shows its progress on stderr. `named` are those of the prefixes that the user typed."""
+    """Open a workspace that shows its progress on stderr, and yield it with the filters.
+
+    `named` are those of the prefixes that the user typed.
+    """
     from semchan.workspace.workspace import Workspace  # the MCP handshake should not wait for it
 
     where, revision = Where(arguments.given), revision_of(arguments)

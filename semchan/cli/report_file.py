@@ -8,7 +8,10 @@ from semchan.errors import UsageError
 
 
 def check_writable(output: str) -> None:
-    """Before the search, so that a slip does not cost a long run."""
+    """Raise UsageError unless the report can be written there.
+
+    It is called before the search, so that a slip does not cost a long run.
+    """
     folder = os.path.dirname(output) or "."
     needed = [output] if _is_device(output) else [folder, *filter(os.path.exists, [output])]
     if not output or os.path.isdir(output) or not all(os.access(p, os.W_OK) for p in needed):
@@ -24,7 +27,7 @@ def _is_device(output: str) -> bool:
 
 
 def replace_file(output: str, content: str) -> None:
-    """Whole or not at all: a full disk must not cost the last report."""
+    """Write a file whole or not at all, so that a full disk does not cost the last report."""
     if _is_device(output):
         _write(output, content)
         return

@@ -51,7 +51,7 @@ def chat_from(flags: Chatting) -> Endpoint | None:
 
 
 def settings_from(command: Flags, home: str) -> Settings:
-    """A command that lacks some of these flags gets their defaults."""
+    """Make settings from a command's flags. One that lacks some of them gets their defaults."""
     flags = Indexing(command.given)
     return Settings(
         home,

@@ -17,20 +17,20 @@ class ChunkText(NamedTuple):
     legible: str
     """The text without its runs of encoded data."""
     context: str
-    """Its path and the names around it. A model may ignore this."""
+    """The chunk's path and the names around it. A model may ignore this."""
     path: str = ""
-    """For messages."""
+    """The file's path, for use in messages."""
 
 
 OnProgress = Callable[[float, int], None]
-"""Hears the share that is done, and how many characters these documents send to an endpoint."""
+"""A callback for the share that is done, and the characters these documents send to an endpoint."""
 EmbedDocuments = Callable[[Sequence[ChunkText], OnProgress], Vectors]
-"""The row of a text that an endpoint refuses is NaN."""
+"""A function that embeds chunks. The row of a text that an endpoint refuses is NaN."""
 
 
 class Embedder(Protocol):
     def identify(self, known: ModelIdentity | None) -> ModelIdentity:
-        """Who is answering now. Returns `known` itself if that is still the model."""
+        """Identify the model that answers now. Returns `known` itself if it is still that one."""
 
     def knows(self, word: str) -> bool:
         """Whether the word has any effect on a vector."""
@@ -38,12 +38,13 @@ class Embedder(Protocol):
     def embed_queries(self, queries: Sequence[str]) -> Vectors: ...
 
     def embed_code(self, texts: Sequence[str]) -> Vectors:
-        """Code that serves as a query."""
+        """Embed code that serves as a query."""
 
     def for_index(self, model: ModelIdentity, afresh: bool = False) -> EmbedDocuments:
-        """For one update. Raises ModelChangedError rather than mix in another model.
+        """The function that embeds chunks for one update of an index.
 
-        With `afresh`, the only vectors that are reused are those of an unfinished rebuild.
+        It raises ModelChangedError rather than mix in another model. With `afresh`, the only
+        vectors that are reused are those of an unfinished rebuild.
         """
 
 

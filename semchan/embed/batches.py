@@ -36,7 +36,10 @@ class _StoppedError(Exception):
 
 
 class Sender:
-    """For one run. `keep` gets each vector as soon as it arrives, from one thread at a time."""
+    """Sends the texts of one run to the endpoint, in concurrent batches.
+
+    `keep` gets each vector as soon as it arrives, from one thread at a time.
+    """
 
     def __init__(self, client: Client, endpoint: Endpoint, keep: Keep, is_proven: bool) -> None:
         """`is_proven` says that the server has taken such texts before."""
@@ -50,9 +53,9 @@ class Sender:
         self._failures = 0
         self._batch_size = endpoint.batch
         self.cut: set[str] = set()
-        """The texts whose vector is that of their start."""
+        """The texts that had to be cut short, so that their vector is that of their start."""
         self.refused: dict[str, str] = {}
-        """The texts that got none, with what the server said."""
+        """The texts that got no vector, each with what the server said."""
 
     def send(self, texts: Sequence[str], on_batch: Callable[[], None] = lambda: None) -> None:
         pool = ThreadPoolExecutor(self._endpoint.concurrency)
@@ -118,7 +121,7 @@ class Sender:
     def _try(
         self, texts: list[str], sent: list[str], has_failed: bool = True
     ) -> tuple[list[str], str]:
-        """Returns the texts that are still without a vector, and why."""
+        """Send one batch, and return the texts that are still without a vector, and why."""
         if self._stop.is_set():
             raise _StoppedError
         try:
@@ -146,7 +149,10 @@ class Sender:
         return self._client.error(f"takes none of this code: it {cause}", "check the server")
 
     def _check_server(self) -> None:
-        """Raises if the server fails whatever it is sent. The text is new, so no cache answers."""
+        """Send a text that any model takes, and raise if the server fails even that.
+
+        The text is new each time, so no cache answers.
+        """
         if self._stop.is_set():
             raise _StoppedError
         self._client.embed([f"{PROBE}  # {next(self._numbers)}"], self._stop)

@@ -45,7 +45,7 @@ class BuiltinEmbedder:
         return vector
 
     def rarity(self, text: str) -> float:
-        """The length of its sum of rows, which is greater for rarer words."""
+        """How rare a text's words are: the length of their rows' sum, greater for rarer words."""
         return float(np.linalg.norm(self._sums([self._vocabulary.rows_of(text)])))
 
     def has_row(self, word: str) -> bool:

@@ -41,7 +41,10 @@ DOCUMENTS = tuple(code for _, code in RELATED)
 
 
 def cutoffs(queries: Vectors, documents: Vectors) -> tuple[float, float, float]:
-    """The strict cutoff, the relaxed one and "unrelated", from QUERIES and DOCUMENTS."""
+    """Compute the strict cutoff, the relaxed one, and the distance of unrelated texts.
+
+    The arguments are the model's vectors for QUERIES and DOCUMENTS.
+    """
     distances = 1 - queries @ documents.T
     related = float(np.diagonal(distances).mean())
     unrelated = float(distances[len(RELATED) :].mean())

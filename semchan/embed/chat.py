@@ -35,7 +35,7 @@ Their question: {question}"""
 class Guess(NamedTuple):
     terms: tuple[str, ...]
     answer: str
-    """As the model wrote it, less its reasoning."""
+    """The reply as the model wrote it, without its reasoning."""
 
 
 class QuestionError(EmbedError):
@@ -43,7 +43,7 @@ class QuestionError(EmbedError):
 
 
 class _BadRequestError(QuestionError):
-    """The fault may be in an option."""
+    """The server refused the request, perhaps because of one of its options."""
 
 
 def prompt_for(question: str, languages: Sequence[str]) -> str:
@@ -52,7 +52,7 @@ def prompt_for(question: str, languages: Sequence[str]) -> str:
 
 
 def parse_completion(reply: Any) -> tuple[str, bool]:
-    """The text, and whether it was cut off. Reasoning in a field of its own is left there."""
+    """A completion's text, and whether it was cut off. Reasoning in its own field is ignored."""
     choice = reply["choices"][0]
     content = choice["message"].get("content") or ""
     if isinstance(content, list):
@@ -80,7 +80,10 @@ class ChatClient(Transport):
         self._options = _OPTIONS
 
     def answer(self, prompt: str) -> str:
-        """The endpoint's time-out bounds all of this, with every retry."""
+        """Ask the model, and return its answer without the reasoning.
+
+        The endpoint's time-out bounds all of this, with every retry.
+        """
         result: Future[str] = Future()
         stop = threading.Event()
 
@@ -148,7 +151,10 @@ def _without(options: dict[str, int], names: Sequence[str]) -> dict[str, int]:
 
 
 class Guesser:
-    """Asks each question once, and remembers a failure. A process has one."""
+    """Gets a question's terms from the chat model. A process has one.
+
+    It asks each question once, and remembers a failure.
+    """
 
     def __init__(self, endpoint: Endpoint, home: str) -> None:
         self._client = ChatClient(endpoint)
@@ -158,7 +164,7 @@ class Guesser:
         self._rests_until = 0.0
 
     def guess(self, question: str, languages: Sequence[str]) -> Guess:
-        """Raises EmbedError if there is none."""
+        """The model's guess at a question's terms. Raises EmbedError if there is none."""
         prompt = prompt_for(question, languages)
         path = replies.path_for(self._home, *self._asked, prompt)
         if (answer := replies.read(path)) is None:

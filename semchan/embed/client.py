@@ -28,7 +28,10 @@ class BatchError(EmbedError):
 
 
 def parse_vectors(reply: Any, count: int) -> Vectors:
-    """A vector that is not finite becomes all NaN. Raises ValueError for any other fault."""
+    """Read the unit vectors from an embeddings reply.
+
+    A vector that is not finite becomes all NaN. Raises ValueError for any other fault.
+    """
     rows = reply.get("data") if isinstance(reply, dict) else None
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise ValueError("no `data` list")
@@ -63,14 +66,14 @@ class Client(Transport):
     )
 
     def embed(self, texts: Sequence[str], stop: threading.Event | None = None) -> Vectors:
-        """For texts that any model takes, so that every failure is the server's."""
+        """Embed texts that any model takes, so that every failure is the server's."""
         vectors = self._vectors(texts, stop or threading.Event(), {})
         if np.isnan(vectors).any():
             raise self.error("gave values that are not finite", "check the server's model")
         return vectors
 
     def attempt(self, texts: Sequence[str], stop: threading.Event, has_failed: bool) -> Vectors:
-        """For texts that may be at fault. Raises BatchError, or gives such a text's row as NaN.
+        """Embed texts that may be at fault. Raises BatchError, or gives such a text's row as NaN.
 
         Waiting does not mend a text, so a 500 is not retried, and little else is once one
         `has_failed`.

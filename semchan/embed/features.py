@@ -28,7 +28,7 @@ class Vocabulary:
         return tuple(found)
 
     def _stand_ins(self, word: str) -> list[int]:
-        """For an unknown word: another form of it, or the two words that it runs together."""
+        """The rows for an unknown word: another form of it, or two words that it runs together."""
         rows = self._rows
         if not word.isalpha() or not _SHORTEST_PART < len(word) <= _LONGEST_COMPOUND:
             return []

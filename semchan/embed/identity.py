@@ -65,7 +65,7 @@ def prefixes(
 
 
 def as_first_released(endpoint: Endpoint) -> Endpoint:
-    """With the document prefix that the first release chose."""
+    """The endpoint with the document prefix that the first release chose."""
     return endpoint._replace(document_prefix=prefixes(endpoint, _PREFIXES)[1])
 
 
@@ -74,7 +74,10 @@ def model_name(endpoint: Endpoint | None) -> str:
 
 
 def model_key(endpoint: Endpoint | None) -> str:
-    """Names the index's folder. The URL is no part of it: a model may move to another port."""
+    """The name of a model's index folder.
+
+    The URL is no part of it: a model may move to another port.
+    """
     if endpoint is None:
         return BUILT_IN
     # A query's prefix is in no stored vector, so learning one need not rename the index.

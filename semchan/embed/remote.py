@@ -30,7 +30,7 @@ class RemoteEmbedder:
         stored_model: Callable[[], ModelIdentity | None],
         notify: Callable[[str], None],
     ) -> None:
-        """`all_folders` gives those of every index of this model, whose vectors can be reused."""
+        """`all_folders` gives the folder of each index of this model, to reuse its vectors."""
         self._all_folders = all_folders
         self._stored_model = stored_model
         self._endpoint = endpoint
@@ -118,7 +118,10 @@ class RemoteEmbedder:
             self._notify(f"for some text in {some_of(refused)}, the endpoint {cause}")
 
     def _probe(self, expected: Vectors | None) -> Vectors:
-        """Ask which model answers. A name proves nothing: some servers echo any name back."""
+        """Embed a fixed text, whose vector tells which model answers.
+
+        A name proves nothing: some servers echo any name back.
+        """
         probe: Vectors = self._client.embed([self._document_prefix + PROBE])[0]
         if expected is not None and not is_same_model(probe, expected):
             # The latest of the queries that are filed under the old model may be the new one's.
@@ -175,5 +178,5 @@ class RemoteEmbedder:
 
 
 def _squeezed(text: str) -> str:
-    """Indentation costs tokens and says little."""
+    """The text without indentation or blank lines, which cost tokens and say little."""
     return "\n".join(filter(None, map(str.strip, text.split("\n")))) or "(blank)"

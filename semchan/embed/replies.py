@@ -28,7 +28,7 @@ def path_for(home: str, *asked: str) -> str:
 
 
 def read(path: str) -> str | None:
-    """None if it is missing or damaged."""
+    """Read a stored answer; None if it is missing or damaged."""
     with suppress(OSError, ValueError), open(path, "rb") as file:
         answer = json.load(file)
         return answer if isinstance(answer, str) else None
@@ -36,7 +36,10 @@ def read(path: str) -> str | None:
 
 
 def keep(home: str, path: str, answer: str) -> None:
-    """A full disk must not fail a search that has its answer."""
+    """Store an answer, dropping the older half when there are too many.
+
+    Errors are ignored: a full disk must not fail a search that has its answer.
+    """
     with suppress(OSError):
         make_private(_folder(home))
         if len(files := _files(home)) >= _MOST_KEPT:

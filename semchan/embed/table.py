@@ -24,7 +24,7 @@ class Table(NamedTuple):
 
 
 def read_table(path: str = TABLE_PATH) -> Table:
-    """Mapped, not read: a query touches only a few rows."""
+    """Open the built-in model's file. It is memory-mapped, as a query touches only a few rows."""
     try:
         with open(path, "rb") as file:
             header = json.loads(file.readline())

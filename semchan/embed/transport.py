@@ -96,7 +96,7 @@ class HttpReply(NamedTuple):
 
 
 class PassingError(Exception):
-    """A failure that another attempt may not meet."""
+    """A transient failure, which a retry may not meet."""
 
     def __init__(self, cause: str, status: int | None = None, wait: float | None = None) -> None:
         """`status` is 500 for a time-out too: a text or a batch can be the reason for either."""
@@ -106,7 +106,7 @@ class PassingError(Exception):
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would hand the key to whichever host the redirect names."""
+    """Refuses redirects, since urllib would hand the key to whichever host one names."""
 
     def redirect_request(self, *_: Any, **__: Any) -> None:
         return None
@@ -145,7 +145,7 @@ def _message_in(body: str) -> str:
 
 
 def _any_spelling(secret: str) -> str:
-    """A pattern for it as it is, and as a URL or JSON would escape it."""
+    """A pattern for a secret as it is, and as a URL or JSON would escape it."""
     plain = ("[ +]" if each == " " else re.escape(each) for each in secret)
     return "".join(
         rf"(?:\\?{itself}|%(?:25)?{code:02x}|\\u{code:04x})"
@@ -214,7 +214,10 @@ class Transport:
         most_retries: Mapping[int | None, int],
         given_up: Callable[[str, int | None], EmbedError],
     ) -> _Result:
-        """`given_up` makes the error from what the last attempt met, and its status."""
+        """Call `request`, and retry with backoff after each PassingError.
+
+        `given_up` makes the final error from what the last attempt met, and its status.
+        """
         attempt = 0
         while True:
             try:

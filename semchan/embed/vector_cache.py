@@ -93,7 +93,10 @@ class VectorCache:
         return os.path.getsize(self.path) // self._size
 
     def is_of(self, probe: Vectors) -> bool:
-        """The first record is the model's probe. A few damaged values in it do not disown it."""
+        """Whether the file belongs to the model with this probe, which its first record holds.
+
+        A few damaged values in that record are tolerated.
+        """
         with suppress(FileNotFoundError), open(self.path, "rb") as file:
             if len(record := file.read(self._size)) == self._size:
                 stored = np.frombuffer(record[_KEY_BYTES:-_CHECK_BYTES], "<f2").astype(np.float32)
@@ -111,7 +114,7 @@ class VectorCache:
                     yield record
 
     def take_over(self, other: "VectorCache") -> None:
-        """The other's records win, since later ones do."""
+        """Append another cache's records, and delete its file. Being later, its records win."""
         self._append(other.whole_records())
         os.remove(other.path)
 
@@ -154,7 +157,10 @@ def _own_cache(folder: str, pattern: str, probe: Vectors) -> VectorCache:
 
 
 class PaidVectors:
-    """One model's vectors. Each model that has answered under a name is known by its probe."""
+    """The stored vectors of one model, from this index or copied from others.
+
+    Each model that has answered under a name is known by its probe.
+    """
 
     def __init__(
         self, folder: str, all_folders: Sequence[str], probe: Vectors, afresh: bool
@@ -191,7 +197,10 @@ class PaidVectors:
 def find_queries(
     folders: Sequence[str], probe: Vectors, keys: Sequence[bytes], among_chunks: bool
 ) -> dict[bytes, Vectors]:
-    """Look in each folder's queries and, with `among_chunks`, in the first one's chunks."""
+    """Find stored vectors in each folder's queries.
+
+    With `among_chunks`, the first folder's chunks are searched too.
+    """
     places = [(folder, _QUERIES) for folder in dict.fromkeys(folders)]
     if among_chunks:
         places.append((folders[0], _PAID))
@@ -238,7 +247,10 @@ def finish_rebuild(folder: str, model: ModelIdentity) -> None:
 def keep_within_bound(
     folder: str, model: ModelIdentity, chunks: int, in_use: Callable[[], Collection[int]]
 ) -> None:
-    """It trims to half the bound, so that the next update need not trim again."""
+    """Trim an index's stored vectors if they exceed the bound, and drop older models' files.
+
+    It trims the spare ones to half the bound, so that the next update need not trim again.
+    """
     spare = max(FEWEST_SPARE, chunks)
     own = _caches_in(folder, _PAID, probe_of(model))
     for cache in own:

@@ -1,1 +1,1 @@
-"""The stored index: meta.json, updating it, and the only code that touches LanceDB."""
+"""The stored index: meta.json, updating it, and the adapter to LanceDB."""

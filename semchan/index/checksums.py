@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from semchan.index.folders import TABLE_SUFFIX
 
 Checksums = Mapping[str, tuple[int, int]]
-"""By path within the table: the size and the CRC-32."""
+"""The size and CRC-32 of each file, by its path within the table."""
 
 # What every search checks, smallest files first. It takes some 8 ms, and covers LanceDB's metadata.
 QUICK_BYTES = 8_000_000
@@ -36,7 +36,10 @@ def _checksum(path: str) -> tuple[int, int]:
 
 
 def extended(known: Checksums, table: str) -> Checksums:
-    """A file's first checksum stands, so that later damage is not recorded as its content."""
+    """The checksums of the table's files, computed only for those that are not known yet.
+
+    A file's first checksum stands, so that later damage is not recorded as its content.
+    """
     return {
         name: known[name] if name in known and name != _HINT else _checksum(f"{table}/{name}")
         for name in _names_in(table)
@@ -59,7 +62,10 @@ def damaged_file(known: Checksums, table: str, most_bytes: float = float("inf"))
 
 
 def is_as_committed(known: Checksums, table: str) -> bool:
-    """False too if it has files without a checksum, as a killed writer or format 1 leaves it."""
+    """Whether the table has exactly the known files, each with its checksum.
+
+    False too if it has files without a checksum, as a killed writer or format 1 leaves it.
+    """
     return _names_in(table) == sorted(known) and not any(
         _differs(table, name, expected) for name, expected in known.items()
     )

@@ -28,7 +28,10 @@ def repository_folder(home: str, root: str) -> str:
 
 
 def endpoint_of(settings: Settings) -> Endpoint | None:
-    """Where vectors were paid for without a document prefix, they go on being used without one."""
+    """The endpoint to embed with; None for the built-in model.
+
+    Where vectors were paid for without a document prefix, they go on being used without one.
+    """
     if settings.endpoint is None:
         return None
     earlier = as_first_released(settings.endpoint)
@@ -41,7 +44,10 @@ def index_folder(settings: Settings, root: str) -> str:
 
 
 def folder_for(tree: Tree) -> str:
-    """All revisions of a repository take turns in one index, so they do not pile up."""
+    """The folder of a tree's index.
+
+    All revisions of a repository take turns in one index, so they do not pile up.
+    """
     return index_folder(tree.settings, tree.root) + "@revision" * bool(tree.revision)
 
 
@@ -73,7 +79,10 @@ def _is_still(descriptor: int, path: str) -> bool:
 
 @contextmanager
 def writer_lock(folder: str, on_wait: Callable[[], None] | None) -> Iterator[None]:
-    """Without `on_wait`, a lock that is taken raises BlockingIOError."""
+    """Hold an index's exclusive lock for the block.
+
+    If it is taken, call `on_wait` and wait; without `on_wait`, raise BlockingIOError.
+    """
     path = os.path.join(folder, "lock")
     while True:
         make_private(folder)  # an index holds the source text
@@ -109,7 +118,10 @@ def table_names(folder: str) -> list[str]:
 
 
 def remove_other_tables(folder: str, current: str) -> None:
-    """Needs the writer lock. A table that a reader has pinned is left for a later run."""
+    """Delete every table but the current one. The caller must hold the writer lock.
+
+    A table that a reader has pinned is left for a later run.
+    """
     for name in table_names(folder):
         if name != current + TABLE_SUFFIX:
             path = os.path.join(folder, name)

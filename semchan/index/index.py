@@ -22,7 +22,7 @@ from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 
 RebuildScope = Literal["nothing", "refused", "table", "everything"]
-"""What to make again regardless. Rebuilding the table reuses an endpoint's paid vectors."""
+"""What to make again even if unchanged. Rebuilding the table reuses an endpoint's paid vectors."""
 _KEEPING = ("nothing", "refused")
 _HASTY_SECONDS = 3.0
 
@@ -33,7 +33,10 @@ def _check(meta: Meta, table: str, most_bytes: float = float("inf")) -> None:
 
 
 class Snapshot:
-    """A committed version. Its table stays on disk until `close`, whatever writers do."""
+    """A committed version of an index.
+
+    Its table stays on disk until `close`, whatever writers do.
+    """
 
     def __init__(self, meta: Meta, survey: Survey, store: Store, table: str, pin: int) -> None:
         self._table = table
@@ -55,7 +58,10 @@ class Snapshot:
 
 
 class TreeIndex:
-    """Not thread-safe. Between processes, the locks in `folders` keep order."""
+    """One tree's index for one model: updates it, and hands out snapshots.
+
+    It is not thread-safe. Between processes, the locks in `folders` keep order.
+    """
 
     def __init__(self, tree: Tree, observer: Observer) -> None:
         self.folder = folders.folder_for(tree)
@@ -72,7 +78,7 @@ class TreeIndex:
 
     @cached_property
     def hasty_embedder(self) -> Embedder:
-        """For vectors that a search can do without."""
+        """An embedder with a short timeout and no retries, for vectors a search can do without."""
         endpoint = folders.endpoint_of(self._settings)
         return self._embedder_for(endpoint and endpoint._replace(retries=0, timeout=_HASTY_SECONDS))
 
@@ -94,7 +100,7 @@ class TreeIndex:
         return meta.model if meta else None
 
     def preload(self) -> None:
-        """Do what needs no survey, while another process makes one."""
+        """Load LanceDB, the built-in model and meta.json while another process surveys the tree."""
         lance.extension()
         builtin_embedder()
         with suppress(StorageError, OSError):  # the search will meet it again, and say so
@@ -142,7 +148,10 @@ class TreeIndex:
         return snapshot
 
     def _copy_work_trees_index(self) -> None:
-        """Most of a revision is in there already. If the copy fails, the update starts afresh."""
+        """Start a revision's index from a copy of the work tree's, which has most of it already.
+
+        If the copy fails, the update starts afresh.
+        """
         source = folders.index_folder(self._settings, self._tree.root)
         with suppress(StorageError, shutil.Error):
             meta = read_meta(source)
@@ -159,7 +168,10 @@ class TreeIndex:
                 write_meta(self.folder, meta)
 
     def _remove_leftovers(self) -> None:
-        """A killed writer can leave a second table, and no update may ever follow."""
+        """Remove any table but the current one, unless another writer is at work.
+
+        A killed writer can leave a second table, and no update may ever follow.
+        """
         with suppress(OSError, StorageError):  # another writer is at work, and will see to it
             if len(folders.table_names(self.folder)) > 1:
                 with folders.writer_lock(self.folder, on_wait=None):
@@ -245,7 +257,7 @@ class TreeIndex:
 
 
 def vectors_in_use(folder: str, meta: Meta) -> set[int]:
-    """Needs the writer lock."""
+    """The cache ids of all the vectors in the table. The caller must hold the writer lock."""
     _check(meta, checksums.table_path(folder, meta.table.name))
     store = Store.open(folder, *meta.table[:2], meta.chunk_count(), writable=False)
     return set(map(vector_cache.vector_id, store.vectors()))

@@ -50,7 +50,10 @@ def extension() -> Any:
 
 
 def release_memory() -> None:
-    """glibc keeps what a step has freed, though the next one seldom can use it."""
+    """Return freed memory to the system, on Linux.
+
+    glibc keeps what a step has freed, though the next one seldom can use it.
+    """
     if sys.platform == "linux":
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -71,14 +74,20 @@ def translated_errors() -> Iterator[None]:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """One loop for the life of the process: Rust may still post to it after a failure."""
+    """The event loop for LanceDB's calls, on a thread of its own.
+
+    It lasts for the life of the process: Rust may still post to it after a failure.
+    """
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="lancedb", daemon=True).start()
     return loop
 
 
 def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
-    """The extension's futures need a running loop when they are made, hence the callable."""
+    """Run an asynchronous LanceDB operation, and wait for its result.
+
+    The extension's futures need a running loop when they are made, hence the callable.
+    """
 
     async def inside_loop() -> _Result:
         return await operation()
@@ -88,7 +97,10 @@ def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
 
 
 def arrow_array(values: np.ndarray) -> pa.Array:
-    """`pa.array` would import numpy.ma, which takes longer than a search does."""
+    """Wrap a numpy array as an Arrow array.
+
+    `pa.array` would import numpy.ma, which takes longer than a search does.
+    """
     buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
@@ -123,7 +135,7 @@ class MatchQuery:
 
 
 class FTS:
-    """The column holds finished terms, so the index only splits at spaces."""
+    """Options for the full-text index. The column holds finished terms, so it splits at spaces."""
 
     base_tokenizer = "whitespace"
     with_position = lower_case = stem = remove_stop_words = ascii_folding = prefix_only = False

@@ -16,7 +16,7 @@ _CHECKSUM = b', "checksum": "%08x"}\n'
 _CHECKSUM_BYTES = len(_CHECKSUM % 0)
 
 ASCII = "only ascii"
-"""For a file that reads the same in most encodings."""
+"""The encoding recorded for an ASCII file, which reads the same in most encodings."""
 
 
 class FileRecord(NamedTuple):
@@ -41,9 +41,9 @@ class TableState(NamedTuple):
     fresh_bytes: int = 0
     """The size on disk when the full-text index was built."""
     edits: int = 0
-    """Writes since then."""
+    """How many writes there have been since the full-text index was built."""
     churn: int = 0
-    """Rows added and deleted since then."""
+    """How many rows were added and deleted since the full-text index was built."""
 
 
 class Meta(NamedTuple):
@@ -59,7 +59,7 @@ class Meta(NamedTuple):
 
 
 def meta_signature(folder: str) -> tuple[int, ...] | None:
-    """Differs after every commit."""
+    """A signature of meta.json that differs after every commit; None if there is no such file."""
     try:
         status = os.stat(os.path.join(folder, META_NAME))
     except (FileNotFoundError, NotADirectoryError):

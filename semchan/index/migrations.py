@@ -9,11 +9,17 @@ from typing import Any
 
 Fields = dict[str, Any]
 OUTDATED = "older release"
-"""In place of a file's encoding: its rows can be searched, and the next update remakes them."""
+"""Stands for the encoding of a file that an older release indexed.
+
+Its rows can be searched, and the next update remakes them.
+"""
 
 
 def _from_format_1(fields: Fields) -> Fields:
-    """The table is as good as before, but its terms and names came from simpler rules."""
+    """Migrate from format 1, marking every file as outdated.
+
+    The table is as good as before, but its terms and names came from simpler rules.
+    """
     files = {path: [*record, OUTDATED, False, 0] for path, record in fields["files"].items()}
     return fields | {"files": files, "checksums": {}}
 
@@ -23,7 +29,7 @@ FORMAT_VERSION = len(_FROM_VERSION) + 1
 
 
 def migrate(fields: Fields) -> Fields:
-    """Raises KeyError for a version that no release wrote."""
+    """Bring the fields to the current format. Raises KeyError for a version no release wrote."""
     while (version := fields["format_version"]) != FORMAT_VERSION:
         fields = _FROM_VERSION[version](fields) | {"format_version": version + 1}
     return fields

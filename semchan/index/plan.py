@@ -27,7 +27,7 @@ class Plan(NamedTuple):
 
 @cache
 def fitting_encodings(encoding: str) -> tuple[str, ...]:
-    """Those of a record whose rows still hold under this -E."""
+    """The encodings that a file's record may have for its rows to still hold under this -E."""
     return (encoding, ASCII) if keeps_ascii(encoding) else (encoding,)
 
 
@@ -64,9 +64,10 @@ def choose_chunking(settings: Settings, stored: Chunking | None) -> Chunking:
 
 
 def needs_compaction(table: TableState, rows: int, bytes_on_disk: int) -> bool:
-    """Every search pays for each edit and each row outside the full-text index.
+    """Whether the table has changed or grown enough to be worth rewriting.
 
-    A larger table takes longer to rewrite and to search, so it tolerates more of both.
+    Every search pays for each edit and each row outside the full-text index. A larger table takes
+    longer to rewrite and to search, so it tolerates more of both.
     """
     return (
         table.edits > max(16, rows // 2000)

@@ -20,7 +20,10 @@ class Subset(NamedTuple):
 
 
 def subset(column: str, wanted: Collection[int], stored: Collection[int]) -> Subset | None:
-    """`stored` are all the column's values. None stands for every row."""
+    """A filter for the rows that have a wanted value; None if that is every row.
+
+    `stored` are all the column's values.
+    """
     if wanted and len(wanted) == len(stored):
         return None
     return Subset(column, wanted, _cheapest(column, wanted, stored) if wanted else "false")

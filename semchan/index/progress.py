@@ -10,7 +10,7 @@ class Progress(NamedTuple):
     task: str = "indexing"
     unit: str = "files"
     chars_to_send: int = 0
-    """An estimate for the whole update, with an endpoint."""
+    """An estimate of the characters that the whole update sends to an endpoint."""
 
 
 class UpdateCounts(NamedTuple):
@@ -19,7 +19,7 @@ class UpdateCounts(NamedTuple):
 
 
 class Observer(NamedTuple):
-    """How a front end hears of slow work while it happens."""
+    """The callbacks by which a front end hears of slow work while it happens."""
 
     notify: Callable[[str], None] = lambda note: None
     progress: Callable[[Progress], None] = lambda progress: None

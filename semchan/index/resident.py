@@ -23,7 +23,7 @@ class ResidentVectors:
         dimensions: int,
         batches: Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]],
     ) -> None:
-        """Each batch has row ids, file ids and vectors."""
+        """Load the vectors from batches, each of which has row ids, file ids and vectors."""
         self._ids: dict[str, np.ndarray] = {
             "_rowid": np.empty(rows, np.int64),
             "file_id": np.empty(rows, np.int32),

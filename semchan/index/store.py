@@ -36,7 +36,7 @@ _MOST_RESIDENT_BYTES = 256 * 1024 * 1024
 _SPARE_ROWS = 16
 
 Scores = dict[int, float]
-"""By row id."""
+"""A score for each row id."""
 
 
 class StoreQuery(NamedTuple):
@@ -45,18 +45,18 @@ class StoreQuery(NamedTuple):
     vector: Vectors
     by_vector: bool
     terms: str
-    """Empty for no full-text search."""
+    """The terms for the full-text search; empty for no such search."""
     added: str = ""
-    """For a second full-text search, whose scores are kept apart."""
+    """The terms for a second full-text search, whose scores are kept apart."""
 
 
 class StoreResult(NamedTuple):
     rows: list[tuple[Row, float, float, float]]
-    """Each with its distance, and its BM25 score in each full-text search that returned it."""
+    """Each row, its distance, and its BM25 score in each full-text search (0 if not returned)."""
     is_complete: bool
-    """No search stopped at the limit."""
+    """Whether every search returned all it had, without stopping at the limit."""
     farthest: float
-    """Rows that were not returned are at least this distant."""
+    """A lower bound on the distance of the rows that were not returned."""
 
 
 def _schema(dimensions: int) -> pa.Schema:
@@ -156,7 +156,7 @@ class Store:
         return extents
 
     def text_of(self, file_id: int) -> str:
-        """The file as it was indexed."""
+        """A file's text as it was indexed, rebuilt from its chunks."""
         query, names = self._table.query(), ("start_line", "end_line", "text", "column")
         query.where(predicates.among("file_id", [file_id]))
         query.select_columns(list(names))
@@ -164,7 +164,7 @@ class Store:
         return join_chunks(Chunk(**row) for batch in batches for row in batch.to_pylist())
 
     def chunks(self) -> Iterator[tuple[int, Chunk]]:
-        """Every one, with its file's id."""
+        """Every chunk in the table, with its file's id."""
         for batch in self._streamed(["file_id", "start_line", "end_line", "text", "column"]):
             for row in batch.to_pylist():
                 del row["_rowid"]

@@ -56,7 +56,10 @@ def prepare(job: Job, embed: EmbedDocuments, on_progress: OnProgress) -> Prepare
 
 
 def prepare_built_in(job: Job) -> Prepared:
-    """A little at a time, since one large file can have a quarter of a million chunks."""
+    """Chunk and embed a job's files with the built-in model.
+
+    It embeds a little at a time, since one large file can have a quarter of a million chunks.
+    """
     made, parts = _rows_and_texts(job), []
     while some := list(islice(made, _CHUNKS_AT_ONCE)):
         vectors = builtin_embedder().embed_documents([text for _, text in some], lambda *_: None)
@@ -86,7 +89,10 @@ def worker_count() -> int:
 
 
 def prepare_in_workers(jobs: Iterable[Job], count: int) -> Generator[Prepared, None, None]:
-    """With the built-in model. Results keep their order. With no worker, a thread does it."""
+    """Chunk and embed jobs with the built-in model, in `count` worker processes.
+
+    Results keep their order. With no worker, a thread does it.
+    """
     command = [sys.executable, "-I", "-S", "-c", _WORKER, *filter(os.path.isabs, sys.path)]
     pipe, silent = subprocess.PIPE, subprocess.DEVNULL
     # With the usual small pipes, a worker would often wait for this process's busy threads.
@@ -137,7 +143,10 @@ def _send(value: object, pipe: IO[bytes]) -> None:
 
 
 def work() -> None:
-    """A worker's life. It ends when its input does, so it cannot outlive its parent."""
+    """A worker's main loop: read jobs from stdin, and write their results to stdout.
+
+    It ends when its input does, so it cannot outlive its parent.
+    """
     gc.disable()  # nothing here makes cycles
     with suppress(EOFError):
         while True:

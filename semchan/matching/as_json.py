@@ -14,7 +14,7 @@ class JsonPaths(NamedTuple):
     """Splits a workspace's path into its repository, and the path from that one's root."""
 
     repositories: Mapping[str, str] = {}
-    """The name to show for each one's folder. Empty if the workspace is one repository."""
+    """The name to show for each repository, by folder. Empty if the workspace has only one."""
 
     def fields(self, path: str) -> dict[str, Any]:
         fields: dict[str, Any] = {}

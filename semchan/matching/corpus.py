@@ -25,7 +25,7 @@ _FEWEST_BYTES = 200_000
 def may_match(
     documents: Documents, patterns: Sequence[str], skip: Iterable[str] = ()
 ) -> Iterator[tuple[str, Document]]:
-    """Every document in order, less those in which a server knows that no pattern matches."""
+    """Every document in order, except those that a server's cache shows to match no pattern."""
     ruled_out = set(skip)
     for repository, selection in documents.scope.selections.items():
         if patterns and repository.cache.is_resident:

@@ -18,7 +18,7 @@ Dropped = Counter[Evidence]
 
 
 class Guards:
-    """Knows the guards' lines in the files that it has read."""
+    """Finds the lines that match `--without` in the files it reads, and judges hits by them."""
 
     def __init__(self, without: Without) -> None:
         self._without = without
@@ -53,7 +53,10 @@ class Guards:
         return "comment" if has_between(self._anywhere.get(path, ()), first, last) else None
 
     def drops(self, path: str, passage: Passage, dropped: Dropped) -> bool:
-        """Judge a passage by its definition or, outside one, by its own lines; and count it."""
+        """Whether a passage has a guard, in which case it is also counted in `dropped`.
+
+        It is judged by its definition or, outside one, by its own lines.
+        """
         extent = passage.definition or passage
         if evidence := self.within(path, extent.start_line, extent.end_line):
             dropped[evidence] += 1
@@ -62,7 +65,10 @@ class Guards:
     def unguarded(
         self, path: str, document: Document, lines: Sequence[int], reach: int, dropped: Dropped
     ) -> list[int]:
-        """Judge each matching line alone, so that a guarded neighbour cannot hide it."""
+        """The matching lines that have no guard.
+
+        Each is judged alone, so that a guarded neighbour cannot hide it.
+        """
         if path not in self._anywhere and path not in self._in_code:
             return list(lines)
         judged = zip(lines, paragraphs(document, lines, reach), strict=True)

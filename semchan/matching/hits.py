@@ -31,7 +31,7 @@ class Match(NamedTuple):
         return Match(self.line, self.text.strip(), spans, self.offset + cut)
 
     def pieces(self) -> list["Match"]:
-        """Itself, or for an over-long line the pieces that hold its matches."""
+        """Split an over-long line into the pieces that hold its matches. Others stay whole."""
         if len(self.text) <= MAX_CHUNK_CHARS:
             return [self]
         pieces, spans = [], list(reversed(self.spans))
@@ -65,10 +65,10 @@ class Hit(NamedTuple):
     copies: Sequence[str] = ()
     """Other files with the same content, which get no hits of their own."""
     like: str = ""
-    """Of a fix's several functions, the one that it resembles."""
+    """Which of a fix's several functions the hit resembles."""
     stale: bool = False
     redacted: bool = False
-    """A secret in its lines is hidden."""
+    """Whether a secret in its lines is hidden."""
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
 
@@ -81,12 +81,15 @@ class Hit(NamedTuple):
         return self.lines[self.line - self.start_line]
 
     def in_context(self) -> list[tuple[int, str]]:
-        """Numbered lines, with those before and after."""
+        """The hit's lines with their numbers, including the context before and after."""
         lines = [*self.before, *self.lines, *self.after]
         return list(enumerate(lines, self.start_line - len(self.before)))
 
     def around_key_line(self, count: int) -> list[tuple[int, str]]:
-        """Numbered lines; more come after the key line, where a definition's body is."""
+        """Up to `count` numbered lines around the key line.
+
+        More come after it than before, since that is where a definition's body is.
+        """
         first = max(0, min(self.line - self.start_line - count // 3, len(self.lines) - count))
         return list(enumerate(self.lines[first : first + count], self.start_line + first))
 
@@ -107,7 +110,7 @@ class Answer(NamedTuple):
     relaxed: bool = False
     more: bool = False
     notes: Sequence[Note] = ()
-    """Those for this query alone."""
+    """The notes for this query alone."""
     total: int | None = None
     """With a regular expression, how many lines match, shown or not."""
     nearest: str | None = None
@@ -118,7 +121,7 @@ class Answer(NamedTuple):
 
     @property
     def terms(self) -> tuple[str, ...]:
-        """The added terms that the first hits contain. It follows any cut of the hits."""
+        """The added terms that the first hits contain. It is computed from the current `hits`."""
         if not self.source:
             return ()
         text = "\n".join(line for hit in self.hits[:_TEACHING_HITS] for line in hit.lines)
@@ -128,7 +131,7 @@ class Answer(NamedTuple):
 
 
 def _most_telling(terms: Sequence[str]) -> list[str]:
-    """Leave out those that are part of another, or another form of an earlier one."""
+    """The first few terms, without any that is part of another or a form of an earlier one."""
     parts = {word for term in terms if len(words(term)) > 1 for word in words(term)}
     distinct: dict[str, str] = {}
     for term in terms:
@@ -174,7 +177,7 @@ def with_context(hit: Hit, document: Document, first: int, last: int) -> Hit:
 
 
 def cut_to_a_piece(hit: Hit) -> Hit:
-    """A hit that is one over-long line shows only the piece with its first match."""
+    """Cut a hit that is one over-long line down to the piece with its first match."""
     if hit.matches and len(hit.lines) == 1 and len(hit.lines[0]) > MAX_CHUNK_CHARS:
         piece = hit.matches[0].pieces()[0]
         return hit._replace(lines=[piece.text], offset=piece.offset)

@@ -31,7 +31,7 @@ class Matcher:
     """Finds the lines that match a search, lie in the diff if there is one, and have no guard."""
 
     def __init__(self, searches: Sequence[Patterns], without: Without, reach: int) -> None:
-        """Outside a definition, a guard counts within `reach` lines."""
+        """`reach` is how many lines away a guard counts, outside a definition."""
         self._searches = searches
         self._guards = Guards(without)
         self._reach = reach

@@ -18,7 +18,7 @@ class Passage(NamedTuple):
     end_line: int
     definition: Definition | None
     offset: int | None = None
-    """Set for a piece of one over-long line: where in that line it starts."""
+    """For a piece of one over-long line, where in that line it starts; otherwise None."""
 
     @property
     def numbers(self) -> range:
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
         return self.definition is not None and self.offset is None and self == self.whole()
 
     def whole(self) -> "Passage":
-        """With all of its definition."""
+        """The passage, widened to all of its definition."""
         if self.definition is None or self.offset is not None:
             return self
         start, end = self.definition.start_line, self.definition.end_line
@@ -37,7 +37,7 @@ class Passage(NamedTuple):
 
 
 def clipped(passages: Sequence[Passage], numbers: Sequence[int]) -> list[Passage]:
-    """Each from its first to its last line among the sorted numbers, if it has any."""
+    """Cut each passage to its first and last line among the sorted numbers; drop it if none."""
     return [
         passage._replace(start_line=inside[0], end_line=inside[-1])
         for passage in passages
@@ -85,7 +85,11 @@ def paragraphs(document: Document, matching: Sequence[int], reach: int) -> Itera
 
 
 def ranked_passages(document: Document, matching: Sequence[int], reach: int) -> list[Passage]:
-    """A short definition whole, unless one inside it matches too; elsewhere, paragraphs."""
+    """Group matching lines into passages for a ranked search.
+
+    A short definition is taken whole, unless one inside it matches too. Elsewhere they are
+    paragraphs.
+    """
     whole: list[Passage] = []
     rest: list[int] = []
     position = 0
@@ -133,7 +137,7 @@ def _can_merge(document: Document, first: Passage, second: Passage) -> bool:
 
 
 def listed_passages(document: Document, matching: Sequence[int], whole: bool) -> list[Passage]:
-    """For a plain list: runs of matching lines and nothing else, or their `whole` definitions."""
+    """Group matching lines for a plain list: runs of them alone, or their `whole` definitions."""
     passages = [each.whole() if whole else each for each in paragraphs(document, matching, 0)]
     listed: list[Passage] = []
     for passage in sorted(passages, key=lambda each: (each.start_line, -each.end_line)):

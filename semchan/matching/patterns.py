@@ -21,7 +21,10 @@ def as_regex(
 
 
 def ascii_only(pattern: str) -> str:
-    """With \\w, \\s, \\d and \\b for ASCII alone, which compiles and runs many times faster."""
+    """Limit a pattern's word, space, digit and boundary escapes to ASCII.
+
+    It then compiles and runs many times faster.
+    """
     return re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)
 
 

@@ -49,7 +49,7 @@ class _Table:
     """Texts to match. Its rows are numbered from 0."""
 
     def __init__(self, column: pa.Array, patterns: Sequence[str] = ()) -> None:
-        """`patterns` gives each row its own."""
+        """Make a table of a column of texts. `patterns`, if given, has a pattern for each row."""
         schema = pa.schema([pa.field("text", column.type, metadata=_UNCOMPRESSED)])
         numbers = lance.arrow_array(np.arange(len(column)))
         rows = pa.Table.from_arrays([column], schema=schema).append_column("number", numbers)
@@ -71,7 +71,7 @@ class _Table:
         return [numbers for numbers, _ in self._select(patterns, None)]
 
     def matching_most(self, patterns: Sequence[str]) -> list[list[int]]:
-        """The same in one query, which is quicker for many valid patterns and few rows."""
+        """Like `matching`, but in one query: quicker for many valid patterns and few rows."""
         tests = [f"regexp_like(text, {_literal(pattern)}, 'm')" for pattern in patterns]
         numbers, *columns = self._columns(["number", *tests])
         rows = numbers.to_pylist()
@@ -167,7 +167,10 @@ def _line_column(texts: Sequence[str]) -> tuple[pa.Array, list[int]]:
 
 
 def _matching_rows(column: pa.Array, patterns: Sequence[str]) -> list[list[int]]:
-    """Few lines match any of an audit's many patterns, so one pass picks those out first."""
+    """For each pattern, the rows that it matches.
+
+    Few lines match any of an audit's many patterns, so one pass picks those out first.
+    """
     if len(patterns) < _MANY_PATTERNS:
         return _Table(column).matching(patterns)
     picked = sorted(set().union(*_Table(column).matching(_joined(patterns))))

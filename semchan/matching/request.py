@@ -13,7 +13,7 @@ class Without(NamedTuple):
 
     patterns: Patterns = ()
     is_strict: bool = False
-    """A match must lie within one line, and outside comments."""
+    """Whether a match must lie within one line, and outside comments."""
 
 
 class ContextLines(NamedTuple):
@@ -25,7 +25,7 @@ class ContextLines(NamedTuple):
 
 
 class MatchRequest(NamedTuple):
-    """Every line that matches one of the patterns, in file order."""
+    """A request for every line that matches one of the patterns, in file order."""
 
     patterns: Patterns
     filters: Filters = Filters()
@@ -33,4 +33,4 @@ class MatchRequest(NamedTuple):
     without: Without = Without()
     context: ContextLines = ContextLines()
     is_trusted: bool = True
-    """The asker may learn what is in skipped files. An MCP client may not."""
+    """Whether the asker may learn what is in skipped files. An MCP client may not."""

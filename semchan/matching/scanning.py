@@ -16,7 +16,7 @@ _BATCH_CHARS = 8_000_000
 class FileMatches(NamedTuple):
     lines: list[int]
     columns: dict[int, int]
-    """For the lines on which a match across lines starts: where it does."""
+    """The column at which a match across lines starts, by the line that it starts on."""
 
 
 NO_MATCHES = FileMatches([], {})

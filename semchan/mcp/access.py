@@ -18,7 +18,7 @@ def _host_in(url: str) -> str:
 
 
 def _digest(token: str) -> bytes:
-    """Digests have one length, so comparing them does not even reveal the token's."""
+    """Hash a token. Digests have one length, so comparing them does not reveal the token's."""
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 
@@ -38,7 +38,10 @@ class Access:
         return origin.lower() in self._origins
 
     def is_welcome(self, headers: Mapping[str, str]) -> bool:
-        """DNS rebinding needs a name, so a public server takes any address as its Host."""
+        """Whether a request's Host and Origin are allowed.
+
+        DNS rebinding needs a name, so a public server takes any address as its Host.
+        """
         host, origin = _host_in("//" + headers.get("host", "")), headers.get("origin")
         is_ours = is_loopback(host) or host in self._hosts or (self._is_public and address_in(host))
         return bool(is_ours) and (

@@ -19,14 +19,17 @@ class Bounds:
 
     @property
     def described(self) -> str:
-        """Empty for the whole root."""
+        """The prefixes as text for a message; empty for the whole root."""
         return "" if "" in self.prefixes else ", ".join(self.prefixes)
 
     def covers(self, path: str) -> bool:
         return any(is_under(path, prefix) for prefix in self.prefixes)
 
     def relative(self, path: str) -> str:
-        """Only the spelling is looked at, so no link is followed."""
+        """A path made relative to the root. Raises UsageError if it leads outside.
+
+        Only the spelling is looked at, so no link is followed.
+        """
         inside = f"{path}/".removeprefix(self.root.rstrip("/") + "/").removeprefix("./")
         if (inside.startswith("/") and path) or ".." in inside.split("/"):
             raise UsageError(f"{path} is refused; give a path inside {self.root}, without ..")
@@ -50,7 +53,10 @@ class Bounds:
         )
 
     def check_listed(self, asked: Sequence[str], surveys: Mapping[str, Survey]) -> None:
-        """A mistyped path would look like absent code. Beside a good one, it only gets a note."""
+        """Raise UsageError if none of the paths asked for exists.
+
+        A mistyped path would look like absent code. Beside a good one, it only gets a note.
+        """
         listed = (folder + path for folder, each in surveys.items() for path in each.paths())
         if set(asked).isdisjoint(self.prefixes) and not any(
             is_under(path, prefix) or is_under(prefix, path) for path in listed for prefix in asked

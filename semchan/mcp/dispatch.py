@@ -33,7 +33,7 @@ class Channel(NamedTuple):
     notify: Callable[[Json], None]
     headers: Mapping[str, str] | None = None
     session: str | None = ""
-    """Request ids are unique within it. None where clients cannot be told apart."""
+    """The session, within which request ids are unique. None if clients cannot be told apart."""
     is_closed: Callable[[], bool] = lambda: False
 
 
@@ -54,14 +54,17 @@ class Dispatcher:
         return self.accept(message, channel)()
 
     def refusal(self, error: RpcError, headers: Mapping[str, str] | None = None) -> Json:
-        """For a message whose id is not known."""
+        """An error response for a message whose id is not known."""
         response = error.response(None)
         if legacy_revision(self._negotiated, headers) >= protocol.SINCE_OPTIONAL_ID:
             del response["id"]
         return response
 
     def accept(self, message: Any, channel: Channel) -> Callable[[], Reply]:
-        """Note the request at once, so that a cancellation right behind it finds it."""
+        """Register a request, and return the function that answers it.
+
+        It is registered at once, so that a cancellation right behind it finds it.
+        """
         if isinstance(message, list):
             return lambda: self._batch(message, channel)
         request_id = message.get("id") if isinstance(message, dict) else None

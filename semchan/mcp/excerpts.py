@@ -26,7 +26,10 @@ def excerpt(
     budget: int = DEFAULT_BYTES,
     numbered: bool = False,
 ) -> Excerpt:
-    """Lines and columns count from 1. Only a line that exceeds the budget alone is cut inside."""
+    """The lines from `start` to `end`, as far as they fit in `budget` bytes.
+
+    Lines and columns count from 1. Only a line that exceeds the budget alone is cut inside.
+    """
     if not 1 <= start <= max(1, len(lines)):
         raise UsageError(f"there is no line {start}; the file has {len(lines)}")
     if end is not None and end < start:

@@ -20,7 +20,7 @@ NEXT_STEPS = {
 }
 TOKEN_VARIABLE = "SEMCHAN_MCP_TOKEN"
 FOLDER_VARIABLE = "SEMCHAN_HOST_FOLDER"
-"""Where the host works, for one that need not start its servers there."""
+"""The variable for the host's working folder, as a host need not start its servers there."""
 
 
 def _reference(host: str, variable: str) -> str:

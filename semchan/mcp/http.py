@@ -26,7 +26,10 @@ _STREAM = {"Content-Type": "text/event-stream", "Connection": "close"}
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """Not HTTPServer, which looks its own name up in DNS."""
+    """A threaded server with a connection limit.
+
+    It is not an HTTPServer, which looks its own name up in DNS.
+    """
 
     daemon_threads = True
     allow_reuse_address = True
@@ -101,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
         return "semchan"
 
     def log_message(self, *_: Any) -> None:
-        """Request lines are untrusted text, and may hold a misplaced token."""
+        """Log nothing: request lines are untrusted text, and may hold a misplaced token."""
 
     def _serve(self) -> None:
         # A repeated header is joined, so it fails whichever check reads it.

@@ -39,7 +39,11 @@ class Jobs:
         call: Call,
         is_current: Callable[[_Result], bool] = lambda _: True,
     ) -> _Result:
-        """An overdue job goes on, and the next call with its key gets its result."""
+        """Run a job, and wait for its result. Raises OverdueError if that takes too long.
+
+        An overdue job goes on, and the next call with its key gets its result if `is_current`
+        accepts it.
+        """
         deadline = time.monotonic() + self._seconds
         with self._lock:
             earlier: Future[_Result] | None = self._kept.pop(key, None)

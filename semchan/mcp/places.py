@@ -20,10 +20,10 @@ class Address(NamedTuple):
     end: int | None = None
     column: int = 1
     revision: str = ""
-    """Empty for the file as it is."""
+    """The commit to read from; empty for the file as it is."""
     symbol: str = ""
     is_point: bool = False
-    """`start` stands for the code around it."""
+    """Whether `start` stands for the code around that line."""
 
     @property
     def uri(self) -> str:
@@ -37,7 +37,10 @@ class Address(NamedTuple):
         return f"semchan://snippet/{quote(self.path, errors='surrogateescape')}?{query}"
 
     def written(self, is_plain: bool) -> str:
-        """If it `is_plain`, as `a.py:10-30`, unless a read would take that for something else."""
+        """The address as text: its URI or, if `is_plain`, a form such as `a.py:10-30`.
+
+        The URI is used anyway where a read would take the short form for something else.
+        """
         short = f"{self.path}:{self.start or 1}-{self.end}"
         is_safe = self.end and self.path.isprintable() and not re.search(r"[\s:#]", self.path)
         return (

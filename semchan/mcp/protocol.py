@@ -93,7 +93,7 @@ def is_id(value: Any) -> bool:
 
 
 def member(params: Json, name: str, kind: type, default: Any = None) -> Any:
-    """Required, unless there is a default."""
+    """A parameter's value, checked for its type. It is required, unless there is a default."""
     value = params.get(name)
     value = default if value is None else value
     if not isinstance(value, kind):

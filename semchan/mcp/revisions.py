@@ -16,7 +16,10 @@ def legacy_revision(negotiated: str | None, headers: Mapping[str, str] | None) -
 
 
 def revision_of(method: str, params: Json, headers: Mapping[str, str] | None, legacy: str) -> str:
-    """`headers` are in lower case, and None over stdio."""
+    """The protocol revision for one request. Raises RpcError if it breaks that one's rules.
+
+    `headers` are in lower case, and None over stdio.
+    """
     meta = params.get("_meta")
     meta = meta if isinstance(meta, dict) else {}
     if META + "protocolVersion" not in meta and method != "server/discover" and legacy in LEGACY:

@@ -52,21 +52,24 @@ class Page(NamedTuple):
 
 class Folder(NamedTuple):
     path: str
-    """Empty for the root."""
+    """The folder's path; empty for the root."""
     files: list[str]
-    """All that may be read in and below it."""
+    """All the files that may be read in and below it."""
     notes: list[Note]
 
 
 class Revisions(NamedTuple):
-    """By a path, the commit that its lines are from; empty for the files as they are."""
+    """Functions that give the commit a path's lines are from; empty for the files as they are."""
 
     searched: Callable[[str], str] = lambda _: ""
     removed: Callable[[str], str] = lambda _: ""
 
 
 class Service:
-    """Paths are from the root. An answer's notes include those on its coverage."""
+    """Runs the tools' requests on the workspace, within the server's bounds.
+
+    Paths are from the root. An answer's notes include those on its coverage.
+    """
 
     def __init__(
         self,
@@ -93,7 +96,7 @@ class Service:
         self._observer = Observer(self._notes.append, self._set_progress)
 
     def is_news(self, subject: str) -> bool:
-        """True only the first time that it is asked about this."""
+        """Whether this is the first time that the subject comes up. It is then remembered."""
         is_new = subject not in self._told
         self._told.add(subject)
         return is_new
@@ -113,7 +116,7 @@ class Service:
             )
 
     def first_notes(self) -> list[str]:
-        """What only the first answer needs to say."""
+        """The notes that only the first answer needs. Each is returned once."""
         notes, commit = list(self._warnings), self._trees[0].revision
         if commit and len(self._trees) == 1:
             notes.append(f"this server reads commit {commit[:_SHORT_ID]}, not the files on disk")
@@ -219,7 +222,10 @@ class Service:
         return self._bounds.covers(path)
 
     def document(self, path: str, revision: str = "") -> Document:
-        """The one guard on reading: raises UsageError unless a search would cover the file."""
+        """Read one file. Raises UsageError unless a search would cover it.
+
+        This is the server's one guard on reading.
+        """
         path, workspace = self._bounds.checked(path), self._workspace
         if revision and path not in self._withheld():
             workspace = workspace.at(revision, path)
@@ -283,7 +289,7 @@ class Service:
         self._progress = progress
 
     def _workspace_for(self, filters: Filters) -> Workspace:
-        """A range ends in a commit, which need not be what is on disk."""
+        """The workspace to search: the files on disk, or the commit that a diff's range ends in."""
         workspace = self._workspace
         if not (filters.diff and filters.diff.tip):
             return workspace

@@ -19,7 +19,7 @@ _GRACE_SECONDS = 3.0
 
 
 def _lines(source: BinaryIO) -> Iterator[bytes | None]:
-    """None stands for a line over the limit, which is dropped without being held."""
+    """Yield each input line; None for one over the limit, which is dropped without being held."""
     while line := source.readline(MAX_MESSAGE_BYTES + 1):
         if len(line) <= MAX_MESSAGE_BYTES:
             yield line

@@ -32,19 +32,19 @@ class UseLine:
     role: Role
     certainty: Certainty
     name: str
-    """As it is written here."""
+    """The name as it is written here."""
     in_text: bool = False
-    """It is in a comment or a string."""
+    """Whether the name is in a comment or a string."""
     means: str = ""
-    """What it stands for, if that is not what was asked for."""
+    """What the name stands for here, if that is not what was asked for."""
     is_doubtful: bool = False
-    """It is a guess at a common name, so its function is not followed."""
+    """Whether the use is a guess at a common name, so that its function is not followed."""
     callers: list["UseLine"] = field(default_factory=list)
     omitted_callers: int = 0
     omitted_guesses: int = 0
-    """Of those, the ones that only share a common name with its function."""
+    """How many of the omitted callers only share a common name with its function."""
     is_repeat: bool = False
-    """The callers of its function stand elsewhere in the tree."""
+    """Whether the callers of its function are shown elsewhere in the tree."""
     is_unfollowed: bool = False
 
     @property
@@ -53,7 +53,7 @@ class UseLine:
 
     @property
     def remarks(self) -> list[str]:
-        """A use with none is a resolved one."""
+        """The labels to show beside the line, such as "possible". A resolved use has none."""
         applying = {
             "import": self.role == "import",
             "possible": self.certainty == "possible",
@@ -67,7 +67,7 @@ class UseLine:
 
     @property
     def omissions(self) -> str:
-        """Where the tree stops below this line."""
+        """A phrase that counts the callers left out below this line; empty if there are none."""
         others, name = self.omitted_callers - self.omitted_guesses, self.symbol.rpartition(".")[2]
         counts = {
             plural(others, "other"): others,
@@ -87,7 +87,7 @@ class Callers:
         return Defined(path, function) if function else None
 
     def called_as(self, function: Defined) -> Defined:
-        """A constructor is called by the name of its class."""
+        """The definition whose name calls this function: its class for a constructor, or itself."""
         resolver, (path, definition) = self.names.resolver, function
         is_known = forms_of(self.names.project.types[path])
         is_constructor = is_known and resolver.file(path).is_constructor(definition)
@@ -110,7 +110,7 @@ class Callers:
         ]
 
     def line_of(self, sites: Sequence[Site], certainty: Certainty) -> UseLine:
-        """The sites are all on one line, and the first stands for them."""
+        """Make the `UseLine` for sites that are all on one line. The first stands for them."""
         path, line, column, name, role = sites[0]
         document = self.names.project.document(path)
         spans = sorted({(each.column, each.column + len(each.name)) for each in sites})
@@ -121,7 +121,7 @@ class Callers:
         )
 
     def lines_of(self, uses: Sequence[Use]) -> list[list[Use]]:
-        """By line, the surest use first."""
+        """Group uses by line, with the surest use first in each group."""
         lines: dict[tuple[str, int], list[Use]] = {}
         for use in sorted(uses, key=_sureness):
             lines.setdefault(use.site[:2], []).append(use)
@@ -138,7 +138,10 @@ class Callers:
     def add_tree(
         self, rows: Sequence[UseLine], asked: Sequence[Defined], depth: int, shown: Documents
     ) -> bool:
-        """Climb level by level, following each function once. Says whether a bound stopped it."""
+        """Add callers to the rows, level by level, following each function once.
+
+        Returns whether a bound cut the tree short.
+        """
         followed, level, was_cut = set(asked), list(rows), False
         for _ in range(depth - 1):
             callees: dict[Defined, UseLine] = {}
@@ -178,7 +181,10 @@ class Callers:
 
 
 def is_named(function: Definition) -> bool:
-    """An outline names an anonymous function for the call that it is passed to."""
+    """Whether a function has a name of its own.
+
+    An outline names an anonymous function for the call that it is passed to.
+    """
     return function.kind != "handler" or re.fullmatch(r"[\w$]+", function.name) is not None
 
 

@@ -28,7 +28,7 @@ from semchan.text.outline import Definition
 from semchan.text.regex_parts import compiled
 
 Scope = Definition | None
-"""None is the file itself."""
+"""The definition that names are bound in; None for the file itself."""
 ALL, EXPORTED = "*", "export "
 """The name of a wildcard import, and what the name of an export starts with."""
 
@@ -59,7 +59,10 @@ class Binding(NamedTuple):
     type: Span | None = None
     value: int | None = None
     how: str = "value"
-    """Or "each" or "entered", as in the forms."""
+    """How the name gets its value: "value", or "each" or "entered", as in the forms.
+
+    It is "pattern" for a name that a destructuring pattern binds.
+    """
     position: int = 0
     """Which of the value's parts the name takes."""
     module: str | None = None
@@ -74,7 +77,7 @@ class Signature(NamedTuple):
     returns: Span | None
     fewest: int
     most: float
-    """How many arguments it takes."""
+    """The most arguments that it takes; infinite if it is variadic."""
 
 
 class Declarations:
@@ -113,7 +116,7 @@ class Declarations:
 
     @cached_property
     def bounded_types(self) -> set[str]:
-        """Type parameters that stand for any subtype of a type."""
+        """The type parameters that have a bound, and so stand for any subtype of it."""
         found = compiled(r"[<,] ?(\w++) (?:extends|:) |where (\w++) ?:").findall(self.code.text)
         return {"".join(each) for each in found}
 
@@ -134,7 +137,7 @@ class Declarations:
         return self.document.section_at(self.document.position_of(offset)[0]).definition
 
     def scopes_at(self, offset: int) -> Iterator[Scope]:
-        """From the innermost outwards."""
+        """The scopes around an offset, from the innermost out to the file."""
         scope = self.scope_at(offset)
         for _ in range(_MOST_NESTED):
             if not scope:
@@ -196,7 +199,7 @@ class Declarations:
         return start, self.document.offset_of(definition.end_line + 1, 0) - 1
 
     def name_at(self, definition: Definition) -> int:
-        """Where its own name stands. A return type or a receiver may spell the same."""
+        """The offset of a definition's own name. A return type or a receiver may spell the same."""
         start, line = self.document.offset_of(definition.line, 0), definition.line
         text = self.document.code_lines[line - 1]
         columns = list(whole_words(text, definition.name))
@@ -208,7 +211,7 @@ class Declarations:
         return start + (columns[0] if columns else 0)
 
     def own_spans(self, scope: Scope) -> list[Span]:
-        """Its text, less that of the definitions in it."""
+        """The spans of a scope's text, without those of the definitions in it."""
         whole = self.extent(scope) if scope else (0, len(self.source))
         inner = (self.extent(each) for each in self.children(scope) if each.kind != "variable")
         # A definition that shares a line with its parent's name leaves that line to both.
@@ -216,7 +219,7 @@ class Declarations:
         return [(start, end + 1) for start, end in outside(apart, *whole)]
 
     def bindings(self, scope: Scope) -> dict[str, list[Binding]]:
-        """By name, in order."""
+        """A scope's bindings, imports included, by name and in order of offset."""
         if scope not in self._bindings:
             read = list(self._read(self.forms.bindings, self.own_spans(scope), scope))
             found = {each.at: each for each in reversed(read)}  # the first form that fits counts
@@ -292,7 +295,10 @@ class Declarations:
         )
 
     def _body_start(self, binding: Binding, opener: int) -> int | None:
-        """For a name that the header of a loop, a branch or a lambda binds: where that ends."""
+        """Where the body starts of the loop, branch or lambda whose header binds a name.
+
+        None if no such header binds it. Without parentheses, it is an offset in the header.
+        """
         code, at = self.code, binding.at
         before = code.text[max(0, at - 80) : at]
         if compiled(_ARROW).match(code.text, at + len(binding.name)):
@@ -373,7 +379,10 @@ class Declarations:
         return place > 0 and offset < self._imports[place - 1][1]
 
     def _matches(self, form: str, start: int, end: int) -> Iterator[tuple[re.Match[str], int]]:
-        """Each match, with what to add to its offsets. Even the first line follows a line feed."""
+        """Each match of a form, with what to add to its offsets.
+
+        A line feed is put before the text, so that even the first line follows one.
+        """
         text, shift = (self.code.text, 0) if start else (self._after_a_feed, -1)
         for match in compiled(form).finditer(text, max(0, start - 1), end - shift):
             yield match, shift
@@ -392,7 +401,10 @@ class Declarations:
                         yield from self._settled(match, shift, scope)
 
     def _settled(self, match: re.Match[str], shift: int, scope: Scope) -> Iterator[Binding]:
-        """The same text declares a field in a type, and is a key or an assignment elsewhere."""
+        """The bindings that a match really makes, given where it stands.
+
+        The same text declares a field in a type, and is a key or an assignment elsewhere.
+        """
         code, is_line = self.code, match.re.pattern.startswith(r"\n")
         for binding in self._bound(match, shift):
             opener = code.enclosing(binding.at) if is_line and self.forms is not RUBY else -1
@@ -468,7 +480,7 @@ class Declarations:
             yield shared._replace(name=name, at=spans["module"][0])
 
     def _tree(self, start: int, end: int) -> Iterator[Binding]:
-        """The leaves of `a::{b, c as d}`, of `a.b.*` or of `a.b as c, d`."""
+        """A binding for each leaf of an import path: `a::{b, c as d}`, `a.b.*`, `a.b as c, d`."""
         prefixes: list[list[str]] = [[]]
         parts: list[re.Match[str]] = []
         alias = None
@@ -521,7 +533,7 @@ class Declarations:
         return Signature(parameters, returns, count - len(optional), inf if is_open else count)
 
     def header(self, definition: Definition) -> Span:
-        """From its name to its body."""
+        """The span of a definition's header, from the end of its name to its body."""
         code, start = self.code, self.name_at(definition) + len(definition.name)
         ending = {PYTHON: ":", RUBY: "\n;"}.get(self.forms, "{;")
         position, last = start, min(self.extent(definition)[1], start + _HEADER_CHARS)
@@ -561,7 +573,7 @@ def dotted(name: str) -> str:
 
 
 def whole_words(text: str, word: str) -> Iterator[int]:
-    """Where the word stands, and is no part of a longer one."""
+    """The offsets at which the word stands, and is no part of a longer one."""
     at = text.find(word)
     while at >= 0:
         end = at + len(word)

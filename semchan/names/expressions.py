@@ -62,21 +62,24 @@ class Expressions:
         return self._brackets[2].get(bracket)
 
     def after(self, opener: int) -> int:
-        """Past the bracket that closes this one. One that never closes holds nothing."""
+        """The offset just past the bracket that closes this one.
+
+        A bracket that never closes counts as empty.
+        """
         return (self.partner(opener) or opener) + 1
 
     def enclosing(self, offset: int) -> int:
-        """The innermost bracket that is open here, or -1."""
+        """The offset of the innermost bracket that is open here, or -1."""
         offsets, open_after, _ = self._brackets
         return open_after[bisect_left(offsets, offset)]
 
     def next(self, offset: int) -> int:
-        """The first visible character from here on."""
+        """The offset of the first character from here on that is not blank space."""
         space = compiled(r"\s*+").match(self.text, offset)
         return space.end() if space else offset
 
     def previous(self, offset: int) -> int:
-        """Just past the last visible character before here."""
+        """The offset just past the last character before here that is not blank space."""
         while offset > 0 and self.text[offset - 1].isspace():
             start = max(0, offset - 80)
             offset = start + len(self.text[start:offset].rstrip())
@@ -95,7 +98,7 @@ class Expressions:
         return self.text[start:end]
 
     def before_type_arguments(self, end: int) -> int:
-        """Where `<A, B>` starts, if it ends here."""
+        """The offset of the `<A, B>` that ends here, or `end` if there is none."""
         if self.text[end - 1 : end] == ">" and self.text[end - 2 : end - 1] not in "=- ":
             first = max(0, end - _LONGEST_WORD)
             for angle in compiled(r"(?<=[\w:])(?=<)").finditer(self.text, first, end):
@@ -108,7 +111,7 @@ class Expressions:
         return list(self.items(opener + 1, self.after(opener) - 1))
 
     def items(self, start: int, end: int) -> Iterator[Span]:
-        """What commas separate in this stretch, without blank space."""
+        """The spans of the comma-separated items in this range, without blank space around them."""
         search, position = compiled(_IN_A_LIST).search, start
         while start < end:
             mark = search(self.text, position, end)

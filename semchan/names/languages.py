@@ -39,36 +39,42 @@ class Forms:
     imports: tuple[str, ...] = ()
     parameter: str = ""
     fields: tuple[str, ...] = ()
-    """Those that a type's methods declare. The bindings in its body are fields too."""
+    """Forms for the fields that a type's methods declare. Its body's bindings are fields too."""
     separators: tuple[str, ...] = ("?.", ".")
     own: frozenset[str] = _set("this")
     parent: frozenset[str] = _set("super")
     bases: str = ""
-    """In a type's header."""
+    """The pattern for a base type's name in a type's header."""
     mixins: str = ""
-    """In a type's body."""
+    """The pattern for the names of mixins in a type's body."""
     returns: str = ""
-    """Between the parameters and the return type. Without it, that stands before the name."""
+    """The pattern for what stands between the parameters and the return type.
+
+    If it is empty, the return type stands before the name.
+    """
     namespace: str = ""
     declares: tuple[str, ...] = ()
-    """For raw text: the names that a file may declare for others. Each starts with a literal."""
+    """Patterns, for raw text, of the names that a file may declare for other files.
+
+    Each starts with a literal.
+    """
     extension: str = ""
-    """In the header of a function that can be called on another's type."""
+    """The pattern for the header of a function that can be called on another's type."""
     receiver_block: str = ""
-    """Ends with the brace of a block in which `this` is another object."""
+    """The pattern for text that ends with the brace of a block where `this` is another object."""
     label: str = r"[(,]\s*+\w++:(?!:)"
-    """A keyword argument or a key, from the mark before it."""
+    """The pattern for a keyword argument or a key, starting at the mark before it."""
     builtins: frozenset[str] = frozenset()
     is_static: bool = False
-    """A value has only the members that its declared type has."""
+    """Whether a value has only the members that its declared type has."""
     has_block_scope: bool = True
     has_implicit_this: bool = False
     has_structural_types: bool = False
     has_fields_apart: bool = False
-    """A method is only ever called, or named after `::`."""
+    """Whether methods are distinct from fields: only ever called, or named after `::`."""
     counts_arguments: bool = False
     has_closed_libraries: bool = False
-    """What a library returns is of the library's own types, unless it is generic."""
+    """Whether what a library returns is of the library's own types, unless it is generic."""
 
 
 # A value of one of these is used as a value of its first type argument.
@@ -403,6 +409,6 @@ def forms_of(language: str) -> Forms | None:
 
 @cache
 def platform_of(language: str) -> str:
-    """The same for languages whose code can call each other's."""
+    """A name that is the same for all languages whose code can call each other's."""
     is_own = language in _BY_NAME or family(language) in ("", "generic")
     return _CALLS_INTO.get(language) or (language if is_own else family(language))

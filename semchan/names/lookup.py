@@ -72,7 +72,7 @@ class Lookup(ABC):
 
     @abstractmethod
     def value_of(self, meaning: Meaning) -> Meaning:
-        """What a variable holds."""
+        """What a variable or a library's member holds. Any other meaning is returned as it is."""
 
     @abstractmethod
     def expression(self, path: str, start: int) -> Meaning:
@@ -80,10 +80,10 @@ class Lookup(ABC):
 
     @abstractmethod
     def aliased(self, alias: Defined) -> Meaning:
-        """A value of the type that this one is defined as."""
+        """A value of the type that a type alias is defined as."""
 
     def bare(self, path: str, offset: int, name: str, wanted: Wanted) -> Meaning:
-        """A name that has no receiver."""
+        """What a name that has no receiver means at this offset."""
         file = self.file(path)
         if name in file.forms.own or name in file.forms.parent or name[0] == "@":
             return UNKNOWN if file.has_other_receiver(offset) else self._own(file, offset, name)
@@ -120,7 +120,7 @@ class Lookup(ABC):
     def _settle(
         self, file: Declarations, defined: Sequence[Definition], bindings: Sequence[Binding]
     ) -> Meaning | None:
-        """One scope's definitions and bindings of a name."""
+        """What a name means, given one scope's definitions and bindings of it; None if neither."""
         lines = {each.line for each in defined}
         apart = [b for b in bindings if file.document.position_of(b.at)[0] not in lines]
         imports = [each for each in apart if each.module is not None]
@@ -135,7 +135,7 @@ class Lookup(ABC):
     def _implicit(
         self, file: Declarations, scope: Definition, offset: int, name: str, wanted: Wanted
     ) -> Meaning | None:
-        """A member that is written without `this`."""
+        """Look a name up as a member of the enclosing type, written without `this`."""
         owner = self.canonical(Defined(file.path, scope))
         if file.forms is RUBY and name[0].isupper():
             outer = (scope.symbol, *(each.definition.symbol for each in self.own_ancestors(owner)))
@@ -171,7 +171,7 @@ class Lookup(ABC):
 
     @remembered(UNKNOWN)
     def _global(self, path: str, name: str, wanted: Wanted) -> Meaning:
-        """A name that the file itself does not bind."""
+        """What a name means that the file itself does not bind."""
         file = self.file(path)
         forms, found = file.forms, None
         if forms is GO:
@@ -273,7 +273,7 @@ class Lookup(ABC):
         return self.value_of(found) if isinstance(found, Variable) else found
 
     def member(self, path: str, holder: Meaning, name: str, wanted: Wanted) -> Meaning:
-        """`holder.name`, as it is written in this file."""
+        """What `holder.name` means, where it is written in this file."""
         match holder:
             case Module():
                 return self._in_module(holder.path, name)
@@ -321,7 +321,10 @@ class Lookup(ABC):
         return self.member(path, outside, name, wanted)
 
     def outside(self, path: str, name: Namespace) -> Meaning:
-        """A name that leads to nothing here is a library's, unless there is cause for doubt."""
+        """What a name that leads to nothing in the repository means: a library's, as a rule.
+
+        It is unknown if there is cause for doubt.
+        """
         parts, language = name.name.split("."), self.project.types[path]
         forms, platform = self.file(path).forms, platform_of(language)
         is_package = platform == "java" and parts[2:] and "".join(parts[:2]).islower()
@@ -429,7 +432,7 @@ class Lookup(ABC):
 
     @remembered(None)
     def find(self, owner: Defined, name: str, wanted: Wanted) -> Meaning | None:
-        """A type's own member, or the one that it inherits."""
+        """Find a type's member by name, its own or an inherited one; None if there is none."""
         overloads: list[Defined] = []
         for each in (owner, *self.own_ancestors(owner)):
             found = self._own_member(each, name, wanted)
@@ -454,7 +457,10 @@ class Lookup(ABC):
         return "override" in marks.lower()
 
     def _parameters(self, function: Defined, is_counted: bool) -> int | tuple[str, ...]:
-        """Their types. A marked override may spell those otherwise, so it has only their number."""
+        """A function's parameter types, or only their number if `is_counted`.
+
+        A marked override may spell the types otherwise, so it is compared by number.
+        """
         file = self.file(function.path)
         spans = file.signature(function.definition).parameters
         types = tuple(file.code.text[start:end].rpartition(" ")[0] for start, end in spans)
@@ -484,7 +490,7 @@ class Lookup(ABC):
 
     @remembered(())
     def parts(self, owner: Defined) -> Sequence[Defined]:
-        """A type can be written in several places: as partial, reopened or in `impl` blocks."""
+        """All the definitions that make up a type: partial, reopened or in `impl` blocks."""
         file, definition = self.file(owner.path), owner.definition
         declared = self.project.declared
         if file.forms is RUST:
@@ -511,7 +517,7 @@ class Lookup(ABC):
 
     @remembered(())
     def bases(self, owner: Defined) -> Sequence[Defined | str]:
-        """A library's type is given by its name. One that cannot be told is empty."""
+        """A type's direct bases. A library's is given by its name, and an unknown one as ""."""
         found: list[Defined | str] = []
         for path, part in self.parts(owner):
             file = self.file(path)
@@ -539,7 +545,10 @@ class Lookup(ABC):
 
     @remembered(())
     def ancestors(self, owner: Defined) -> Sequence[Defined | str]:
-        """Nearest first. One that is inherited twice comes after all that inherit it."""
+        """All of a type's bases and theirs, nearest first.
+
+        One that is inherited twice comes after all that inherit it.
+        """
         every = [
             each
             for base in self.bases(owner)

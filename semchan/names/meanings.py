@@ -14,10 +14,10 @@ class Defined(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Unknown:
-    """Nothing nearby settles it."""
+    """The meaning of a name that nothing nearby settles."""
 
     is_member: bool = False
-    """It is reached through a value, and not by its name alone."""
+    """Whether it is reached through a value, and not by its name alone."""
     name: str = ""
     """The name under which it is defined, if an import gives it another."""
 
@@ -43,12 +43,12 @@ class Variable:
 class Instance:
     type: Defined
     is_exact: bool = False
-    """It is of this very type, and not of a subtype."""
+    """Whether the value is of this very type, and not of a subtype."""
 
 
 @dataclass(frozen=True, slots=True)
 class Braces:
-    """An object that JavaScript writes out in place."""
+    """A JavaScript object literal."""
 
     path: str
     opener: int
@@ -66,20 +66,26 @@ class Namespace:
 
     name: str
     is_written: bool = False
-    """An import or a leading backslash says so. Otherwise it is only a name that nothing binds."""
+    """Whether an import or a leading backslash says that it is a namespace.
+
+    Otherwise it is only a name that nothing binds.
+    """
 
 
 @dataclass(frozen=True, slots=True)
 class Outside:
-    """Something of a library's, or of the language's own."""
+    """Something that a library or the language itself defines."""
 
     type_name: str = ""
-    """If it is a value that one of the repository's types could stand in for. "?" if unnamed."""
+    """The name of the value's type, if one of the repository's types could stand in for it.
+
+    It is "?" if the type is unnamed.
+    """
     element: "Meaning | None" = None
     is_closed: bool = False
-    """What it holds and returns is the library's too."""
+    """Whether what it holds and returns is the library's too."""
     member: str = ""
-    """If set, the meaning is this member of that."""
+    """If set, the meaning is the member of this name on the library's value."""
 
 
 Meaning = Unknown | Found | Variable | Instance | Braces | Module | Namespace | Outside

@@ -26,7 +26,7 @@ from semchan.text.statements import is_import
 
 Role = Literal["call", "value", "import", "mention"]
 ANY_PLATFORM = "any"
-"""That of a template, whose calls go to whatever renders it."""
+"""The platform of a template, whose calls go to whatever renders it."""
 
 _TEMPLATES, _COMPONENTS = ("html", "template"), ("vue", "svelte")
 _BEFORE_A_TEMPLATES_CALL = r"(?:\||\{\{-?)\s*+\Z"
@@ -48,7 +48,7 @@ class Site(NamedTuple):
     line: int
     column: int
     name: str
-    """As it is written here."""
+    """The name as it is written here."""
     role: Role
 
 
@@ -61,7 +61,7 @@ class Sense(NamedTuple):
     arguments: int | None = None
     """How many it is called with, where that tells functions apart."""
     is_by_name: bool = False
-    """The language, or the way in which the name is written, allows no more than a guess."""
+    """Whether the language, or the way the name is written, allows no more than a guess."""
 
 
 class Occurrences:
@@ -128,7 +128,10 @@ class Occurrences:
                 self._add_alias(renamed[1])
 
     def _follow_default(self, file: Declarations) -> None:
-        """Each importer gives a default export a name of its own."""
+        """If the file's default export is the name sought, add its importers' names as aliases.
+
+        Each importer gives a default export a name of its own.
+        """
         if "default" not in file.source and "module.exports" not in file.source:
             return
         default = self._resolver.member(file.path, Module(file.path), "default", "value")
@@ -152,7 +155,7 @@ class Occurrences:
                         self._add_alias(each.name.removeprefix(EXPORTED))
 
     def _add_inline_requires(self, file: Declarations) -> None:
-        """`require("./routes")(app)` calls the function without naming it."""
+        """Record calls such as `require("./routes")(app)`, which do not name the function."""
         for each in compiled(r"\brequire\([^()]*+\)(?=\()").finditer(file.code.text):
             meaning = self._resolver.value_before(file.path, each.end())
             site = Site(file.path, *file.document.position_of(each.start()), "require", "call")
@@ -234,7 +237,7 @@ class Occurrences:
         return any(compiled(file.forms.label).match(file.code.text, start) for start in starts)
 
     def _symbol(self, file: Declarations, offset: int, word: str) -> tuple[Role, Sense | None]:
-        """Ruby names a method with a symbol, but most symbols are only keys."""
+        """The role and sense of a Ruby symbol. It can name a method, but most are only keys."""
         found = self._resolver.bare(file.path, offset, word, "call")
         if compiled(_BEFORE_A_SENT_SYMBOL).search(file.code.text, max(0, offset - 20), offset):
             return "call", Sense(UNKNOWN_MEMBER, "ruby", True)
@@ -257,7 +260,7 @@ class Occurrences:
         return None if is_spread else len(given)
 
     def _settled(self, meaning: Meaning, is_call: bool) -> Meaning:
-        """A variable stands for its definition, or for the function that it holds."""
+        """Resolve a variable to its definition, or to the function that it holds, if possible."""
         if not isinstance(meaning, Variable) or not meaning.bindings:
             return meaning
         held = self._resolver.value_of(meaning)

@@ -77,7 +77,7 @@ class Project:
         return [path for path, document in found if name in document.text]
 
     def texts(self) -> Iterator[tuple[str, str]]:
-        """Of every file of code. They are read only once, unless they are very many."""
+        """Each code file's path and text. They are read only once, unless they are very many."""
         if self._held:
             yield from self._held
             return
@@ -90,7 +90,7 @@ class Project:
 
     @cached_property
     def _configuration(self) -> set[str]:
-        """It is here for its manifests alone."""
+        """The paths of the configuration files, which are in scope only for their manifests."""
         selections = self.documents.scope.selections.items()
         return self.types.keys() - {r.folder + p for r, s in selections for p in s.survey.files}
 
@@ -107,7 +107,10 @@ class Project:
         return (each for each in self.texts() if self.types[each[0]] in own)
 
     def _index_declarations(self, platform: str) -> dict[str, list[str]]:
-        """Outlines are slow, so the raw text says which files are worth one."""
+        """For each name, the files that may declare it.
+
+        Outlines are slow, so the raw text says which files are worth one.
+        """
         files: dict[str, list[str]] = {}
         for path, text in self._of_platform(platform):
             forms = forms_of(self.types[path])
@@ -158,7 +161,10 @@ class Project:
         return self._javascript_module(specifier.partition("?")[0], folder)
 
     def python_module_at(self, stem: str) -> Module | None:
-        """A package need not have an `__init__.py`."""
+        """The module or package at a path without its extension; None if there is none.
+
+        A package need not have an `__init__.py`.
+        """
         endings = ("/__init__.py", ".py", ".pyi")
         paths = (f"{stem}{ending}".lstrip("/") for ending in endings)
         if path := next(filter(self.types.__contains__, paths), None):
@@ -310,7 +316,7 @@ class Project:
 
 
 def folder_of(path: str) -> str:
-    """Empty, or with a slash at its end."""
+    """The folder part of a path: empty, or with a slash at its end."""
     return path[: path.rfind("/") + 1]
 
 

@@ -31,7 +31,7 @@ _FILE_AND_NAME = re.compile(r"(.+?[^:]):([^:].*)")
 
 class ReferenceRequest(NamedTuple):
     name: str
-    """Such as `erase`, `Api.erase`, `store.erase` or `app/store.py:erase`."""
+    """The name to look up: `erase`, `Api.erase`, `store.erase` or `app/store.py:erase`."""
     filters: Filters = Filters()
     depth: int = 1
     """1 lists the uses, 2 also the uses of the functions that those lie in, and so on."""
@@ -41,7 +41,7 @@ class ReferenceRequest(NamedTuple):
     with_namesakes: bool = False
     """Also list the uses that mean something else."""
     within: tuple[str, ...] = ()
-    """No file outside these prefixes is read."""
+    """The path prefixes to stay within. No file outside them is read."""
 
 
 class DefinitionLine(NamedTuple):
@@ -81,7 +81,10 @@ def find_definitions(workspace: Workspace, name: str, filters: Filters) -> list[
 
 
 def definitions_named(document: Document, symbol: str) -> list[Definition]:
-    """`symbol` is as an outline gives it, such as a route's, or is the end of one."""
+    """The definitions in a document that a symbol names.
+
+    `symbol` is as an outline gives it, such as a route's, or is the end of one.
+    """
     name = _SEPARATOR.sub(".", symbol.strip().removesuffix("()"))
     # Outlines are slow, and a definition's last word is in its file.
     if not all(word in document.text for word in re.findall(r"\w+", name)[-1:]):
@@ -92,7 +95,7 @@ def definitions_named(document: Document, symbol: str) -> list[Definition]:
 
 
 def parse_name(text: str) -> tuple[str, str]:
-    """The file, if one is given, and the name. `Api::erase()` becomes Api.erase."""
+    """Split `file:name` into the file, if any, and the name. `Api::erase()` becomes Api.erase."""
     name = text.strip().removesuffix("()")
     file, name = both.groups() if (both := _FILE_AND_NAME.fullmatch(name)) else ("", name)
     if not _NAME.fullmatch(name := name.lstrip("\\")):

@@ -75,7 +75,7 @@ class Resolver(Lookup):
 
     @remembered(UNKNOWN_MEMBER)
     def meaning_at(self, path: str, offset: int, name: str) -> Meaning:
-        """Of the name that is written here."""
+        """What the name that is written at this offset means."""
         file = self.file(path)
         wanted, end = self.wanted_at(file, offset, name), self.receiver_end(file, offset)
         if end is None:
@@ -245,7 +245,7 @@ class Resolver(Lookup):
         return made if isinstance(made, Instance) else UNKNOWN
 
     def fitting(self, found: Found, count: int) -> Found:
-        """Those overloads that take this many arguments."""
+        """Narrow overloads to those that take this many arguments. If none does, all are kept."""
         if not 1 < len(found.definitions) <= _MOST_OVERLOADS:
             return found
         fit = tuple(each for each in found.definitions if self.takes(each, count))

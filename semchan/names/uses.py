@@ -31,7 +31,10 @@ from semchan.workspace.workspace import Workspace
 
 Certainty = Literal["resolved", "possible", "mention"]
 Basis = Literal["resolved", "dispatch", "guess"]
-"""A call through an interface or a base class is a dispatch. An unknown receiver leaves a guess."""
+"""How a use is tied to its definition.
+
+A call through an interface or a base class is a dispatch. An unknown receiver leaves a guess.
+"""
 _MOST_SUBTYPES = 200
 # Outlines are slow, so a file gets one only if it may name a base type.
 _BEFORE_A_BASE = (
@@ -52,7 +55,7 @@ class Use(NamedTuple):
 
 
 class _Filed(NamedTuple):
-    """A name's senses, filed so that finding one definition's takes no search."""
+    """A name's senses, indexed so that finding those of one definition takes no search."""
 
     occurrences: Occurrences
     direct: dict[Defined, list[Sense]]
@@ -62,7 +65,7 @@ class _Filed(NamedTuple):
 
 
 class Names:
-    """The one answer to "what does this name mean here?", for one request."""
+    """Finds the definitions and uses of names, and caches them for one request."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -75,7 +78,7 @@ class Names:
         return self._filed(name).occurrences
 
     def uses(self, targets: Collection[Defined], with_guesses: bool = True) -> list[Use]:
-        """Of these definitions, which share a name. In order of path and line."""
+        """The uses of these definitions, which share a name, in order of path and line."""
         if not targets:
             return []
         name = next(iter(targets)).definition.name
@@ -112,7 +115,10 @@ class Names:
         return len(words(name)) < 2 or len(self.occurrences(name).definitions) > 1
 
     def is_likely(self, use: Use) -> bool:
-        """Whether it is more than a guess at a common name. `repo.save` may well be Repo's."""
+        """Whether a use is more than a guess at a common name.
+
+        The receiver's name counts: `repo.save` may well be Repo's.
+        """
         name = use.target.definition.name
         if use.basis != "guess" or not self.is_common(name):
             return True
@@ -172,7 +178,10 @@ class Names:
             yield from (s for s in fitting if forms is not GO or self._implements(s, target, owner))
 
     def _is_plain(self, owner: Defined | None) -> bool:
-        """Not an anonymous class or an `impl` for any type, and with no base that is unknown."""
+        """Whether a method's owner is a named type with no unknown base.
+
+        An anonymous class is not, nor is an `impl` for any type.
+        """
         return bool(
             owner and owner.definition.kind != "impl" and "" not in self.resolver.ancestors(owner)
         )
@@ -203,7 +212,7 @@ class Names:
         return related | (inherited - {owner} - set(self.subtypes(owner)))
 
     def _find_subtypes(self, owner: Defined) -> list[Defined]:
-        """Those that name it as a base, and theirs."""
+        """The types that name this one as a base, and their subtypes in turn."""
         resolver, found = self.resolver, [owner]
         for base in found:
             for path in self.project.files_with(base.definition.name):
@@ -275,7 +284,10 @@ class Names:
 
 @contextmanager
 def open_names(workspace: Workspace, within: tuple[str, ...] = ()) -> Iterator[Names]:
-    """A name means the same whatever a request's filters are, so this sees every file."""
+    """Open a `Names` over all the files, or over those under the `within` prefixes.
+
+    A request's filters do not apply, since a name means the same whatever they are.
+    """
     # Configuration is never shown. It says which folder a package's name stands for.
     with workspace.open(Filters(within), frozenset(["config"])) as documents:
         yield Names(Project(documents))

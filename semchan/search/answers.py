@@ -70,7 +70,7 @@ def grouped(answers: Sequence[Answer], symbols: Sequence[str], top: int) -> Answ
 
 
 def weakness(answer: Answer, asked: str, guessed: Sequence[str]) -> str:
-    """Why the code may lack what was asked for; or nothing, if there is no such sign."""
+    """A warning that the code may lack what was asked for; empty if there is no sign of that."""
     if answer.relaxed:
         return "nothing is close, so the code may lack this"
     first = answer.hits[:_JUDGED_HITS]
@@ -91,7 +91,7 @@ def weakness(answer: Answer, asked: str, guessed: Sequence[str]) -> str:
 
 
 def page(answer_of_length: Callable[[int], Answer], offset: int, count: int) -> Answer:
-    """Cut a page, so that no hit is on two pages or on none."""
+    """Cut one page from a query's hits, so that across pages no hit is repeated or missed."""
     hits: list[Hit] = []
     for length in _LENGTHS:
         answer = answer_of_length(length)
@@ -106,13 +106,16 @@ def page(answer_of_length: Callable[[int], Answer], offset: int, count: int) -> 
 
 
 def _falling(hits: list[Hit]) -> list[Hit]:
-    """Scores from different lengths do not compare, and none may exceed an earlier hit's."""
+    """Cap each hit's score at that of the hit before it.
+
+    Scores from answers of different lengths do not compare.
+    """
     ceilings = accumulate((hit.score for hit in hits), min)
     return [hit._replace(score=score) for hit, score in zip(hits, ceilings, strict=True)]
 
 
 def strong_hits(scores: Sequence[float]) -> int:
-    """How many of these, which are in falling order, come before the rest falls far behind."""
+    """How many hits come before the scores fall far behind. `scores` are in falling order."""
     for count, (score, following) in enumerate(pairwise(scores), 1):
         if following < max(_STEEP_DROP * score, _FAR_BEHIND * scores[0]):
             return count

@@ -8,9 +8,9 @@ from semchan.index.rows import Row
 
 class FileFacts(NamedTuple):
     path: str
-    """From the workspace's root, so no two files share it."""
+    """The path from the workspace's root, so no two files share it."""
     own_path: str
-    """From its repository's root. Only this part says what the file is for."""
+    """The path from its repository's root. Only this part says what the file is for."""
     chunks: int
     is_generated: bool = False
 
@@ -20,13 +20,13 @@ class Candidate(NamedTuple):
     row: Row
     distance: float
     bm25: float
-    """Zero for a chunk that the full-text search did not return."""
+    """The full-text score; zero for a chunk that the full-text search did not return."""
     added_bm25: float = 0.0
-    """The same for the terms that were added to the question."""
+    """The full-text score for the terms that were added to the question; zero likewise."""
     score: float = 0.0
-    """Ranking fills in this and the rest."""
+    """The final score. Ranking fills in this, `signals` and `discounts`."""
     signals: Mapping[str, float] = {}
-    """Already weighted."""
+    """Each ranking signal's value, already weighted."""
     discounts: Mapping[str, float] = {}
 
     @property
@@ -45,9 +45,9 @@ class Candidate(NamedTuple):
 class Candidates(NamedTuple):
     found: list[Candidate]
     is_complete: bool
-    """No search stopped at its limit."""
+    """Whether every search returned all it had, without stopping at its limit."""
     farthest: float
-    """Chunks that were not returned are at least this distant."""
+    """A lower bound on the distance of the chunks that were not returned."""
 
 
 def pooled(each_index: Sequence[Candidates], limit: int) -> Candidates:
@@ -71,7 +71,7 @@ def pooled(each_index: Sequence[Candidates], limit: int) -> Candidates:
 
 
 def nearest_file(found: Sequence[Candidate], unrelated: float) -> str | None:
-    """None if all are as far as texts that have nothing in common."""
+    """The nearest candidate's path; None if all are as far as texts with nothing in common."""
     distance, path = min(
         ((each.distance, each.file.path) for each in found), default=(unrelated, "")
     )

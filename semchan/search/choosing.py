@@ -52,7 +52,10 @@ class Chooser(ABC):
 
     @abstractmethod
     def choose(self, ranked: Sequence[Candidate], count: int, is_exhausted: bool) -> list[Choice]:
-        """Best first. `is_exhausted` says that the index has no further candidates."""
+        """Choose up to `count` passages, best first.
+
+        `is_exhausted` says that the index has no further candidates.
+        """
 
     def hits(self, choices: Sequence[Choice]) -> list[Hit]:
         hits = {}
@@ -98,7 +101,7 @@ class Chooser(ABC):
 
 
 class SnippetChooser(Chooser):
-    """The definitions in each snippet that fit the query best."""
+    """Chooses the definitions in each snippet that fit the query best."""
 
     def __init__(
         self, query: Query, parsed: ParsedQuery, request: SearchRequest, documents: Documents
@@ -175,7 +178,10 @@ class SnippetChooser(Chooser):
 
 
 class MatchChooser(Chooser):
-    """The passages around matching lines, each ranked by the best chunk with one of those lines."""
+    """Chooses the passages around matching lines.
+
+    Each is ranked by the best chunk that has one of those lines.
+    """
 
     def __init__(
         self,

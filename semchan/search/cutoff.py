@@ -23,7 +23,7 @@ _NO_CUTOFF = 2.0
 class Verdict(NamedTuple):
     kept: list[Candidate]
     bound: float
-    """No farther candidate passes on its distance alone."""
+    """The distance limit: no farther candidate passes on its distance alone."""
     relaxed: tuple[float, float] | None = None
     """The cutoff before and after, if nothing passed until it was relaxed."""
 
@@ -36,7 +36,10 @@ def apply_cutoff(
     is_matched: bool,
     expansion: Expansion | None = None,
 ) -> Verdict:
-    """Candidates that a regular expression has picked are `is_matched`."""
+    """Keep the candidates that are close enough, or that have the query's words.
+
+    `is_matched` says that a regular expression picked them; by default those all pass.
+    """
     is_default = request.max_distance is None
     if is_default and (is_matched or request.mode == "keyword"):
         return Verdict(list(found), _NO_CUTOFF)
@@ -73,7 +76,10 @@ def _has_most_terms(expansion: Expansion) -> Callable[[Candidate], bool]:
 
 
 def _word_test(query: ParsedQuery, request: SearchRequest) -> Callable[[Candidate], bool]:
-    """An exact identifier passes at any distance, and by default so do all the query's words."""
+    """Make the test for candidates that pass at any distance because of their words.
+
+    One passes if it has an exact identifier of the query or, by default, all the query's words.
+    """
     if request.mode == "vector":
         return lambda _: False
     compounds = [re.escape(name) for name in query.identifiers if len(words(name)) > 1]

@@ -25,7 +25,7 @@ _CONTEXT_LINES = 5
 
 
 def example_at(workspace: Workspace, path: str, first: int, last: int | None) -> Example:
-    """The code in these lines. One line alone stands for the code around it."""
+    """Make an example of these lines. One line alone stands for the code around it."""
     document = workspace.read(path)
     lines = document.lines
     if not 1 <= first <= len(lines):
@@ -42,7 +42,10 @@ def example_at(workspace: Workspace, path: str, first: int, last: int | None) ->
 
 
 def _around(document: Document, line: int, chunk_lines: int) -> tuple[int, int]:
-    """The line's definition, or else its chunk. A longer example would be near no chunk."""
+    """The first and last line of the definition around a line, or else of its chunk.
+
+    A definition longer than a chunk is not used: such an example would be near no chunk.
+    """
     definition = document.section_at(line).definition
     if definition and definition.end_line - definition.start_line < chunk_lines:
         return definition.start_line, definition.end_line
@@ -51,7 +54,7 @@ def _around(document: Document, line: int, chunk_lines: int) -> tuple[int, int]:
 
 
 def examples_in(text: str, label: str) -> list[Example]:
-    """Code is one example. A patch gives one for the old side of each hunk."""
+    """Make examples of pasted text: one for code, or one for each hunk's old side in a patch."""
     hunks = hunks_of(text)
     if hunks is None and text.strip():
         return [Example(text[:MAX_QUERY_CHARS], label)]
@@ -64,7 +67,10 @@ def examples_in(text: str, label: str) -> list[Example]:
 
 
 def examples_from_fix(workspace: Workspace, revision: str) -> list[Example]:
-    """The code that a commit changed, as it was before, from the first repository that has it."""
+    """Make examples of the code that a commit changed, as it was before.
+
+    The commit is taken from the first repository that has it.
+    """
     if ".." in revision and parse_range(revision).tip:
         raise UsageError(
             f"--fix takes one commit; for a range, `git diff {revision} | semchan similar -`"
@@ -139,7 +145,10 @@ def old_code(old: Document, edits: Sequence[Edit]) -> list[tuple[str, str]]:
 
 
 def worth_searching(found: Sequence[tuple[str, Example]]) -> list[Example]:
-    """Each comes with its path. Tests, documents and imports count only if there is no more."""
+    """Pick the examples to search by, from pairs of path and example.
+
+    Tests, documents and imports count only if there is nothing else.
+    """
     filled = [(path, example) for path, example in found if example.text.strip()]
     code = [
         example

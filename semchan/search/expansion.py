@@ -36,11 +36,14 @@ _ROWS_EXPLAINED = 3
 class Expansion(NamedTuple):
     source: TermSource
     terms: tuple[str, ...]
-    """As they were written, the most telling first."""
+    """The added terms as they were written, the most telling first."""
     meaning: Vectors
-    """Of the question with its terms, by the built-in model."""
+    """The vector of the question with its terms, by the built-in model."""
     own_distances: tuple[float, ...]
-    """From the question alone to the nearest code and row. Unrelated texts are at 1."""
+    """The distances from the question alone to the nearest code and phrasebook row.
+
+    Unrelated texts are at 1. A guess has only the first.
+    """
 
     @property
     def stems(self) -> list[str]:
@@ -48,11 +51,14 @@ class Expansion(NamedTuple):
 
     @property
     def weight(self) -> float:
-        """Of the terms' vector against the question's."""
+        """The weight of the terms' vector against the question's."""
         return _GUESS_WEIGHT * self.source.strength
 
     def distance(self, nearest: float, unrelated: float) -> float:
-        """What the cutoff judges, since the terms have shortened the nearest distance."""
+        """The distance for the cutoff to judge: the mean of `nearest` and `own_distances`.
+
+        A margin is added too, since the terms have shortened the nearest distance.
+        """
         doubt = _PHRASEBOOK_DOUBT if self.source.name == "phrasebook" else _GUESS_DOUBT
         distances = [nearest / unrelated, *self.own_distances]
         return unrelated * (sum(distances) / len(distances) + doubt)
@@ -75,7 +81,7 @@ class Expander:
         unrelated: float,
         encode: Callable[[str], Vectors | None],
     ) -> None:
-        """`encode` gives the transformer's vector, if that is to be used."""
+        """`encode` gives the transformer's vector for a text, or None if that is not to be used."""
         self._text = text
         self._parsed = parsed
         self._found = found
@@ -98,7 +104,10 @@ class Expander:
     def from_guess(
         self, guessed: Sequence[str], source: TermSource, with_rows: bool
     ) -> Expansion | None:
-        """None if the code has none of the terms. `with_rows`, rows make up for a weak guess."""
+        """Expand the question with the guessed terms that the code has; None if it has none.
+
+        If `with_rows` is set, phrasebook rows make up for a weak guess.
+        """
         present = {
             term for each in self._found if each.added_bm25 for term in each.row.terms.split()
         }
@@ -115,7 +124,10 @@ class Expander:
         return Expansion(source._replace(strength=trust), tuple(kept), meaning, (self._distance,))
 
     def _trust_in(self, guess: Vectors) -> float:
-        """A guess that has nothing to do with the question would bury the question's own hits."""
+        """How far to trust a guess, up to 1, by how well it agrees with the question.
+
+        A guess that has nothing to do with the question would bury the question's own hits.
+        """
         if self._parsed.is_symbol and len(words(self._text)) > 1:
             return _LEAST_TRUST  # its definition must stay first
         if not guess.any() or float(guess @ self._vector) >= _RELATED:
@@ -135,7 +147,10 @@ class Expander:
 
     @cached_property
     def _trust_in_rows(self) -> float:
-        """A question that already uses this code's own words gains nothing from others."""
+        """How far to trust the phrasebook, from 0 to 1: less, the nearer the code is.
+
+        A question that already uses this code's own words gains nothing from others.
+        """
         lead = self._rows[0].closeness - (1 - self._distance)
         most = _MOST_TRUST[wording_of(self._text)]
         return min(most, max(0.0, _EVEN_TRUST + _TRUST_SLOPE * lead))

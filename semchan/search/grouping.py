@@ -22,7 +22,7 @@ class Choice(NamedTuple):
     passage: Passage
     score: float
     rescoring: float | None = None
-    """How much of the score that added or took, if the choice was rescored."""
+    """How much rescoring added to the score or took from it; None if it was not rescored."""
 
     @property
     def path(self) -> str:
@@ -35,7 +35,7 @@ class Choice(NamedTuple):
 def without_copies(
     ranked: Sequence[Candidate], content_of: Callable[[str], str]
 ) -> list[Candidate]:
-    """Of files with the same content, only the one that ranks best."""
+    """Drop the chunks of duplicate files: of those with the same content, the best one stays."""
     chosen: dict[str, str] = {}
     for chunk in sorted(ranked, key=lambda chunk: (-round(chunk.score, 4), chunk.path)):
         chosen.setdefault(content_of(chunk.path), chunk.path)
@@ -49,7 +49,7 @@ def unmerged(ranked: Iterable[Candidate]) -> list[Choice]:
 
 
 def merge(ranked: Iterable[Candidate]) -> list[Choice]:
-    """Snippets that share no line, best first."""
+    """Join neighbouring chunks into snippets that share no line, best first."""
     by_path: dict[str, list[Choice]] = {}
     # Each taken line's snippet, by its position among the file's. One file can have many thousands.
     owners_by_path: dict[str, dict[int, int]] = {}
@@ -95,7 +95,7 @@ def _snippet(chunk: Candidate) -> Choice:
 
 
 def _outside(lines: range, taken: range) -> range:
-    """The lines that are not taken; of two sides, the longer."""
+    """The lines that are not in `taken`. If that splits them in two, the longer side."""
     if taken.start >= lines.stop or lines.start >= taken.stop:
         return lines
     return max(range(lines.start, taken.start), range(taken.stop, lines.stop), key=len)

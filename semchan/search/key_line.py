@@ -23,7 +23,10 @@ def key_line(
     query: ParsedQuery,
     closeness: Closeness,
 ) -> int:
-    """One of the `matched` lines if there are any, or else a line of the passage's definition."""
+    """Pick the line that stands for a hit, by the query's words and meaning.
+
+    It is one of the `matched` lines if there are any, or else a line of the passage's definition.
+    """
     passage, definition = choice.passage, choice.passage.definition
     eligible = matched or _own_lines(choice, document) or passage.numbers
     wanted = set(query.terms)
@@ -56,7 +59,10 @@ def _own_lines(choice: Choice, document: Document) -> list[int]:
 
 
 def _prominence(line: str, is_comment: bool) -> float:
-    """An import or a comment names the thing; the reader wants the line that does it."""
+    """A line's weight as a key line: more for a call or a branch, less for an import or comment.
+
+    An import or a comment names the thing; the reader wants the line that does it.
+    """
     if is_comment:
         return 0.7
     return 0.3 if is_import(line) else 1.25 if _ACTION.search(line) else 1.0

@@ -33,7 +33,7 @@ def comment_above(document: Document, line: int, floor: int) -> int:
 
 
 def split_snippet(snippet: Choice, document: Document) -> list[Passage]:
-    """Its lines by their innermost definitions, without blank ends."""
+    """Split a snippet into passages by innermost definition, without blank lines at their ends."""
     lines, column = document.lines, snippet.best.row.column
     passages, limit = [], snippet.passage.end_line
     for start, end, definition in reversed(
@@ -52,7 +52,7 @@ def split_snippet(snippet: Choice, document: Document) -> list[Passage]:
 
 class Fit(NamedTuple):
     strength: float
-    """As a share of the best passage's."""
+    """How well the passage fits the query, as a share of the best passage's strength."""
     literal: float
     """The share of the query's words that it has, plus 1 if it defines the query's identifier."""
 
@@ -83,7 +83,7 @@ def fits(
 def each_apart(
     snippet: Choice, passages: Sequence[Passage], fitting: Sequence[Fit]
 ) -> list[Choice]:
-    """A choice for each passage. All but the best pay for being a repeat in their file."""
+    """Make a choice of each passage. All but the best are discounted as repeats in their file."""
     return [
         Choice(
             snippet.best, passage, snippet.score * strength * (REPEAT_FACTOR if strength < 1 else 1)
@@ -128,7 +128,7 @@ def good_together(
 
 
 def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | None:
-    """With the rest of each definition that it starts or ends in, as far as there is room.
+    """Widen a passage to the whole of each definition that it starts or ends in, if there is room.
 
     `taken` are the lines of better hits. None if the passage itself has one of them.
     """
@@ -151,7 +151,7 @@ def widened(document: Document, passage: Passage, taken: set[int]) -> Passage | 
 
 
 def functions_in(choice: Choice, document: Document) -> list[Passage]:
-    """The part of a choice's lines that each function has."""
+    """One passage for each function in a choice: its first part within the choice's lines."""
     parts = split_snippet(choice, document)
     first_parts: dict[object, Passage] = {}
     for part in parts:
@@ -163,7 +163,10 @@ def functions_in(choice: Choice, document: Document) -> list[Passage]:
 def best_named(
     document: Document, functions: Sequence[Passage], query: ParsedQuery, closeness: Closeness
 ) -> Passage:
-    """The one to name a hit after. Neighbours are alike, so it counts how their names differ."""
+    """Pick the function to name a hit after, by its fit and its name.
+
+    Neighbours are alike, so only the words in which their names differ count.
+    """
     names = [set(words(each.definition.name if each.definition else "")) for each in functions]
     shared = set.intersection(*names)
     by_name = closeness([" ".join(name - shared) for name in names])

@@ -29,7 +29,7 @@ _FEWEST_EVERYDAY_WORDS, _FEWEST_STOP_WORDS = 9, 4
 
 Wording = Literal["change", "terse", "everyday"]
 Closeness = Callable[[Sequence[str]], Sequence[float]]
-"""How close each text is to the query in meaning, from -1 to 1."""
+"""A function that tells how close each text is to the query in meaning, from -1 to 1."""
 
 
 class ParsedQuery(NamedTuple):
@@ -40,11 +40,11 @@ class ParsedQuery(NamedTuple):
     is_symbol: bool
     full_text: str
     meaning: Vectors
-    """By the built-in model, whichever one the index has."""
+    """The query's vector by the built-in model, whichever model the index has."""
     added: frozenset[str] = frozenset()
     """The stems of the terms that expansion has added."""
     strength: float = 0.0
-    """How far those are trusted, from 0 to 1."""
+    """How far the added terms are trusted, from 0 to 1."""
 
     def count_in(self, row_terms: str) -> int:
         """How many of the query's terms are among these."""
@@ -52,7 +52,7 @@ class ParsedQuery(NamedTuple):
         return sum([f" {term} " in padded for term in self.terms])
 
     def added_in(self, text_terms: str) -> float:
-        """How far a text with these terms shows the added ones: 0 to 1, times their strength."""
+        """Score a text by how many of the added terms it has: 0 to 1, times their strength."""
         return self.strength * min(1.0, len(self.added.intersection(text_terms.split())) / 4)
 
 
@@ -93,7 +93,10 @@ def is_prose(query: Query, parsed: ParsedQuery) -> bool:
 
 
 def wording_of(text: str) -> Wording:
-    """A title or a phrase tends to have the product's own nouns, and a question to lack them."""
+    """Classify a query's wording: a change's title, a terse phrase, or an everyday question.
+
+    A title or a phrase tends to have the product's own nouns, and a question to lack them.
+    """
     said = text.lower().split()
     is_long = (
         len(said) >= _FEWEST_EVERYDAY_WORDS

@@ -53,7 +53,10 @@ def rank(
     mode: Mode,
     unrelated: float,
 ) -> list[Candidate]:
-    """`unrelated` is the model's usual distance between texts that have nothing in common."""
+    """Fill in each candidate's score, signals and discounts. The order is unchanged.
+
+    `unrelated` is the model's usual distance between texts that have nothing in common.
+    """
     if not found:
         return []
     signals = _signals(query, found, mode, unrelated)
@@ -130,7 +133,10 @@ def _scaled(values: list[float]) -> list[float]:
 
 
 def _spread(values: list[float]) -> list[float]:
-    """Stretched so that the middle candidate is at 0: nearly all of them are somewhat close."""
+    """Rescale values so that the median is 0 and the best is 1.
+
+    Nearly all candidates are somewhat close, so only the lead over the median tells.
+    """
     middle = sorted(values)[(len(values) - 1) // 2]
     return _scaled([max(0.0, value - middle) for value in values])
 
@@ -154,7 +160,10 @@ def _share_among(path: str, terms: frozenset[str]) -> float:
 
 
 def _share_of_name(path: str, said: frozenset[str]) -> float:
-    """A name may abbreviate the query's word, as auth does authentication."""
+    """The share of the words in a file's name that the query has.
+
+    A name may abbreviate the query's word, as auth does authentication.
+    """
     stems = _name_stems(path)
     longer = tuple(term for term in said if len(term) > 2)
     matched = sum(

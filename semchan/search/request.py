@@ -28,7 +28,7 @@ class LineRange(NamedTuple):
 class Question(NamedTuple):
     text: str
     patterns: tuple[str, ...] = ()
-    """If given, the hits are the code that matches one of these, and the text only ranks them."""
+    """Regular expressions. If given, the hits match one of them, and the text only ranks those."""
     terms: tuple[str, ...] = ()
     """The asker's guess at the words of the code."""
 
@@ -43,7 +43,7 @@ class Example(NamedTuple):
     text: str
     label: str
     origin: LineRange | None = None
-    """Left out of the answer."""
+    """Where the code comes from. Those lines are left out of the answer."""
     patterns: tuple[str, ...] = ()
     symbol: str = ""
     """The function that a fix has changed."""
@@ -53,12 +53,12 @@ Query = Question | Example
 
 
 class SearchRequest(NamedTuple):
-    """Ranked hits for each query."""
+    """A request for ranked hits for each query."""
 
     queries: tuple[Query, ...]
     filters: Filters = Filters()
     top: int = DEFAULT_TOP
-    """0 for all that pass."""
+    """The most hits for each query; 0 for all that pass the cutoff."""
     mode: Mode = DEFAULT_MODE
     max_distance: float | None = None
     relax: bool = True
@@ -67,13 +67,13 @@ class SearchRequest(NamedTuple):
     context: ContextLines = ContextLines()
     effort: Effort = "normal"
     expand: bool = True
-    """Without the asker's terms, a chat model or the phrasebook supplies some."""
+    """Whether a chat model or the phrasebook supplies terms when the asker gives none."""
     fuse: bool = False
-    """The queries ask for one thing, and get one answer."""
+    """Whether the queries ask for one thing, and so get one answer."""
     is_trusted: bool = True
-    """The asker may learn what is in skipped files. An MCP client may not."""
+    """Whether the asker may learn what is in skipped files. An MCP client may not."""
     redact: bool = False
-    """The hits hide the values of secrets."""
+    """Whether the hits hide the values of secrets."""
 
 
 def checked_text(text: str) -> str:

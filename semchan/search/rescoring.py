@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class Depth(NamedTuple):
     hits: int
     tokens: int
-    """Of each hit's digest. The time goes by the product of the two."""
+    """How many tokens of each hit's digest are read. The time goes by hits times tokens."""
 
 
 NORMAL = Depth(hits=20, tokens=96)
@@ -72,7 +72,10 @@ def depth_for(query: Query, mode: Mode, effort: Effort, strength: float = 0.0) -
 
 
 def digest(path: str, definition: Definition | None, lines: Sequence[str]) -> str:
-    """The path, then each distinct identifier as words. That says more for its length than code."""
+    """The text that the transformer reads for a hit: its path, then each identifier as words.
+
+    Each identifier comes once. That says more for its length than the code does.
+    """
     text = without_encoded_runs("\n".join([definition.symbol if definition else "", *lines]))
     phrases = dict.fromkeys(
         " ".join(w for w in token_words(token) if not w.isdigit()) for token in tokens(text)
@@ -82,7 +85,10 @@ def digest(path: str, definition: Definition | None, lines: Sequence[str]) -> st
 
 
 def rescored(choices: Sequence[Choice], similarities: Sequence[float]) -> list[Choice]:
-    """Best first. `similarities` are for the first choices, which stay ahead of the rest."""
+    """Mix the transformer's similarities into the scores, and return the choices best first.
+
+    `similarities` are for the first choices, which stay ahead of the rest.
+    """
     judged, rest = choices[: len(similarities)], choices[len(similarities) :]
     lifts = [WEIGHT * (similarity - min(similarities)) for similarity in similarities]
     # Which of a file's hits is the repeat may change, so that discount is taken anew.

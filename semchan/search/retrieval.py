@@ -46,7 +46,7 @@ class _IndexSearcher:
     def search_matched(
         self, query: StoreQuery, matches: Mapping[str, FileMatches], limit: int
     ) -> Candidates:
-        """Among the chunks that hold a matching line."""
+        """Search only among the chunks that hold a matching line."""
         with self.repository.using_index():
             where = self._rows_with(lambda path: matches.get(path, NO_MATCHES).lines)
             [result] = self.snapshot.store.search(self._checked([query]), where, limit)
@@ -75,7 +75,10 @@ class _IndexSearcher:
         return queries
 
     def _check_model(self, query: StoreQuery, result: StoreResult) -> None:
-        """Another model's query lands near nothing. Only then is it worth a request to ask."""
+        """Raise ModelChangedError if the embedder's model is no longer the index's.
+
+        Another model's query lands near nothing, so only then is it worth a request to ask.
+        """
         model = self.snapshot.meta.model
         is_far = query.vector.any() and all(
             distance > model.cutoff for _, distance, *_ in result.rows
@@ -96,7 +99,10 @@ class _IndexSearcher:
 
 
 class Retriever:
-    """The indexes of a workspace share their settings, and so their model."""
+    """Embeds queries, and fetches their candidates from all the indexes in a scope.
+
+    The indexes of a workspace share their settings, and so their model.
+    """
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
@@ -109,7 +115,7 @@ class Retriever:
         self.chunking = searchers[0].snapshot.meta.chunking
 
     def embed(self, queries: Sequence[Query], is_optional: bool) -> list[Vectors]:
-        """If they are optional and the endpoint fails, the vectors are zero."""
+        """One vector for each query. If they are optional and the endpoint fails, all are zero."""
         if not is_optional:
             return self._embed(queries, self._embedder)
         try:
@@ -144,7 +150,10 @@ class Retriever:
     def apart_from(
         self, origin: LineRange, vector: Vectors, found: Sequence[Candidate]
     ) -> list[Candidate]:
-        """A chunk that holds an example is always near it, so the rest is measured alone."""
+        """Replace each candidate that overlaps the example with its lines outside the example.
+
+        A chunk that holds an example is always near it, so the rest is measured alone.
+        """
         apart, rest = [], []
         for each in found:
             if each.file.path == origin.path and _overlaps(each.row, origin):

@@ -126,7 +126,10 @@ class _Searcher:
         self._matcher.look_in_skipped(self._documents, self._request.is_trusted)
 
     def _plans(self, queries: Sequence[Query], vectors: Sequence[Vectors]) -> list[_Plan]:
-        """Search for each question alone first, to learn what terms it needs and the code has."""
+        """Plan each query's search, with any added terms.
+
+        A question to expand is first searched alone, to learn what terms it needs and the code has.
+        """
         plans = list(map(self._plan, queries, vectors))
         waiting = [n for n, plan in enumerate(plans) if plan.guess or self._uses_phrasebook(plan)]
         probes = [
@@ -149,7 +152,10 @@ class _Searcher:
         return plan if guess else self._unaided(plan)
 
     def _unaided(self, plan: _Plan) -> _Plan:
-        """Without a guess, a question in words that the model lacks can only be matched by them."""
+        """Switch a hybrid plan to keyword mode if the model lacks most of the question's words.
+
+        Without a guess, such a question can only be matched by its words.
+        """
         if plan.mode != "hybrid" or not is_foreign(plan.query, self._retriever.knows):
             return plan
         # A number alone would make any gibberish find something.

@@ -1,1 +1,1 @@
-"""The searched tree: listing, classifying, reading and chunking it. All of it is untrusted."""
+"""The searched tree: listing, classifying and reading it. All of it is untrusted."""

@@ -28,7 +28,7 @@ class RevisionRange(NamedTuple):
 
     base: str
     tip: str | None
-    """None for the files that are searched anyway."""
+    """The newer commit; None for the files that are searched anyway."""
     from_merge_base: bool
 
     def __str__(self) -> str:
@@ -37,7 +37,7 @@ class RevisionRange(NamedTuple):
 
 
 def parse_range(text: str) -> RevisionRange:
-    """REV, A..B, A...B, REV^!, REV^-N or REV^@. As in git, a side that is left out is HEAD."""
+    """Parse REV, A..B, A...B, REV^!, REV^-N or REV^@. As in git, a side left out is HEAD."""
     if not text.strip("."):
         raise UsageError("a diff needs a commit or a range, such as HEAD~1 or v1.0..v1.1")
     if found := _WITH_PARENTS.fullmatch(text):
@@ -58,7 +58,10 @@ def _may_be_revision(text: str) -> bool:
 
 
 def commit_id(root: str, revision: str, flag: str) -> str:
-    """`flag` is the one that named the revision."""
+    """The id of the commit that a revision names. Raises UsageError if there is none.
+
+    `flag` is the option that named the revision, for the message.
+    """
     if visible(revision) != revision:
         raise UsageError(f"{revision} is no commit; give a branch, tag or id")
     try:
@@ -139,7 +142,10 @@ def blobs_at(git: Git, commit: str, listing: Listing, prefix: str = "") -> dict[
 def changed_among(
     git: Git, files: Reader, blobs: Mapping[str, str], paths: Iterable[str]
 ) -> set[str]:
-    """Those whose content, as git would store it, is not their blob. Each has a blob."""
+    """The paths whose content, as git would store it, differs from their blob.
+
+    Every path must be in `blobs`.
+    """
     differing = [path for path in paths if _differs(files, path, blobs[path], {})]
     attributes: dict[str, dict[str, str]] = {path: {} for path in differing}
     names = b"".join(os.fsencode(path) + b"\0" for path in differing if is_safe_path(path))

@@ -9,7 +9,7 @@ _LONGEST_POINTER = 1024
 
 
 def searchable_text(data: bytes, type_name: str, encoding: str) -> Decoded:
-    """Raises FileSkipped if there is none."""
+    """Decode a file into the text to search. Raises FileSkipped for a binary or an LFS pointer."""
     if data.startswith(LFS_POINTER) and len(data) < _LONGEST_POINTER:
         raise FileSkipped("lfs-pointer")
     decoded = decode(data, encoding)

@@ -64,7 +64,7 @@ def _is_gap(skip: Skip) -> bool:
 
 
 def gap_notes(skipped: Mapping[str, Skip]) -> list[Note]:
-    """Code that the user would take for searched, but is not."""
+    """Notes on the code that the user would take for searched, but is not."""
     gaps: dict[Skip, list[str]] = {}
     for path, skip in skipped.items():
         if _is_gap(skip):

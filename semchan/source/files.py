@@ -27,7 +27,10 @@ def _skipped(error: OSError) -> FileSkipped:
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """Changes whenever the content does: the change time cannot be set back."""
+    """A file's stamp: its size, times and inode.
+
+    It changes whenever the content does, as the change time cannot be set back.
+    """
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
@@ -48,10 +51,10 @@ def blob_id(data: bytes, algorithm: str = "sha1") -> str:
 
 
 class Reader(Protocol):
-    """Both methods raise FileSkipped."""
+    """Reads the files of a tree. Both methods raise FileSkipped for a file that cannot be read."""
 
     def stamp(self, path: str) -> str:
-        """It starts with the file's size, and changes whenever the content does."""
+        """A string that starts with the file's size, and changes whenever the content does."""
 
     def read(self, path: str, head: int | None = None) -> tuple[bytes, str]:
         """The content, or its first bytes, and a stamp that is empty if it cannot be trusted."""

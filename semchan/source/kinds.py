@@ -141,6 +141,6 @@ def holds_code(type_name: str, content: str) -> bool:
 
 
 def is_generated(path: str, head: bytes) -> bool:
-    """`head` is the file's first HEADER_BYTES."""
+    """Whether a file's path or header marks it as generated. `head` is its first HEADER_BYTES."""
     has_header = b"generated" in head.lower() and re.search(_GENERATED_HEADER, head)
     return bool(has_header or _GENERATED_PATH.search(path))

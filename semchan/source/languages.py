@@ -138,7 +138,10 @@ TYPES = CODE | CONFIG | DOCS | STYLES
 
 
 def main_languages(types: Iterable[str], most: int) -> list[str]:
-    """The commonest, by their fullest names. Not a user's own types, which may be private."""
+    """The commonest programming languages among these types, by their fullest names.
+
+    A user's own types are left out, as they may be private.
+    """
     counts = Counter(name for name in types if name in CODE)
     commonest = sorted(counts, key=lambda name: (-counts[name], name))[:most]
     return [

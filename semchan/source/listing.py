@@ -40,7 +40,10 @@ class Listing(NamedTuple):
 
 @contextmanager
 def listing_of(root: str, no_ignore: bool) -> Iterator[Listing]:
-    """Untracked files are added when the block ends: git walks the tree for them meanwhile."""
+    """List a work tree's files, or walk the folder if it is no repository.
+
+    Untracked files are added when the block ends: git walks the tree for them meanwhile.
+    """
     listing = Listing([], [], {}, {}, [], [])
     others = _OTHERS if no_ignore else _UNTRACKED
     try:
@@ -63,7 +66,10 @@ def listing_of(root: str, no_ignore: bool) -> Iterator[Listing]:
 
 
 def _clones_in(root: str, ignored: str) -> Iterator[str]:
-    """git does not look into an ignored folder, but that is where people keep related clones."""
+    """Find the clones inside an ignored folder.
+
+    git does not look into one, but that is where people keep related clones.
+    """
     folders = [ignored]
     for folder in islice(folders, _IGNORED_FOLDERS_VISITED):
         if has_dot_git(os.path.join(root, folder)):
@@ -123,7 +129,10 @@ def _list_submodule(
 
 
 def walk(root: str, because: str) -> Listing:
-    """It does not go into repositories, which have their own tracked sets."""
+    """List a plain folder's files by walking it. `because` says why git does not list them.
+
+    It does not go into repositories, which have their own tracked sets.
+    """
     listing = Listing([], [], {}, {}, [], [], because)
     folders = [""]
     while folders:

@@ -18,7 +18,7 @@ class Location(NamedTuple):
     root: str
     """The folder that holds all the trees."""
     trees: list[str]
-    """Each one's own root."""
+    """The root of each tree."""
     prefixes: tuple[str, ...]
     """Each path, relative to `root`; "" for that itself."""
 
@@ -28,7 +28,10 @@ def relative(path: str, folder: str) -> str:
 
 
 def locate(paths: Sequence[str], at_revision: bool = False) -> Location:
-    """At a revision, a path need not be on disk, and a bare clone is a repository too."""
+    """Find the trees that these paths lie in or hold, and their common root.
+
+    At a revision, a path need not be on disk, and a bare clone is a repository too.
+    """
     try:
         here = os.getcwd()
     except FileNotFoundError:
@@ -87,7 +90,7 @@ def _with_superproject(root: str, candidates: Sequence[str], here: str) -> str:
 
 
 def _clones_in(folder: str) -> list[str]:
-    """Directly in a folder of a repository, as in an ignored services/."""
+    """The clones that lie directly in a folder of a repository, as in an ignored services/."""
     with suppress(OSError), os.scandir(folder) as entries:
         return [e.path for e in entries if e.is_dir(follow_symlinks=False) and has_dot_git(e.path)]
     return []
@@ -114,7 +117,10 @@ def _trees_in(folder: str, places: Sequence[str], at_revision: bool) -> list[str
 
 
 def _resolve(path: str) -> str:
-    """Symlinks lead to a repository, but one inside a repository does not lead out of it."""
+    """Make a path absolute, resolving its symlinks.
+
+    They may lead to a repository, but one inside the current repository does not lead out of it.
+    """
     resolved, named = os.path.realpath(path), os.path.abspath(path)
     start = repository_above(os.getcwd()) if not os.path.isabs(path) else None
     leaves = start and is_under(named, start) and not is_under(resolved, start)
@@ -122,7 +128,7 @@ def _resolve(path: str) -> str:
 
 
 def _is_submodule_of(outer: str, inner: str) -> bool:
-    """At any depth."""
+    """Whether `inner` is a submodule of `outer`, at any depth."""
     while inner != outer:
         parent = repository_above(os.path.dirname(inner)) if is_under(inner, outer) else None
         if parent is None or not (program := find_git(parent)):

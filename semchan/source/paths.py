@@ -2,5 +2,5 @@
 
 
 def is_under(path: str, prefix: str) -> bool:
-    """Also if they are the same. Every path is under the empty prefix."""
+    """Whether a path is the prefix or lies under it. Every path is under the empty prefix."""
     return not prefix or path == prefix or path.startswith(prefix.rstrip("/") + "/")

@@ -23,7 +23,7 @@ class _Entry(NamedTuple):
     mode: str
     blob: str
     size: int | None
-    """None if this clone lacks the blob."""
+    """The blob's size in bytes; None if this clone lacks the blob."""
 
 
 class _Blobs:

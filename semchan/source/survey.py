@@ -50,7 +50,7 @@ class Survey(NamedTuple):
         return Skip("sparse" if is_sparse else error.reason, type=type_name)
 
     def paths(self) -> list[str]:
-        """Searched or not."""
+        """Every path in the survey, searched or not."""
         return [*self.files, *self.skipped]
 
 
@@ -68,7 +68,10 @@ def survey_files(
     named: Named,
     only: str | None,
 ) -> Survey:
-    """With `only`, the same verdict on one path, at less cost."""
+    """Sort the listed paths into files to search and files to skip.
+
+    With `only`, it gives the same verdict on that one path, at less cost.
+    """
 
     def asked(paths: Iterable[str]) -> Iterable[str]:
         return paths if only is None else filter(only.__eq__, paths)
@@ -113,7 +116,7 @@ class _Judge:
                 self.survey.skipped[path] = self.survey.skip_for(path, error, type_name)
 
     def widen(self, named: str) -> None:
-        """For a named file or folder of which nothing would be searched."""
+        """Bring in further kinds of file for a named path of which nothing would be searched."""
         skipped = self.survey.skipped
         beneath = {path: skip for path, skip in skipped.items() if is_under(path, named)}
         if not beneath and self._is_file(named):  # git ignores it
@@ -152,7 +155,7 @@ class _Judge:
         return type_name, needs - _BY_TYPE if type_name in self._named.types else needs
 
     def _type_of_code(self, path: str, type_name: str) -> str:
-        """Empty unless the content shows code where the name does not."""
+        """A file's type if its content shows code where its name does not; otherwise empty."""
         if not type_name:
             return script_type(self._files.read(path, _SHEBANG_BYTES)[0])
         if type_name not in CODE_CONTENT:

@@ -13,7 +13,7 @@ _TRAILING_COMMA = re.compile(r",\s*[\]}]")
 
 
 def read_user_file(path: str, most_bytes: int = MAX_INPUT_BYTES) -> str:
-    """The path "-" is standard input."""
+    """Read a UTF-8 text file, or raise UsageError. The path "-" is standard input."""
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             data = file.read(most_bytes + 1)

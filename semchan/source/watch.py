@@ -23,7 +23,10 @@ _CHANGE_TIME = attrgetter("st_ctime_ns")
 
 class Watch:
     def __init__(self, root: str, survey: Survey, started_ns: int) -> None:
-        """`started_ns` is when the survey began. One that a change overlaps never holds."""
+        """Record the change times of all that the survey depends on.
+
+        `started_ns` is when the survey began. A survey that a change overlaps never holds.
+        """
         self.survey = survey
         self._expiry = time.monotonic() + _TRUSTED_SECONDS
         self._paths: list[bytes] = []
@@ -46,7 +49,10 @@ class Watch:
 
 
 def _ignored_by_rule(root: str, folders: list[str]) -> list[str]:
-    """git also calls a folder ignored if all that it has now is, and that can change."""
+    """Those of the folders that an ignore rule itself matches.
+
+    git also calls a folder ignored if all that it has now is ignored, and that can change.
+    """
     asked = b"".join(os.fsencode(f"./{folder}/\0") for folder in folders)
     try:
         answer = git_for(root).run("check-ignore", "--stdin", "-z", stdin=asked) if folders else b""

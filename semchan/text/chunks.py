@@ -74,7 +74,10 @@ def _spans(lines: Lines, chunking: Chunking) -> Iterator[tuple[int, int, int]]:
 
 
 def _best_seam(lines: Lines, first: int, last: int) -> int:
-    """The least indented line that follows a blank one; of equals, the last."""
+    """The index of the best line to start a chunk at.
+
+    It is the least indented line that follows a blank one; of equals, the last.
+    """
     best, best_indent = last, _NO_SEAM
     for index, before in enumerate(lines[first - 1 : last], first):
         if (not before or before.isspace()) and (code := lines[index].lstrip()):
@@ -95,7 +98,7 @@ def is_part_of(lines: Sequence[str], start_line: int, column: int, text: str) ->
 
 
 def join_chunks(chunks: Iterable[Chunk]) -> str:
-    """The text that these are the chunks of, but for its blank lines between and after them."""
+    """Rebuild a text from its chunks, except for its blank lines between and after them."""
     lines: dict[int, str] = {}
     for chunk in sorted(chunks, key=lambda chunk: (chunk.start_line, chunk.column)):
         if chunk.column < 0:

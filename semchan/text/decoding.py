@@ -18,13 +18,13 @@ _MARKS = (
 
 class Decoded(NamedTuple):
     text: str
-    """With plain line feeds, and no byte order mark."""
+    """The text, with plain line feeds and no byte order mark."""
     has_bad_bytes: bool = False
-    """They were replaced."""
+    """Whether some bytes could not be decoded, and were replaced."""
     joints: tuple[int, ...] = ()
-    """Where a space stands for a line feed, since a notebook has those lines on one of its own."""
+    """The offsets of spaces that stand for line feeds, where a notebook has those lines on one."""
     is_truncated: bool = False
-    """A notebook ends before its brackets close."""
+    """Whether the text is a notebook that ends before its brackets close."""
 
 
 def decode(data: bytes, encoding: str = "") -> Decoded:

@@ -14,7 +14,7 @@ _MOST_COMPARED_LINES = 3000
 
 
 class Edit(NamedTuple):
-    """Line numbers. One of the ranges may be empty."""
+    """The old lines and the new lines that replace them, by number. One range may be empty."""
 
     old: range
     new: range
@@ -69,7 +69,7 @@ def _unique_positions(lines: Sequence[str]) -> dict[str, int]:
 
 
 def touched_lines(old: Document, new: Document, edits: Sequence[Edit]) -> list[int]:
-    """Of the new version: each function that gained or lost a line, and other changed lines."""
+    """The new version's touched lines: each function that gained or lost one, and other changes."""
     namesakes: dict[str, list[Definition]] = {}
     for definition in new.definitions:
         namesakes.setdefault(definition.symbol, []).append(definition)

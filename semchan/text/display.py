@@ -40,7 +40,10 @@ def cropped(text: str, width: int, focus: int = 0) -> str:
 
 
 def valid_unicode(text: str) -> str:
-    """Strict JSON readers refuse the lone surrogates that stand for undecodable bytes."""
+    """Replace the lone surrogates that stand for undecodable bytes.
+
+    Strict JSON readers refuse them.
+    """
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 

@@ -23,7 +23,7 @@ class Section(NamedTuple):
 
 
 class Document:
-    """Lines count from 1, and columns and offsets from 0."""
+    """One file's text and structure. Lines count from 1, and columns and offsets from 0."""
 
     def __init__(self, text: str, language: str, joints: Sequence[int] = ()) -> None:
         """`joints` are the offsets of spaces that stand for line feeds, as in a notebook."""
@@ -44,7 +44,7 @@ class Document:
 
     @cached_property
     def uncommented(self) -> "Document":
-        """The same lines and columns, without comments and without blank space at line ends."""
+        """A copy without comments or trailing blank space, with the same lines and columns."""
         text = self._at_joints(self.masker.uncommented, " ")
         return Document("\n".join(map(str.rstrip, text.split("\n"))), "")
 
@@ -54,7 +54,7 @@ class Document:
 
     @property
     def redacted(self) -> "Document":
-        """The same lines and columns, with asterisks for the values of secrets.
+        """A copy with asterisks for the values of secrets, with the same lines and columns.
 
         A report is made from this alone, so that no symbol, route or snippet can have one.
         """
@@ -91,7 +91,7 @@ class Document:
 
     @property
     def unjoined(self) -> "Document":
-        """The same offsets, with a line feed at each joint."""
+        """The document with a line feed at each joint. Offsets stay the same."""
         return self._unjoined if self.joints else self
 
     @cached_property
@@ -138,7 +138,7 @@ class Document:
         return sections[bisect_right(starts, line) - 1]
 
     def sections(self, first: int, last: int) -> Iterator[Section]:
-        """Cut to these lines."""
+        """The sections that cover the lines from `first` to `last`, cut to those lines."""
         while first <= min(last, len(self.lines)):
             _, end, definition = self.section_at(first)
             yield Section(first, min(end, last), definition)

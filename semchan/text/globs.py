@@ -59,9 +59,10 @@ def _rule(glob: str, flags: re.RegexFlag) -> _Rule:
 
 
 class Globs:
-    """The last glob that matches decides. Excluding a folder excludes all that is in it.
+    """Matches paths against globs. The last glob that matches decides.
 
-    Globs see each path as it is spelled from the folder `base`.
+    Excluding a folder excludes all that is in it. Globs see each path as it is spelled from the
+    folder `base`.
     """
 
     def __init__(self, globs: Sequence[str], iglobs: Sequence[str], base: str) -> None:

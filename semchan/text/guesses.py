@@ -27,7 +27,7 @@ _SENTENCE_SHARE = 0.2
 
 
 def without_reasoning(content: str, is_cut_off: bool) -> str:
-    """The answer alone, of bounded length, and with no half of a word at its end."""
+    """A reply without its reasoning, of bounded length, and with no half of a word at its end."""
     answer, *unfinished = _REASONING_START.split(_REASONING_END.split(content)[-1], 1)
     if len(answer) > _MOST_ANSWER_CHARS or (is_cut_off and not unfinished):
         answer = re.sub(r"\b\w+\Z", "", answer[:_MOST_ANSWER_CHARS])
@@ -35,7 +35,7 @@ def without_reasoning(content: str, is_cut_off: bool) -> str:
 
 
 def guesses_in(answer: str) -> tuple[str, ...]:
-    """Distinct terms, in the order and the spelling in which they first come."""
+    """The distinct terms in an answer, in the order and the spelling in which they first come."""
     fenced = "\n".join(_FENCED.findall(answer))
     lines = _MARKUP.sub(" ", fenced if fenced.strip() else answer).splitlines()
     items = [line[bullet.end() :] for line in lines if (bullet := _BULLET.match(line))]
@@ -47,7 +47,10 @@ def guesses_in(answer: str) -> tuple[str, ...]:
 
 
 def _listed_in_item(item: str) -> str:
-    """An item may be a term and its explanation, or a heading and its terms."""
+    """The part of a list item that holds terms.
+
+    An item may be a term and its explanation, or a heading and its terms.
+    """
     head, *rest = _HEAD_END.split(item, 1)
     if rest and "," in rest[0] and not _is_sentence(rest[0]):
         return item
@@ -55,7 +58,10 @@ def _listed_in_item(item: str) -> str:
 
 
 def _listed_in_line(line: str) -> str:
-    """A list may follow a label, and stand between sentences. Code has no labels."""
+    """The part of a line that lists terms; empty for a sentence or a heading.
+
+    A list may follow a label, and stand between sentences. Code has no labels.
+    """
     if quoted := _QUOTED.findall(line):
         return " ".join(quoted)
     if _CALL.search(line):

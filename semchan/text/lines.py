@@ -15,7 +15,7 @@ _LINES_AT_ONCE = 10_000
 
 
 class _PackedLines(Sequence[str]):
-    """Makes each line only when it is asked for."""
+    """The lines of a long text, each made only when it is asked for."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -52,7 +52,10 @@ Lines = list[str] | _PackedLines
 
 
 def split_lines(text: str) -> Lines:
-    """Only a line feed ends a line, as in grep; `str.splitlines` also breaks at form feeds."""
+    """Split a text into lines.
+
+    Only a line feed ends a line, as in grep; `str.splitlines` also breaks at form feeds.
+    """
     if len(text) > _MOST_LISTED and text.count("\n") > _MOST_LISTED:
         return _PackedLines(text)
     return text.removesuffix("\n").split("\n") if text else []

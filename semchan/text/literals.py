@@ -15,7 +15,7 @@ def until(closer: str) -> str:
 
 
 def closed(opener: str, closer: str) -> str:
-    """A comment that must be closed, because its opener also occurs in plain text."""
+    """A pattern for a comment that must be closed, because its opener also occurs in plain text."""
     return opener + repeat(rf"(?!{opener}|{closer})[\s\S]") + closer
 
 
@@ -35,7 +35,10 @@ def triple(quote: str) -> str:
 
 
 def interpolated(quote: str, sign: str, stop: str = "") -> str:
-    """The content of a string whose `${...}` may hold more strings. `stop` also ends it."""
+    """A pattern for the content of a string whose `${...}` may hold more strings.
+
+    `stop` also ends it.
+    """
     plain = rf"[^{quote}\\{sign}{stop}]++"
     content = repeat(plain, ESCAPE, f"[{sign}]")
     code = rf"[^{{}}{quote}]++"
@@ -53,7 +56,7 @@ def heredoc(opener: str, tag: str, after: str = r"(?=\n)") -> str:
 
 
 def delimited(prefix: str) -> str:
-    """Ruby's %w(...) and Elixir's ~r/.../, with any delimiter."""
+    """A pattern for literals such as Ruby's %w(...) and Elixir's ~r/.../, with any delimiter."""
     forms = []
     for left, right in ("()", "[]", "{}", "<>"):
         plain = rf"[^\{left}\{right}\\]++"
@@ -64,7 +67,7 @@ def delimited(prefix: str) -> str:
 
 
 def regex_literal(before: str, keywords: str) -> str:
-    """A slash starts a pattern only where no value precedes it."""
+    """A pattern for a /regex/ literal. A slash starts one only where no value precedes it."""
     places = [f"[{before}]/", f"[{before}] /", r"\s\s/", *(f"{k} /" for k in keywords.split())]
     guard = "|".join(f"(?<={place})" for place in places)
     members = r"\[" + repeat(r"[^\]\\\n]{1,20}+", r"\\.", most=30) + r"\]"

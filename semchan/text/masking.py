@@ -106,7 +106,7 @@ class Masker:
 
     @cached_property
     def comments(self) -> list[Span]:
-        """The comments and docstrings, in order, less the code that runs from inside them."""
+        """The spans of comments and docstrings, in order, without any code that runs in them."""
         found = list(self._unused())
         in_markup = "xml" if self._language in _COMPONENTS else "markup"
         is_template = self._syntax == "markup" or self._language == "html"
@@ -208,7 +208,7 @@ def blanked(text: str, spans: Iterable[Span | Region]) -> str:
 
 
 def outside(spans: Iterable[Span], start: int, end: int) -> list[Span]:
-    """What these spans, which are in order, leave of the one from `start` to `end`."""
+    """The parts of the range from `start` to `end` that lie outside these spans, given in order."""
     edges = [start, *(edge for span in spans for edge in span), end]
     return [span for span in zip(edges[::2], edges[1::2], strict=True) if span[0] < span[1]]
 

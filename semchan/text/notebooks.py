@@ -52,7 +52,7 @@ def _cells(text: str) -> tuple[list[_Cell], bool]:
 
 
 def _unquoted(string: str) -> str:
-    """A string that is cut off lacks its closing quote."""
+    """Decode a JSON string, even one that is cut off and so lacks its closing quote."""
     for whole in (string, string + '"'):
         with suppress(ValueError):
             return valid_unicode(json.loads(whole, strict=False))
@@ -60,7 +60,10 @@ def _unquoted(string: str) -> str:
 
 
 def notebook_source(text: str) -> Decoded:
-    """Outputs become blank lines, and prose becomes comments. Text with no cells stays as it is."""
+    """A notebook's source, with outputs as blank lines and prose as comments.
+
+    Text with no cells stays as it is.
+    """
     cells, is_truncated = _cells(text)
     if not cells:
         return Decoded(text, is_truncated=is_truncated)

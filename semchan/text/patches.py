@@ -9,12 +9,12 @@ _OLD_FILE = re.compile(r'--- "?(?:a/)?([^\t"]*)')
 
 class Hunk(NamedTuple):
     path: str
-    """Empty if the patch does not say."""
+    """The old file's path; empty if the patch does not say."""
     old_text: str
 
 
 def hunks_of(text: str) -> list[Hunk] | None:
-    """None if the text is no patch."""
+    """The old side of each hunk in a unified diff; None if the text is no patch."""
     hunks: list[tuple[str, list[str]]] = []
     path, left = "", 0
     for line in text.split("\n"):

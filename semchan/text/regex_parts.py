@@ -42,7 +42,10 @@ def repeat(*choices: str, most: int = 20_000) -> str:
 
 
 def balanced(opener: str, plain: str, closer: str, depth: int) -> str:
-    """Nested brackets. With the depth limited, a character is read by at most `depth` attempts."""
+    """A pattern for brackets nested up to `depth` deep.
+
+    With the depth limited, a character is read by at most `depth` attempts.
+    """
     pattern = opener + repeat(plain) + closer
     for _ in range(depth - 1):
         pattern = opener + repeat(plain, pattern) + closer

@@ -100,11 +100,11 @@ class SecretValue(NamedTuple):
     start: int
     end: int
     listed_at: int | None = None
-    """For a value that live code has and that is likely to be real: where its name starts."""
+    """Where the secret's name starts, if it is in live code and likely to be real; else None."""
 
 
 def find_secrets(text: str, language: str, masker: Masker) -> list[SecretValue]:
-    """The values in the text, in order. They may overlap."""
+    """Find the values of secrets in a text, in order. They may overlap."""
     found = [SecretValue(*key.span(1)) for key in compiled(_PRIVATE_KEY).finditer(text)]
     if syntax_of(language) in _CONFIGURATION:
         found += (SecretValue(*span) for span in _in_configuration(text))
@@ -244,7 +244,7 @@ class _CodeReader:
             yield from (SecretValue(*span) for span in self._content(string))
 
     def _content(self, string: Region) -> list[Span]:
-        """What a string holds itself, less the line that closes a heredoc."""
+        """The spans of a string's own text, without interpolations or a heredoc's closing line."""
         end = string.end
         if self._text.startswith("<<", string.opener):
             end = self._text.rfind("\n", string.start, end)
@@ -276,7 +276,7 @@ class _CodeReader:
             yield from self._fixed_parts(*found.span("value"), name.start() if is_listed else None)
 
     def _fixed_parts(self, start: int, end: int, listed_at: int | None) -> Iterator[SecretValue]:
-        """A value inside text, less the code that is interpolated into it."""
+        """The parts of a secret's value that are fixed text, and not interpolated code."""
         position = bisect_right(self._starts, start) - 1
         holes = self._masker.interpolations(self._strings[position]) if position >= 0 else []
         near = holes[max(0, bisect_left(holes, (start,)) - 1) : bisect_left(holes, (end,))]
@@ -352,7 +352,10 @@ def _is_likely_real(value: str, name: str, is_direct: bool) -> bool:
 
 
 def _in_configuration(text: str) -> Iterator[Span]:
-    """Formats vary, so all values after the name of a secret count, and all random text."""
+    """The spans of possible secrets in a configuration file.
+
+    Formats vary, so all values after the name of a secret count, and all random text.
+    """
     yield from (each.span() for each in compiled(_RANDOM).finditer(text))
     yield from (each.span(each.lastindex or 0) for each in compiled(_TOKENS).finditer(text))
     offset, follows_a_name, block_indent = 0, False, None

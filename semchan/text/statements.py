@@ -20,7 +20,7 @@ _STRING = re.compile(r"([\"'`])\1{2}\s+\1{3}|([\"'`])\s*\2")
 class Code(NamedTuple):
     source: str
     masked: str
-    """As long as the source, with comments and the contents of strings blanked."""
+    """The source with comments and the contents of strings blanked. It has the same length."""
 
     def cut(self, start: int, end: int | None = None) -> "Code":
         return Code(self.source[start:end], self.masked[start:end])
@@ -35,9 +35,10 @@ class Code(NamedTuple):
 
 
 def statement_end(document: Document, line: int) -> int:
-    """Its last line: its brackets are closed, and no comma or chained call carries it on.
+    """The last line of the statement that starts on this line.
 
-    A line whose brackets never close is a statement of its own.
+    There its brackets are closed, and no comma or chained call carries it on. A line whose brackets
+    never close is a statement of its own.
     """
     lines, depths, lowest = document.code_lines, *_depths(document)
     if lowest[line] > depths[line - 1]:
@@ -85,7 +86,10 @@ def code_of(document: Document, first: int, last: int, column: int = 0) -> Code:
 
 
 def arguments_in(code: Code) -> list[Code]:
-    """`code` starts after a call's opening parenthesis, or after its name if it has none."""
+    """Split a call's arguments at the commas between them.
+
+    `code` starts after the call's opening parenthesis, or after its name if it has none.
+    """
     found, start, end, depth = [], 0, None, 0
     for mark in _PUNCTUATION.finditer(code.masked):
         if mark[0] == "," and not depth:
@@ -100,7 +104,10 @@ def arguments_in(code: Code) -> list[Code]:
 
 
 def call_arguments(call: Code, matched: int) -> list[Code]:
-    """Of the call that a pattern matched. `call` starts with that match, of this length."""
+    """The arguments of the call that a pattern matched.
+
+    `call` starts with that match, which is `matched` characters long.
+    """
     opened: list[int] = []
     for mark in re.finditer(r"[()]", call.masked[:matched]):
         opened = [*opened, mark.end()] if mark[0] == "(" else opened[:-1]

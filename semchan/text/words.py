@@ -120,7 +120,7 @@ def terms(text: str) -> str:
 
 
 def singular(noun: str) -> str:
-    """By the regular rules of English alone."""
+    """The singular of a noun, by the regular rules of English alone."""
     if noun.endswith("ies"):
         return f"{noun[:-3]}y"
     return noun[:-2] if noun.endswith(("sses", "xes", "ches", "shes")) else noun.removesuffix("s")

@@ -33,7 +33,10 @@ class _Keeper:
         self._kept: dict[Hashable, Any] = {}
 
     def kept(self, make: Callable[..., _Value], *arguments: Hashable) -> _Value:
-        """The one result of `make(*arguments)`. Higher layers keep their own state through this."""
+        """Call `make(*arguments)` once, and return that result ever after.
+
+        Higher layers keep their own state through this.
+        """
         with self._lock:
             if (make, arguments) not in self._kept:
                 self._kept[make, arguments] = make(*arguments)
@@ -48,7 +51,7 @@ class TreeCache(_Keeper):
         self.tree = tree
         self.is_resident = is_resident
         self.prefetched: Callable[[], Survey | None] | None = None
-        """If set, it supplies the next survey."""
+        """If set, a function that supplies the next survey."""
         self._held = threading.local()
         self._watch: Watch | None = None
         self._latest: tuple[tuple[object, ...], object, Any] | None = None
@@ -84,7 +87,7 @@ class TreeCache(_Keeper):
             self._held.survey = outer
 
     def latest(self, inputs: tuple[object, ...], key: object, make: Callable[[], _Value]) -> _Value:
-        """The last result again, if it was made from these very inputs and an equal key."""
+        """Call `make`, or reuse its last result if the inputs are identical and the key equal."""
         known = self._latest
         if not (known and known[1] == key and all(map(operator.is_, known[0], inputs))):
             self._latest = known = inputs, key, make()
@@ -106,7 +109,7 @@ class TreeCache(_Keeper):
 
 class Caches(_Keeper):
     def __init__(self, is_resident: bool = False) -> None:
-        """A process that `is_resident` serves many requests, so it pays to watch and hold more."""
+        """A process that `is_resident` serves many requests, so its caches watch and hold more."""
         super().__init__()
         self._is_resident = is_resident
         self._trees: dict[Hashable, TreeCache] = {}

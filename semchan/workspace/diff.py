@@ -25,13 +25,13 @@ _MOST_PAIRS = 250_000
 class FileChange(NamedTuple):
     old_path: str
     old: Document
-    """Empty for a new file."""
+    """The earlier version; empty for a new file."""
     edits: list[Edit]
     touched: list[int]
 
 
 class Diff:
-    """Paths are from the workspace's root."""
+    """The changes to a scope's files since an earlier commit. Paths are from the workspace root."""
 
     def __init__(self, scope: Scope, read: Callable[[str], Document], readers: ExitStack) -> None:
         """`read` gives a file's newer version."""

@@ -101,7 +101,7 @@ class Documents:
                             yield repository.folder + path, skip, loaded.document
 
     def touched_among(self, path: str, lines: list[int]) -> list[int]:
-        """Those of the lines that the diff touches, if there is one."""
+        """Those of the lines that the diff touches; all of them if there is no diff."""
         return sorted(set(self.diff.of(path).touched) & set(lines)) if self.diff else lines
 
     def adopt_findings(self, wider: "Documents") -> None:
@@ -156,7 +156,11 @@ class Documents:
 
     @cached_property
     def coverage(self) -> Coverage:
-        """Known once the reader is closed, since reading a file can reveal that it is skipped."""
+        """What the request searched and skipped, with notes.
+
+        It is known only once the reader is closed, since reading a file can reveal that it is
+        skipped.
+        """
         assert not self._readers
         skipped, searched = self.scope.skipped() | self._unreadable, dict(self.scope.types)
         for path in skipped:

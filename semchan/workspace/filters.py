@@ -18,7 +18,7 @@ OPAQUE = (*coverage.WHOLE_TREES, "symlink")
 _ALSO_OF_TYPE = {".h": ("cpp", "objc"), ".ipynb": ("py",)}
 
 IsGenerated = Callable[[str], bool]
-"""It reads the file, so it is asked only if a filter needs it."""
+"""A test for generated files. It reads the file, so it is called only if a filter needs it."""
 
 
 class Filters(NamedTuple):
@@ -31,13 +31,16 @@ class Filters(NamedTuple):
     types_not: tuple[str, ...] = ()
     changed_since: str | None = None
     diff: RevisionRange | None = None
-    """Only the definitions that this touches. Its tip must be the tree that is searched."""
+    """A range that limits the request to the definitions it touches.
+
+    Its tip must be the tree that is searched.
+    """
     excluded: Container[str] = ()
     """With a diff, the files of which no version may be shown."""
 
     @property
     def compares(self) -> bool:
-        """Whether they depend on an earlier commit."""
+        """Whether the filters depend on an earlier commit."""
         return self.changed_since is not None or self.diff is not None
 
 
@@ -68,7 +71,10 @@ class _Types:
 
 
 class Selector:
-    """Making one checks the filters, so a mistake in them shows before any indexing."""
+    """Applies filters to paths.
+
+    Making one checks the filters, so a mistake in them shows before any indexing.
+    """
 
     def __init__(self, filters: Filters, added_types: Sequence[tuple[str, str]] = ()) -> None:
         self._prefixes = () if "" in filters.prefixes else filters.prefixes
@@ -81,7 +87,10 @@ class Selector:
         self._is_filtered = self._narrows or filters.compares
 
     def keeps(self, folder: str, own_path: str, type_name: str, is_generated: IsGenerated) -> bool:
-        """`folder` is that of the file's repository: empty, or ending in a slash."""
+        """Whether a file passes the filters.
+
+        `folder` is that of the file's repository: empty, or ending in a slash.
+        """
         path = folder + own_path
         if self._prefixes and not any(is_under(path, prefix) for prefix in self._prefixes):
             return False

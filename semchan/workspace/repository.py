@@ -24,7 +24,7 @@ _Result = TypeVar("_Result")
 class Commit(NamedTuple):
     id: str | None
     is_dirty: bool | None
-    """Both are None if there is no commit."""
+    """Whether the tree differs from the commit. Both fields are None if there is no commit."""
 
 
 class Repository:
@@ -33,7 +33,7 @@ class Repository:
         self.tree = cache.tree
         self.survey = cache.survey
         self.folder = folder
-        """From the workspace's root: empty, or ending in a slash."""
+        """Its folder from the workspace's root: empty, or ending in a slash."""
         self.observer = observer
         self.index_folder = folders.folder_for(self.tree)
 
@@ -50,7 +50,7 @@ class Repository:
             return None
 
     def chunking(self) -> Chunking:
-        """What the next update will cut files by."""
+        """The chunk size and overlap that the next update will use."""
         meta = self.stored_meta()
         return choose_chunking(self.tree.settings, meta.chunking if meta else None)
 
@@ -81,7 +81,7 @@ class Repository:
 
     @contextmanager
     def using_index(self) -> Iterator[None]:
-        """Say whose index a failure is in."""
+        """Turn index failures within the block into errors that say which index failed."""
         try:
             yield
         except DamagedIndexError as error:
@@ -114,7 +114,10 @@ def with_snapshots(
     update: bool = True,
     rebuild: "RebuildScope" = "nothing",
 ) -> _Result:
-    """Damage may show only in `use`. That index is then rebuilt, once, and `use` starts again."""
+    """Run `use` on a snapshot of each repository's index, updated first if `update` is set.
+
+    Damage may show only in `use`. That index is then rebuilt, once, and `use` starts again.
+    """
     surveys = {repository: repository.survey() for repository in repositories}
     rebuilds = dict.fromkeys(repositories, rebuild)
     repaired = set()

@@ -35,7 +35,7 @@ class Scope:
         raise KeyError(path)
 
     def content_id(self, path: str) -> str:
-        """The same for indexed files that have the same bytes."""
+        """An indexed file's content hash, which is the same for files that have the same bytes."""
         repository, own_path = self.locate(path)
         return self.selections[repository].records[own_path].sha1
 

@@ -19,11 +19,14 @@ Records = Mapping[str, FileRecord]
 
 @dataclass
 class Selection:
-    """Paths are from the repository's root. A server reuses it while nothing changes."""
+    """The files of one repository that a request covers, and those that it skips.
+
+    Paths are from the repository's root. A server reuses a selection while nothing changes.
+    """
 
     survey: Survey
     records: Records
-    """Empty if the request uses no index."""
+    """The index's record of each file; empty if the request uses no index."""
     types: dict[str, str]
     skipped: dict[str, Skip]
     stale: set[str]
@@ -32,7 +35,7 @@ class Selection:
     """The commit that the request compares the tree with."""
     changed: set[str] = field(default_factory=set)
     generated: dict[str, bool] = field(default_factory=dict)
-    """Filled as files are asked about."""
+    """Whether each file is generated, filled in as files are asked about."""
 
     @cached_property
     def flawed(self) -> Records:
@@ -42,7 +45,7 @@ class Selection:
 
     @cached_property
     def paths_by_id(self) -> dict[int, str]:
-        """Of the files that have chunks."""
+        """The path for each file id, for the files that have chunks."""
         records = self.records
         return {record.id: path for path in self.types if (record := records[path]).chunks}
 
@@ -68,9 +71,10 @@ def select(
     is_fresh: bool = True,
     also: frozenset[str] = frozenset(),
 ) -> Selection:
-    """Among the files that the index has `records` of, or else among those of the survey.
+    """Select a repository's files that pass the filters.
 
-    `also` are kinds of file besides those of the settings.
+    They come from those that the index has `records` of, or else from the survey. `also` are kinds
+    of file besides those of the settings.
     """
 
     def make() -> Selection:

@@ -37,7 +37,7 @@ class IndexStatus(NamedTuple):
     meta: Meta | None
     notes: list[Note]
     repositories: Sequence["IndexStatus"] = ()
-    """Each one's own, if this is the sum of several."""
+    """Each repository's own status, if this is the sum of several."""
 
     def as_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = self._asdict() | {"skipped": coverage.count_reasons(self.skipped)}
@@ -86,7 +86,7 @@ def _without_text(tree: Tree, survey: Survey, paths: set[str]) -> dict[str, Skip
 def read_status(
     repository: Repository, others: Sequence[Repository], prefixes: Sequence[str]
 ) -> IndexStatus:
-    """As if the repository held nothing but what is under the prefixes."""
+    """The status of a repository's index, counting only the files under the prefixes."""
 
     def narrowed(by_path: Mapping[str, _Value]) -> dict[str, _Value]:
         folder = repository.folder

@@ -16,7 +16,10 @@ from semchan.workspace.repository import Repository
 
 
 def disagreements(repository: Repository) -> list[str]:
-    """Each is a message. Files that were edited since the last update are not compared."""
+    """A message for each way in which the index is damaged or differs from the files.
+
+    Files that were edited since the last update are not compared.
+    """
     tree = repository.tree
     try:
         with (

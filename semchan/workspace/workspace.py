@@ -34,7 +34,10 @@ _Result = TypeVar("_Result")
 
 
 class Workspace:
-    """Paths are relative to `root`. Only one thread at a time may use the indexes."""
+    """The repositories under one root, with their files and indexes.
+
+    Paths are relative to `root`. Only one thread at a time may use the indexes.
+    """
 
     def __init__(
         self,
@@ -62,7 +65,10 @@ class Workspace:
 
     @contextmanager
     def surveyed(self) -> Iterator[dict[str, Survey]]:
-        """Within the block, this thread's requests see one list of files. By repository folder."""
+        """Give this thread's requests one list of files for the whole block.
+
+        Yields each repository's survey, by its folder.
+        """
         with ExitStack() as stack:
             yield {r.folder: stack.enter_context(r.cache.surveyed()) for r in self.repositories}
 
@@ -88,7 +94,7 @@ class Workspace:
         return Workspace(self.root, trees, self.observer, self.caches)
 
     def open(self, filters: Filters, also: frozenset[str] = frozenset()) -> Documents:
-        """The files as they are now, with no index. `also` are kinds besides the settings'."""
+        """Open the files as they are now, with no index. `also` are kinds besides the settings'."""
         selections = {
             each: select(each, self.repositories, filters, each.survey(), also=also)
             for each in self._touched_by(filters)
@@ -112,7 +118,10 @@ class Workspace:
         return with_snapshots(self._touched_by(filters), run, update)
 
     def read(self, path: str) -> Document:
-        """The one guard on reading: raises UsageError unless a search would cover the file."""
+        """Read one file. Raises UsageError unless a search would cover it.
+
+        This is the one guard on reading.
+        """
         repository = self.repository_of(path)
         own_path = path.removeprefix(repository.folder)
         # The path must be one that the listing spells out, so no spelling of it can lead elsewhere.
@@ -150,7 +159,7 @@ class Workspace:
         return [each for repository in self.repositories for each in disagreements(repository)]
 
     def file_types(self) -> dict[str, str]:
-        """Every file that a search would cover."""
+        """The type of every file that a search would cover, by path."""
         return {
             repository.folder + path: file.type
             for repository in self.repositories
@@ -167,11 +176,11 @@ class Workspace:
         return summed(self.root, self.settings.home, parts) if self.has_several else parts[0]
 
     def commits(self) -> dict[str, Commit]:
-        """By each repository's folder."""
+        """Each repository's commit, by its folder."""
         return {repository.folder: repository.commit() for repository in self.repositories}
 
     def commit_ids(self, revision: str) -> tuple[str, ...]:
-        """What the revision names in each repository that has commits."""
+        """The id of the commit that the revision names, in each repository that has commits."""
         trees = (each.tree for each in self.repositories if each.tree.commit())
         return tuple(commit_id(tree.root, revision, "a range") for tree in trees)
 
@@ -184,7 +193,10 @@ class Workspace:
         return max(holding, key=lambda each: len(each.folder))
 
     def _touched_by(self, filters: Filters) -> list[Repository]:
-        """This also checks the filters, so that a slip does not cost a long run."""
+        """The repositories that the filters reach.
+
+        This also checks the filters, so that a slip does not cost a long run.
+        """
         selector = Selector(filters, self.settings.added_types)
         touched = [each for each in self.repositories if selector.touches(each.folder.rstrip("/"))]
         if filters.compares:

@@ -1,4 +1,7 @@
-"""One offline page with no script. Its policy forbids loading anything, should escaping fail."""
+"""The report as one offline HTML page with no script.
+
+Its content security policy forbids loading anything, should escaping fail.
+"""
 
 import html
 import os
@@ -111,7 +114,7 @@ def _reached(report: Report) -> dict[Route, list[str]]:
 
 
 def _entry_points(section: TopicReport, reached: dict[Route, list[str]]) -> Iterator[str]:
-    """All of them, however short the report, by path."""
+    """An HTML table of all a topic's entry points, sorted by path, however short the report is."""
     pairs = [(place.entry_point, place) for place in section.places if place.entry_point]
     pairs.sort(
         key=lambda pair: (not pair[0].path.startswith("/"), pair[0].path.lower(), pair[0].method)

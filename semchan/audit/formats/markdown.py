@@ -1,4 +1,7 @@
-"""Markdown. Whatever came from the repository sits in a code span or fence that it cannot close."""
+"""The report as Markdown.
+
+Whatever came from the repository sits in a code span or fence that it cannot close.
+"""
 
 import re
 

@@ -40,7 +40,10 @@ def _rule(section: TopicReport) -> dict[str, Any]:
 
 
 def _uri(path: str) -> str:
-    """Only what RFC 3986 demands is encoded. A colon in the first part would end a scheme."""
+    """A path as a relative URI, encoding only what RFC 3986 demands.
+
+    A colon in the first part is encoded too, since it would end a scheme.
+    """
     first, slash, rest = quote(path, "/!$&'()*+,;=:@", errors="surrogateescape").partition("/")
     return first.replace(":", "%3A") + slash + rest
 

@@ -40,9 +40,9 @@ class _Declared(NamedTuple):
 
     annotation: Annotation
     methods: list[str]
-    """Empty if it gives only a path."""
+    """The HTTP methods; empty if the annotation gives only a path."""
     paths: list[str]
-    """Empty if it gives only methods."""
+    """The paths; empty if the annotation gives only methods."""
 
 
 class AnnotationReader:
@@ -120,7 +120,7 @@ class AnnotationReader:
         return _Declared(annotation, methods, reader.texts(written) if written else [])
 
     def _derived(self, annotation: Annotation) -> _Declared | None:
-        """ASP.NET lets an application derive its own attributes from those that route."""
+        """Read an ASP.NET attribute that derives from a routing one; None for any other."""
         reader, path = self._reader, annotation.span.path
         named = (
             self._resolver.named(*annotation.span[:2], annotation.name + end)
@@ -139,7 +139,10 @@ class AnnotationReader:
         return _Declared(annotation, methods, paths)
 
     def _template(self, attribute: Defined, texts: Sequence[Sequence[str]]) -> list[str]:
-        """Follow its constructors to the library's, or to an assignment of `Template`."""
+        """The paths that a derived attribute gives, with these texts as its arguments.
+
+        This follows its constructors to the library's, or to an assignment of `Template`.
+        """
         reader = self._reader
         for path, definition in (attribute, *self._resolver.own_ancestors(attribute))[:_MOST_BASES]:
             file, bound, start = reader.file(path), dict[str, Sequence[str]](), 0
@@ -172,7 +175,10 @@ class AnnotationReader:
         return list(known.get("Template", ()))
 
     def routes(self, path: str, definition: Definition, matched: set[int]) -> Iterator[Route]:
-        """`matched` are the lines that a pattern takes for routes."""
+        """The routes that a definition's annotations declare.
+
+        `matched` are the lines that a pattern takes for routes.
+        """
         function, forms = Defined(path, definition), self._reader.file(path).forms
         declared = self._declared(function)
         if forms is CSHARP and is_type(definition):
@@ -184,7 +190,10 @@ class AnnotationReader:
             yield from (self._free if forms is RUST else self._in_class)(function, declared)
 
     def _plain_actions(self, controller: Defined) -> Iterator[Route]:
-        """Under a routed class, ASP.NET serves every public method, annotated or not."""
+        """The routes of an ASP.NET controller's methods that have no routing annotation.
+
+        Under a routed class, ASP.NET serves every public method, annotated or not.
+        """
         reader, file = self._reader, self._reader.file(controller.path)
         is_routed = self._prefixes(controller) and not self._is_abstract(controller)
         for method in file.children(controller.definition) if is_routed else ():
@@ -234,7 +243,7 @@ class AnnotationReader:
             yield mounting.route(method, text, handler, own, *self._places(annotation, function))
 
     def _free(self, function: Defined, declared: list[_Declared]) -> Iterator[Route]:
-        """A function that is mounted by its name."""
+        """The routes of an annotated Rust function, which is mounted by its name."""
         node = Node(*declared[0].annotation.span[:2], "loose")
         served = [each for each in declared if each.annotation.name != "path"]
         # Only a router that is given the function makes a route of its OpenAPI description.
@@ -322,7 +331,10 @@ class AnnotationReader:
         return defined.definition.kind == "interface" or "abstract " in line
 
     def _action(self, function: Defined, controller: Defined | None) -> Handler | None:
-        """None if the controller overrides the method with one that declares its own route."""
+        """The handler for a controller's method, with the guards of its class.
+
+        None if the controller overrides the method with one that declares its own route.
+        """
         handlers, resolver = self._handlers, self._resolver
         if controller is None:
             return handlers.of_function(function)
@@ -365,7 +377,7 @@ class AnnotationReader:
         )
 
     def _prefixes(self, controller: Defined) -> list[str]:
-        """Its own, or those of the nearest base that has any."""
+        """A controller's path prefixes: its own, or those of the nearest base that has any."""
         for each in (controller, *self._resolver.own_ancestors(controller)):
             if declared := [d for part in self._resolver.parts(each) for d in self._declared(part)]:
                 return [text for said in declared for text in said.paths or [""]]
@@ -385,7 +397,7 @@ class AnnotationReader:
         return [root.under(prefix) for prefix in prefixes or [""]]
 
     def _global_mounting(self, platform: str) -> Mounting:
-        """What the application sets for all of its controllers."""
+        """The prefix and guards that the application sets for all of its controllers."""
         reader, prefixes, guards = self._reader, set[str](), list[Guard]()
         if name := _GLOBAL_PREFIXES.get(platform):
             for value in self._after(platform, name, rf"{name}\("):

@@ -50,7 +50,10 @@ class CallReader:
         self._handlers = handlers
 
     def routes(self, call: RouteCall, is_matched: bool) -> Iterator[Route]:
-        """Many things have a `get`, so the receiver must be a router or a pattern must match."""
+        """The routes that one call declares.
+
+        Many things have a `get`, so the receiver must be a router or a pattern must match.
+        """
         path, links, index, framework = call
         routers, link = self._routers, call.link
         receivers = routers.receiver(path, links, index)
@@ -140,14 +143,14 @@ class CallReader:
                 yield Served(method, text, own, guards)
 
     def _spread(self, argument: CodeSpan) -> list[CodeSpan]:
-        """Express takes lists of handlers."""
+        """The items of a JavaScript argument, since Express takes lists of handlers."""
         is_javascript = self._reader.file(argument.path).forms is JAVASCRIPT
         return self._reader.items(argument) if is_javascript else [argument]
 
     def by_method(
         self, handler: Handler, methods: Sequence[str], written: CodeSpan, framework: Framework
     ) -> list[tuple[str, Handler]]:
-        """A class gives a handler for each of its methods."""
+        """Pair each HTTP method with its handler. A class gives one for each of its methods."""
         if handler.definition and is_type(handler.definition.definition):
             pairs = re.search(
                 r"as_view\(\s*(?:actions\s*=\s*)?\{([^}]*)", self._reader.source(written)
@@ -208,7 +211,10 @@ class CallReader:
         return list(map(plain_path, texts)), given[1:]
 
     def _by_verb(self, span: CodeSpan) -> list[Served]:
-        """From `get(list).post(create).layer(auth)`, or from `web::get().to(list)`."""
+        """The routes in a Rust chain of calls.
+
+        Examples are `get(list).post(create).layer(auth)` and `web::get().to(list)`.
+        """
         reader, path = self._reader, span.path
         held = reader.held_by(span)
         span = held[0].span if len(held) == 1 else span

@@ -24,23 +24,26 @@ def _verbs(form: str, **others: str) -> dict[str, str]:
 class Framework:
     platforms: Words = frozenset()
     markers: Words = frozenset()
-    """Plain text, of which a file that uses it has some."""
+    """Strings that show its use: a file that uses the framework has at least one."""
 
     # Calls on a router.
     apps: Words = frozenset()
     """Calls that make a router which can be served as it is."""
     routers: Words = frozenset()
-    """Calls that make one which must be mounted."""
+    """Calls that make a router which must be mounted."""
     types: Words = frozenset()
-    """A parameter of one of these types is a router."""
+    """Type names that mark a parameter as a router."""
     verbs: Mapping[str, str] = field(default_factory=dict)
-    """Calls that declare a route. An empty method is among the arguments, or is any."""
+    """Calls that declare a route, each with its HTTP method.
+
+    If that is empty, the method is among the arguments, or is any.
+    """
     resources: Words = frozenset()
     """Calls that declare a controller's conventional routes."""
     groups: Words = frozenset()
     """Calls that give a router under this one, with a prefix or guards."""
     guard_groups: Words = frozenset()
-    """The same, where a string is a guard's name and no path."""
+    """Calls like `groups`, but whose strings are guards' names and not paths."""
     mounts: Words = frozenset()
     """Calls that put another router under this one."""
     blocks: Words = frozenset()
@@ -56,11 +59,11 @@ class Framework:
 
     # Annotations.
     annotations: Mapping[str, str] = field(default_factory=dict)
-    """Those that declare a route, as for `verbs`."""
+    """Annotations that declare a route, each with its HTTP method, as for `verbs`."""
     paths: Words = frozenset()
-    """Those that give a class's prefix, or a method's path."""
+    """Annotations that give a class's prefix, or a method's path."""
     lifts: Mapping[str, str] = field(default_factory=dict)
-    """Regular expressions: for an annotation or call that lifts guards, and for those."""
+    """Maps an annotation or call that lifts guards to those guards. Both are regexes."""
 
     traits: Words = frozenset()
     """How it differs from the others:

@@ -45,7 +45,10 @@ class Handlers:
     def of_expression(
         self, span: CodeSpan, settings: dict[str, CodeSpan], steps: int = 0
     ) -> Handler:
-        """Its definition may be a class. The calls around it are its guards."""
+        """The handler that an expression leads to, with the calls around it as its guards.
+
+        Its definition may be a class.
+        """
         reader = self._reader
         if reader.is_inline(span):
             return Handler(code=span)
@@ -134,7 +137,10 @@ class Handlers:
     def of_function(
         self, function: Defined, owner: Defined | None = None, after: int = -1
     ) -> Handler:
-        """Only decorators `after` an offset count: one above a route's own does not wrap it."""
+        """Make a handler of a function, with the guards on it.
+
+        Only decorators `after` that offset count: one above a route's own does not wrap it.
+        """
         reader, (path, definition) = self._reader, function
         document = reader.project.document(path)
         symbol = (
@@ -162,7 +168,7 @@ class Handlers:
         return Handler(symbol, function, CodeSpan(path, start, end), tuple(guards))
 
     def of_declaration(self, declared: Defined) -> Handler:
-        """A function or a class that a pattern takes for an entry point."""
+        """Make a handler of a function or a class that a pattern takes for an entry point."""
         handler = self.of_function(declared)
         is_known = forms_of(self._reader.project.types[declared.path])
         owner = self._resolver.owner_of(declared) if is_known else None
@@ -195,7 +201,7 @@ class Handlers:
         return is_route or is_about_methods or bool(compiled(INERT).fullmatch(name))
 
     def _in_signature(self, function: Defined, depth: int = 0) -> Iterator[Guard]:
-        """FastAPI's dependencies, and the extractors of Rust's frameworks."""
+        """The guards among a function's parameters: FastAPI's dependencies, Rust's extractors."""
         reader, file = self._reader, self._reader.file(function.path)
         if file.forms not in (PYTHON, RUST):
             return
@@ -218,7 +224,7 @@ class Handlers:
                     yield from self._depended_on(call._replace(start=each.end() + 1), depth)
 
     def _depended_on(self, argument: CodeSpan, depth: int) -> Iterator[Guard]:
-        """A dependency runs its own dependencies first."""
+        """The guards that a dependency itself depends on, which run before it."""
         links = self._reader.links(*argument[:2])
         found = self._reader.meaning(argument.path, links[-1]) if links else None
         if (
@@ -235,7 +241,7 @@ class Handlers:
         return any("FromRequest" in line for line in lines)
 
     def methods_of(self, handler: Handler) -> list[str]:
-        """Those that a Django function's decorators allow."""
+        """The HTTP methods that a Django function's decorators allow; empty if they do not say."""
         reader, function = self._reader, handler.definition
         for each in reader.annotations(*function) if function else ():
             if each.name in METHOD_DECORATORS:
@@ -275,7 +281,7 @@ class Handlers:
         return found | set(own if with_own else ())
 
     def of_action(self, view: Defined, name: str, outer: Sequence[Guard] = ()) -> Handler:
-        """One method of a class-based view, which may be a library's."""
+        """The handler for one method of a class-based view. The method may be a library's."""
         found = self._resolver.find(view, name, "call") if name else None
         handler = Handler(view.definition.symbol + f".{name}" * bool(name), view)
         if isinstance(found, Found):
@@ -330,7 +336,7 @@ class Handlers:
                 yield from self.annotated(found.definitions[-1], "class")
 
     def _default_permissions(self, is_replaced: str) -> list[Guard]:
-        """The REST framework's setting, unless the view has its own."""
+        """The REST framework's default permissions as guards; none if the view has its own."""
         reader, name = self._reader, "DEFAULT_PERMISSION_CLASSES"
         found = []
         for path in () if is_replaced else reader.project.files_with(name):
@@ -342,7 +348,10 @@ class Handlers:
         return found if len({each.text for each in found}) == 1 else []
 
     def _of_php(self, span: CodeSpan, settings: dict[str, CodeSpan]) -> Handler:
-        """`[Users::class, 'show']`, `'Users@show'`, `Users::class`, or a group's `'show'`."""
+        """The handler that a PHP expression names.
+
+        It is `[Users::class, 'show']`, `'Users@show'`, `Users::class`, or a group's `'show'`.
+        """
         reader, source = self._reader, self._reader.uncommented(span)
         written = re.search(r"([\w\\]+)::class", source)
         string = re.search(r"""["'](?:([\w\\]+)@)?(\w+)["']\W*\Z""", source)
@@ -373,7 +382,10 @@ class Handlers:
     def php_class(
         self, span: CodeSpan, name: str, settings: dict[str, CodeSpan], is_string: bool
     ) -> Defined | None:
-        """A string, or a name that nothing imports, must fit only one class."""
+        """Find the PHP class that a name means; None if there is none.
+
+        A string, or a name that nothing imports, must fit only one class.
+        """
         found = None if is_string else self._resolver.named(*span[:2], name)
         if isinstance(found, Found):
             return found.definitions[0]
@@ -391,7 +403,7 @@ class Handlers:
         return declared[fitting[0]][0] if len(fitting) == 1 and is_global else None
 
     def _of_php_controller(self, controller: Defined, action: str) -> Iterator[Guard]:
-        """What its constructor, or its static `middleware`, sets for this action."""
+        """The guards that a controller's constructor or static `middleware` sets for an action."""
         reader = self._reader
         for name, form in (
             ("__construct", r"this->(middleware)\("),
@@ -432,5 +444,5 @@ def applies_to(action: str, only: Sequence[str] | None, but: Sequence[str] | Non
 
 
 def guards_text(guards: Sequence[Guard], name: str) -> str:
-    """The name, if one of the guards sets it."""
+    """`name` if one of the guards sets it; otherwise empty."""
     return name if any(each.text.lstrip("@").startswith(name) for each in guards) else ""

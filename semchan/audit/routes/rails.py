@@ -40,7 +40,7 @@ class _Scope(NamedTuple):
     module: str = ""
     controller: str = ""
     collection: str | None = None
-    """Directly inside `resources`, the paths of the collection and of one member."""
+    """The path of the collection, directly inside `resources`. `member` is that of one member."""
     member: str = ""
     shallow: str | None = None
     """If nesting is shallow, the prefix of members."""
@@ -65,7 +65,10 @@ class RailsReader:
                 )
 
     def _parsed(self, path: str) -> list[_Statement]:
-        """A block is known by its indentation. Loops and conditions are read straight through."""
+        """Parse a routes file into nested statements.
+
+        A block is known by its indentation. Loops and conditions are read straight through.
+        """
         self._drawn.add(path)
         document, top = self._reader.project.document(path), list[_Statement]()
         open_blocks, line = [(-1, top)], 1
@@ -281,7 +284,10 @@ class RailsReader:
         return handler._replace(guards=tuple(self._guards(controller, action)))
 
     def _guards(self, controller: Defined, action: str) -> list[Guard]:
-        """A filter that is declared again replaces the earlier one, and a skip lifts it."""
+        """The filters that run before a controller's action, inherited ones included.
+
+        A filter that is declared again replaces the earlier one, and a skip lifts it.
+        """
         resolver, guards = self._reader.resolver, dict[str, Guard]()
         for each in (*reversed(list(resolver.own_ancestors(controller))), controller):
             for name, guard, limits in (

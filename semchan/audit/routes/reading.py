@@ -67,7 +67,7 @@ class Value(NamedTuple):
 
     span: CodeSpan
     is_argument: bool = False
-    """The variable is a parameter, and this is what one call gives it."""
+    """Whether the variable is a parameter, and this is what one call gives it."""
 
 
 Bound = Mapping[str, Sequence[str]]
@@ -90,7 +90,7 @@ class CodeReader:
         return self.file(span.path).code.text[span.start : span.end]
 
     def source(self, span: CodeSpan) -> str:
-        """Secrets are hidden in it, since it may go into a report."""
+        """The text of a span, with secrets hidden, since it may go into a report."""
         return self.project.document(span.path).redacted.text[span.start : span.end]
 
     def uncommented(self, span: CodeSpan) -> str:
@@ -160,7 +160,7 @@ class CodeReader:
         return self._chains.get((path, offset), ((), 0))
 
     def chain_of(self, span: CodeSpan) -> tuple[Link, ...]:
-        """Empty unless the expression is one chain."""
+        """The links of an expression that is a single chain; empty for any other."""
         links = tuple(each for each in self.links(*span[:2]) if each.end <= span.end)
         rest = self.masked(span._replace(start=links[-1].end)) if links else "("
         return links if re.fullmatch(r"[?!]*|\.\.\.| as .*", rest) else ()
@@ -170,7 +170,10 @@ class CodeReader:
         return self.sorted_out([CodeSpan(path, *span) for span in spans])
 
     def sorted_out(self, items: Sequence[CodeSpan]) -> CallArguments:
-        """The keys of an object or an array that is passed count as named arguments."""
+        """Split a call's arguments into positional and named ones.
+
+        The keys of an object or an array that is passed count as named arguments.
+        """
         found = CallArguments([], {})
         for item in items:
             file = self.file(item.path)
@@ -187,7 +190,7 @@ class CodeReader:
         return found
 
     def listed(self, span: CodeSpan) -> list[CodeSpan] | None:
-        """The items, if it is a list that is written out."""
+        """The items of a list literal; None if the span is not one."""
         code = self.file(span.path).code
         opening = compiled(_LIST).match(code.text, span.start, span.end)
         if not opening or code.after(opening.start(1)) < span.end:
@@ -220,7 +223,10 @@ class CodeReader:
         return self.values(meaning) if isinstance(meaning, Variable) else ()
 
     def values_at(self, variable: Variable, path: str, offset: int) -> Sequence[Value]:
-        """Less those that an assignment before this place surely replaced, or that come later."""
+        """The values that a variable can hold at this offset.
+
+        If an earlier assignment surely ran, the values it replaced and later ones are left out.
+        """
         values, file = self.values(variable), self.file(path)
         if len(values) < 2 or variable.path != path or not file.forms.has_block_scope:
             return values
@@ -361,7 +367,7 @@ class CodeReader:
         return [start for block in blocks for start in self._tails(code, block, depth + 1)]
 
     def parts(self, span: CodeSpan) -> list[CodeSpan]:
-        """What `+` joins, or in PHP a dot."""
+        """The operands of a concatenation: what `+` joins, or in PHP a dot."""
         file, (path, start, end) = self.file(span.path), span
         search = compiled(r"[(\[{.]" if file.forms is PHP else r"[(\[{+]").search
         code, found, position = file.code, [], start
@@ -405,7 +411,7 @@ class CodeReader:
         return list(dict.fromkeys(found))[:_MOST_PATHS] if is_known else unknown
 
     def _evaluated(self, span: CodeSpan, bound: Bound | None, steps: int) -> Iterator[str]:
-        """A variable, or a call that only joins or formats strings."""
+        """The possible strings of a variable, or of a call that only joins or formats strings."""
         path, links = span.path, self.chain_of(span)
         for value in self.held_by(span):
             yield from self.texts(value.span, None, steps)
@@ -466,7 +472,7 @@ class CodeReader:
         return [re.sub(r"([{}])\1", r"\1", each) for each in found] if is_format else found
 
     def words(self, span: CodeSpan) -> list[str]:
-        """Those of a list of names, such as `%i[show edit]` or `['show', 'edit']`."""
+        """The names in a list of them, such as `%i[show edit]` or `['show', 'edit']`."""
         held = self.held_by(span)
         source = self.uncommented(held[0].span if len(held) == 1 else span)
         return re.findall(r"(?<![%\w])\w+[?!]?", source.removesuffix(".freeze"))
@@ -487,7 +493,7 @@ class CodeReader:
         return named if is_plain and set(named) <= set(VERBS) else []
 
     def _annotations(self, path: str, definition: Definition) -> list[Annotation]:
-        """The decorators or attributes before it, from the outermost."""
+        """The decorators or attributes before a definition, outermost first."""
         if not forms_of(self.project.types[path]) or self.file(path).forms in (GO, RUBY):
             return []
         file, found = self.file(path), list[Annotation]()

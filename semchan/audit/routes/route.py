@@ -9,7 +9,7 @@ from semchan.names.meanings import Defined
 VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 ANY = "ANY"
 UNKNOWN_PART = "\0"
-"""Stands in a path before an expression whose value is not known."""
+"""A marker in a path, before an expression whose value is not known."""
 Origin = Literal["route", "handler", "class", "group"]
 
 
@@ -31,7 +31,7 @@ class Guard(NamedTuple):
     lifts: str = ""
     """If set, this is no guard: it lifts those that match this regular expression."""
     is_conditional: bool = False
-    """It may not run, so it is shown but guards nothing."""
+    """Whether it may not run. It is then shown, but guards nothing."""
 
 
 class Handler(NamedTuple):
@@ -39,7 +39,7 @@ class Handler(NamedTuple):
     """Its symbol, or what is written if it cannot be found. Empty if it is written in place."""
     definition: Defined | None = None
     code: CodeSpan | None = None
-    """None if it is not found, or if its class inherits it from a library."""
+    """The span of its code; None if it is not found, or if its class inherits it from a library."""
     guards: tuple[Guard, ...] = ()
 
     @property
@@ -52,12 +52,12 @@ class Route(NamedTuple):
     path: str
     handler: Handler
     guards: tuple[Guard, ...]
-    """Outermost first."""
+    """The route's guards, outermost first."""
     has_whole_path: bool
     declared: CodeSpan
-    """The word that declares it."""
+    """The span of the word that declares the route."""
     extent: CodeSpan
-    """All that declares it."""
+    """The span of the whole declaration."""
 
     @property
     def is_resolved(self) -> bool:
@@ -105,7 +105,7 @@ def joined(prefix: str, path: str) -> str:
 
 
 def standing(guards: Sequence[Guard]) -> tuple[Guard, ...]:
-    """Less those that the framework lifts."""
+    """The guards that stay in force: each once, without those that the framework lifts."""
     lifts = [each.lifts for each in guards if each.lifts]
     kept = (each for each in guards if not each.lifts)
     return tuple(dict.fromkeys(g for g in kept if not any(re.search(x, g.text) for x in lifts)))

@@ -29,7 +29,10 @@ class Node(NamedTuple):
     path: str
     start: int
     kind: Literal["made", "region", "loose"]
-    """A loose one is a parameter or a name of unknown origin, or stands for no router at all."""
+    """Where the router comes from: a call that makes it, a mounted region of code, or neither.
+
+    A loose one is a parameter or a name of unknown origin, or stands for no router at all.
+    """
     end: int = 0
     name: str = ""
 
@@ -51,9 +54,9 @@ class _Edge(NamedTuple):
     guards: tuple[Guard, ...]
     replaces: bool = False
     after: Position | None = None
-    """If set, it holds only for what is declared before here."""
+    """If set, the edge applies only to what is declared before this position."""
     is_apart: bool = False
-    """What is mounted is an application of its own, which its parent's guards are not for."""
+    """Whether a separate application is mounted, to which its parent's guards do not apply."""
 
 
 class _Middleware(NamedTuple):
@@ -483,7 +486,10 @@ class Routers:
         return self._wrapped(span, last, each_of(given))
 
     def _wrapped(self, span: CodeSpan, call: Link, inner: list[Reached]) -> list[Reached]:
-        """A call around a router guards it. A function that is given one may only add routes."""
+        """The routers inside a call, with the call added as their guard.
+
+        A call around a router guards it. A function that is given one may only add routes.
+        """
         reader, forms = self._reader, self._reader.file(span.path).forms
         if call.name == "StripPrefix":
             prefix = reader.texts(reader.arguments(span.path, call).given[0])[0] if inner else ""
@@ -494,7 +500,7 @@ class Routers:
         return [each._replace(guards=(guard, *each.guards)) for each in inner]
 
     def _url_patterns(self, span: CodeSpan) -> Iterator[CodeSpan]:
-        """Django names a module of routes with a string."""
+        """The values of `urlpatterns` in the Django module that a string names."""
         reader = self._reader
         for text in reader.texts(span):
             module = reader.project.module(text, reader.file(span.path))
@@ -568,7 +574,10 @@ class Routers:
         return list(dict.fromkeys(found))[:_MOST_MOUNTINGS]
 
     def _unmounted(self, node: Node) -> Mounting:
-        """It is served as it is, unless it is a part of some application that is here."""
+        """How a router that nothing mounts is served: at the root, as a rule.
+
+        Its prefix is unknown if it may be a part of some application that is here.
+        """
         platform = platform_of(self._reader.project.types[node.path])
         if platform == "php":
             return Mounting("/api" if node.path.endswith("routes/api.php") else "")
@@ -651,7 +660,10 @@ def _is_unknown(text: str) -> bool:
 
 
 def _pattern(path: str, is_exact: bool) -> str:
-    """For the paths that middleware is set on. Express takes a prefix, and Hono needs a star."""
+    """A regular expression for the paths that middleware is set on.
+
+    Express takes a prefix, and Hono needs a star.
+    """
     path, is_exact = path.removesuffix("$"), is_exact or path.endswith("$")
     path, has_star = "/" + path.strip("/").removesuffix("*").rstrip("/"), path.endswith("*")
     parts = (r"[^/]+" if each.startswith(":") else re.escape(each) for each in path.split("/"))
@@ -659,6 +671,6 @@ def _pattern(path: str, is_exact: bool) -> str:
 
 
 def plain_path(text: str) -> str:
-    """A path that is given as a regular expression, with its named groups as parameters."""
+    """Turn a path that is a regular expression into a plain one, its named groups as parameters."""
     named = re.sub(r"\(\?P<(\w+)>(?:[^()]|\([^()]*\))*\)", r"<\1>", text)
     return named.removeprefix("^").removesuffix("$").replace("\\.", ".").replace("/?", "/")

@@ -57,7 +57,10 @@ class RouteTable:
                 yield path, own
 
     def _framework_of(self, path: str) -> Framework:
-        """A file that names no framework is read with those of the repository, or else with all."""
+        """The frameworks to read a file with, combined into one.
+
+        A file that names none is read with those of the repository, or else with all.
+        """
         platform = platform_of(self._project.types[path])
         return self._combined(self._used.get(path) or self._usual(platform))
 

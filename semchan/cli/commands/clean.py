@@ -48,7 +48,10 @@ def run(arguments: Clean, home: str) -> bool:
 
 
 def _roots(paths: list[str]) -> list[str]:
-    """Bare clones have indexes too, and so may the folder that holds some clones."""
+    """The roots whose indexes these paths name.
+
+    Bare clones have indexes too, and so may the folder that holds some clones.
+    """
     for path in paths:
         if not os.path.lexists(path):
             raise UsageError(f"{path}: no such file or directory")

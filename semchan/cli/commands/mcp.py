@@ -25,7 +25,10 @@ _URL_VARIABLES = {"embed_url": "SEMCHAN_EMBED_URL", "chat_url": "SEMCHAN_CHAT_UR
 
 
 def run(arguments: Mcp, home: str, archive: str | None) -> bool:
-    """`archive` is the path of semchan.pyz, when running from it."""
+    """Serve MCP, or print a host's configuration.
+
+    `archive` is the path of semchan.pyz, when running from it.
+    """
     location = locate_whole(arguments)
     folder = os.environ.get(hosts.FOLDER_VARIABLE, "")
     started_in = repository_above(

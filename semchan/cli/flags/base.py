@@ -8,7 +8,7 @@ _Default = TypeVar("_Default")
 
 
 class Flag(Generic[_Value]):
-    """Reading it from a command gives the value that was set, or else the default."""
+    """One flag's declaration. Read from a command, it gives the value set, or else the default."""
 
     def __init__(self, names: list[str], help: str, default: Any, **options: Any) -> None:
         self.names = names
@@ -40,7 +40,7 @@ class Flag(Generic[_Value]):
 
 
 class Flags:
-    """A subclass with flags of its own is one titled group in the help."""
+    """The base of flag groups. A subclass with flags of its own is one titled group in the help."""
 
     title: ClassVar[str]
 

@@ -71,7 +71,7 @@ def parser_for(command: type[Command]) -> argparse.ArgumentParser:
 
 
 def split_command(argv: Sequence[str]) -> tuple[type[Command] | None, list[str]]:
-    """Flags may stand before the command too."""
+    """Split the arguments into the command, if any, and the rest. Flags may stand before it."""
     valued = {name for flag in every_flag() if flag.takes_value for name in flag.names}
     for position, word in enumerate(argv):
         if word in COMMANDS and (
@@ -96,7 +96,10 @@ def parse(command: type[Command], argv: list[str]) -> Command:
 
 
 def _with_patterns_attached(argv: list[str]) -> list[str]:
-    """argparse would take a pattern such as `->save` for a flag, and would drop `--`."""
+    """Join each pattern flag and its value into one marked argument.
+
+    argparse would take a pattern such as `->save` for a flag, and would drop `--`.
+    """
     attached: list[str] = []
     words = iter(argv)
     for word in words:
@@ -113,7 +116,7 @@ def _with_patterns_attached(argv: list[str]) -> list[str]:
 
 
 def _overruled(configured: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """A flag also beats the settings of other names that would undo it."""
+    """Drop the settings that would undo a given flag, such as `before` with --context."""
     if "context" in given:
         configured = {
             key: value for key, value in configured.items() if key not in ("before", "after")

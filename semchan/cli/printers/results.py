@@ -29,7 +29,10 @@ class Printer(Protocol):
 def print_results(
     results: Results, flags: Search, workspace: Workspace, is_list: bool = False
 ) -> bool:
-    """Returns whether anything was found. A plain list of matches `is_list`."""
+    """Print results and their notes, and return whether anything was found.
+
+    `is_list` marks a plain list of matches.
+    """
     if sys.stdout.isatty() and flags.top is None and flags.shape in (None, "summary"):
         results = results._replace(answers=list(map(_without_weak_hits, results.answers)))
     if not flags.quiet:
@@ -45,7 +48,10 @@ def print_results(
 
 
 def _without_weak_hits(answer: Answer) -> Answer:
-    """A screen filled with them makes the good ones harder to trust. Matches are never weak."""
+    """Drop the hits that score far behind the first ones. Pattern matches are never dropped.
+
+    A screen filled with weak hits makes the good ones harder to trust.
+    """
     count = strong_hits([hit.score for hit in answer.hits])
     if answer.total is not None or count == len(answer.hits):
         return answer

@@ -36,7 +36,10 @@ def style_for(flags: Colour, workspace: Workspace) -> "Style":
 
 
 def json_paths(workspace: Workspace) -> JsonPaths:
-    """Repositories are named from the current directory, as paths are in the text shapes."""
+    """The `JsonPaths` for a workspace.
+
+    Repositories are named from the current directory, as paths are in the text shapes.
+    """
     here = working_folder(workspace.root)
     several = workspace.repositories if workspace.has_several else []
     return JsonPaths({each.folder: os.path.relpath(each.tree.root, here) for each in several})
@@ -58,7 +61,10 @@ class Style(NamedTuple):
 
     @property
     def is_for_eyes(self) -> bool:
-        """Forced colour ends up in a pager, which obeys escapes as a terminal does."""
+        """Whether a person reads the output: it goes to a terminal, or colour is forced.
+
+        Forced colour ends up in a pager, which obeys escapes as a terminal does.
+        """
         return self.is_terminal or self.colour
 
     def paint(self, text: str, code: str) -> str:
@@ -79,7 +85,10 @@ class Style(NamedTuple):
         return self.paint(str(number), NUMBER)
 
     def text(self, line: str, spans: Sequence[Span] = (), margin: int | None = None) -> str:
-        """With a margin, a terminal gets the line cropped to fit beside it."""
+        """A line as printed: for a person, made safe and with its spans highlighted.
+
+        With a margin, a terminal gets the line cropped to fit beside it.
+        """
         if not self.is_for_eyes:
             return line
         if self.is_terminal and margin is not None:

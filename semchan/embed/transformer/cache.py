@@ -15,7 +15,7 @@ _RECORD_BYTES = KEY_BYTES + 2 * WIDTH + 4
 
 
 class SlotCache:
-    """A key decides its record's place in a sparse file, and a newer record overwrites an older.
+    """A cache in a sparse file, where a key decides its record's place and newer overwrites older.
 
     So it needs no lock or index: a torn or damaged record fails its checksum, and counts as absent.
     """

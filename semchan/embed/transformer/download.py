@@ -57,7 +57,10 @@ def _fetch(name: str) -> bytes:
 
 
 def download(folder: str) -> str:
-    """Returns the file's path. Nothing is written unless both hashes are right."""
+    """Download and convert the weights, and return the file's path.
+
+    Nothing is written unless both hashes are right.
+    """
     safetensors, tokenizer = map(_fetch, SHA256)
     make_private(os.path.abspath(folder))
     convert(safetensors, tokenizer, path := os.path.join(folder, WEIGHTS_NAME))

@@ -24,7 +24,7 @@ class Encoder:
         self._cache = SlotCache(cache_path)
 
     def encode(self, texts: Sequence[tuple[str, int]]) -> Vectors:
-        """Each text comes with the most tokens of it to read."""
+        """A vector for each text, from the cache if possible. Each comes with its token limit."""
         tokens = [self._tokenizer.encode(*each) for each in texts]
         keys = [hashlib.sha256(repr(ids).encode()).digest()[:KEY_BYTES] for ids in tokens]
         vectors = self._cache.find(keys)
@@ -38,7 +38,11 @@ class Encoder:
         return stored.astype(np.float32).reshape(-1, WIDTH)
 
     def _compute(self, texts: dict[bytes, list[int]]) -> dict[bytes, bytes]:
-        """Rounded as the cache stores them, so that an answer is the same with and without it."""
+        """Run the model on these token ids, spread over threads.
+
+        Vectors are rounded as the cache stores them, so that an answer is the same with and without
+        it.
+        """
         shares: list[dict[bytes, list[int]]] = [
             {} for _ in range(min(core_count(), _MOST_THREADS, len(texts)))
         ]

@@ -33,7 +33,7 @@ def _layer_norm(x: Vectors, gain: Vectors) -> Vectors:
 
 @cache
 def _rotations(is_global: bool) -> Vectors:
-    """For each position, as complex numbers that turn a pair of a head's values."""
+    """Each position's rotary embedding, as complex numbers that turn pairs of a head's values."""
     rates = _ROPE_BASE[is_global] ** -(np.arange(0, _HEAD_WIDTH, 2) / _HEAD_WIDTH)
     turns: Vectors = np.exp(1j * np.outer(np.arange(MAX_TOKENS), rates)).astype(np.complex64)
     return turns
@@ -48,7 +48,7 @@ def _local_mask() -> Vectors:
 
 
 def _attention_weights(weights: Weights, layer: int) -> Vectors:
-    """With each pair of values that rotate together side by side, and the queries scaled."""
+    """A layer's QKV matrix, with values that rotate together side by side, and queries scaled."""
     paired = np.arange(2 * WIDTH).reshape(-1, 2, _HEAD_WIDTH // 2).transpose(0, 2, 1).ravel()
     matrix = weights.floats(f"layers.{layer}.attn.Wqkv", np.r_[paired, 2 * WIDTH : 3 * WIDTH])
     matrix[:WIDTH] *= np.float32(_HEAD_WIDTH**-0.5)
@@ -56,7 +56,7 @@ def _attention_weights(weights: Weights, layer: int) -> Vectors:
 
 
 def _attend(qkv: Vectors, length: int, is_global: bool, rows: int) -> Vectors:
-    """For the first `rows` tokens of each text, in a batch of texts of one length."""
+    """Self-attention for the first `rows` tokens of each text, in a batch of equal lengths."""
     heads = qkv.reshape(-1, length, 3, _HEADS, _HEAD_WIDTH)
     heads[:, :, :2].view(np.complex64)[:] *= _rotations(is_global)[:length, None, None]
     queries, keys, values = heads.transpose(2, 0, 3, 1, 4)
@@ -72,7 +72,10 @@ def _attend(qkv: Vectors, length: int, is_global: bool, rows: int) -> Vectors:
 
 
 def _gated_gelu(x: Vectors, gate: Vectors) -> Vectors:
-    """Twice the usual approximation by tanh, in as few passes over memory as numpy allows."""
+    """Twice the GELU of `x`, by the usual tanh approximation, times `gate`.
+
+    It takes as few passes over memory as numpy allows.
+    """
     result: Vectors = x * x
     result *= np.float32(0.0356774)
     result += np.float32(0.7978846)

@@ -10,7 +10,7 @@ WEIGHTS_NAME = f"granite-small-{REVISION[:8]}.bin"
 MODELS = "models"
 """The home's folder for downloaded weights, and for the vectors that they gave."""
 SUGGESTED = "suggested"
-"""A file in that folder, once the user has been told of the download."""
+"""A file in that folder, which exists once the user has been told of the download."""
 
 
 def download_folder(settings: Settings) -> str:
@@ -18,7 +18,10 @@ def download_folder(settings: Settings) -> str:
 
 
 def weights_path(settings: Settings) -> str | None:
-    """semchan.pyz has them beside this file. A folder that the user names is the only place."""
+    """The path of the weights file; None if there is none.
+
+    semchan.pyz has it beside this file. If the user names a folder, only that is searched.
+    """
     bundled = [] if settings.model_dir else [os.path.dirname(__file__)]
     paths = (os.path.join(folder, WEIGHTS_NAME) for folder in (*bundled, download_folder(settings)))
     return next(filter(os.path.isfile, paths), None)

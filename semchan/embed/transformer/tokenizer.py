@@ -20,7 +20,7 @@ _SPELLING = dict(zip(sorted(set(range(256)) - _PRINTABLE), count(256), strict=Fa
 
 
 def _class_of(char: re.Match[str]) -> str:
-    """`re` has no Unicode categories, so an ASCII character of the same class stands in."""
+    """An ASCII character of the same class as this one, since `re` has no Unicode categories."""
     return {"L": "x", "N": "0"}.get(unicodedata.category(char[0])[0], "!")
 
 
@@ -31,7 +31,7 @@ class Tokenizer:
         self._piece_ids = lru_cache(50_000)(self._merged)
 
     def encode(self, text: str, limit: int) -> list[int]:
-        """At most `limit` ids, the two that mark the ends included."""
+        """A text's token ids: at most `limit`, including the two that mark the ends."""
         text = " ".join(unicodedata.normalize("NFC", text).split())
         ids = [FIRST_TOKEN]
         for piece in _PIECE.finditer(re.sub(r"[^\x00-\x7f]", _class_of, text)):

@@ -21,7 +21,7 @@ _ALIGNMENT = 64
 
 class Weights:
     def __init__(self, path: str) -> None:
-        """Mapped, not read: only one layer at a time is widened to floats."""
+        """Memory-map the weights file. Only one layer at a time is widened to floats."""
         try:
             with open(path, "rb") as file:
                 layout = json.loads(file.readline())
@@ -58,7 +58,7 @@ def _tensors(safetensors: bytes) -> Iterator[tuple[str, Vectors]]:
 
 
 def convert(safetensors: bytes, tokenizer: bytes, path: str) -> None:
-    """From the files that the model is published as."""
+    """Write the weights file from the files that the model is published as."""
     model = json.loads(tokenizer)["model"]
     texts = {
         "tokens": sorted(model["vocab"], key=model["vocab"].get),

@@ -34,13 +34,16 @@ _TOOLS: dict[str, type[Tool]] = {
 
 
 class Form(NamedTuple):
-    """Hosts show a model either the text or the structure, so each is complete."""
+    """The form in which results are sent.
+
+    Hosts show a model either the text or the structure, so each is complete.
+    """
 
     compact: bool = False
-    """One short text block, and no structure."""
+    """Whether a result is one short text block, with no structure."""
     links: bool = True
     is_plain: bool = False
-    """Places are written as `a.py:10-30`, and not as URIs."""
+    """Whether places are written as `a.py:10-30`, and not as URIs."""
 
 
 def described(revision: str, form: Form) -> list[Json]:

@@ -72,7 +72,7 @@ def switch(description: str) -> Argument[bool]:
 
 
 def choice(description: str, choices: Sequence[_Value]) -> Argument[_Value]:
-    """The first is the default."""
+    """An argument that takes one of these values. The first is the default."""
     return Argument({"type": "string", "enum": choices, "description": description}, choices[0])
 
 
@@ -80,9 +80,9 @@ class Arguments:
     """One call's arguments. Making it checks them."""
 
     one_of: Sequence[str] = ()
-    """At least one of these is needed."""
+    """The arguments of which at least one must be given."""
     undescribed: Sequence[str] = ()
-    """In compact form, those that another tool's schema explains."""
+    """The arguments that get no description in compact form, as another tool's schema has it."""
 
     def __init__(self, given: Json) -> None:
         known = self.declared()
@@ -132,7 +132,10 @@ def _brief(schema: Json, is_described: bool) -> Json:
 
 
 def _as_meant(value: Any, kind: str) -> Any:
-    """Models send "1" and 1.0 for 1, one string for a list, and a list of one for a string."""
+    """Convert a value to the declared type, where its meaning is plain.
+
+    Models send "1" and 1.0 for 1, one string for a list, and a list of one for a string.
+    """
     if isinstance(value, str) and kind != "string":
         with suppress(ValueError, RecursionError):
             parsed = json.loads(value)

@@ -17,10 +17,13 @@ class ToolCall(NamedTuple):
     call: Call
     compact: bool
     is_plain: bool = False
-    """Places are written as `a.py:10-30`, and not as URIs."""
+    """Whether places are written as `a.py:10-30`, and not as URIs."""
 
     def worded(self, notes: Iterable[Note], is_in_doubt: bool = False) -> list[str]:
-        """What is always skipped is said once, and again only if an answer `is_in_doubt`."""
+        """Turn notes into text for an agent.
+
+        What is always skipped is said once, and again only if an answer `is_in_doubt`.
+        """
         kept = [
             n for n in notes if n.kind != "skipped" or self.service.is_news(n.kind) or is_in_doubt
         ]
@@ -38,7 +41,7 @@ class Outcome(NamedTuple):
 
 
 class Tool(Arguments, ABC):
-    """An instance is one call."""
+    """The base of each tool. An instance is one call."""
 
     tool_name: ClassVar[str]
     title: ClassVar[str]

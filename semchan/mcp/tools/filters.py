@@ -15,7 +15,7 @@ SHARED = (
     *("paths", "globs", "iglobs", "types", "exclude_types", "changed", "diff"),
     *("top_k", "offset", "regex", "max_distance"),
 )
-"""semchan_search describes these."""
+"""The arguments that semchan_search describes, so that other tools need not."""
 
 
 class Paged(Arguments):

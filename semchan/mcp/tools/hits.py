@@ -93,7 +93,10 @@ class FindsHits(FilteredByDiff, Tool):
         asked: str = "",
         state: str = "ready",
     ) -> Outcome:
-        """Without `asked`, the hits are a list of single lines."""
+        """Turn an answer into the tool's text, structure and links.
+
+        Without `asked`, the hits are a list of single lines.
+        """
         results = [_result(hit, asked, revisions) for hit in answer.hits]
         del results[fitting(map(_in_full, results)) :]
         hits = answer.hits[: len(results)]

@@ -32,7 +32,10 @@ def preview(line: str, spans: Sequence[Span] = (), width: int = PREVIEW_CHARS) -
 
 
 def listed(rows: Iterable[ListedLine], is_plain: bool) -> Iterator[str]:
-    """Files stay in the order in which they first come. A symbol is named where it changes."""
+    """Format rows as lines of text, grouped under their file's name or URI.
+
+    Files stay in the order in which they first come. A symbol is named where it changes.
+    """
     by_file: dict[tuple[str, str], list[ListedLine]] = {}
     for row in rows:
         by_file.setdefault((row.path, row.revision), []).append(row)

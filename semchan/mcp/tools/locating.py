@@ -31,7 +31,7 @@ class Located(NamedTuple):
 
 
 def opened(context: ToolCall, given: str) -> Located:
-    """Through the service's guard."""
+    """Parse a place, and open its file through the service's guard."""
     place = parse_place(given)
     if place.path != given and "://" not in given:
         with suppress(UsageError):  # a file's name may look like a place
@@ -53,7 +53,10 @@ def _no_such_file(context: ToolCall, path: str) -> str:
 
 
 def located(context: ToolCall, given: str, symbol: str = "") -> list[Located]:
-    """Several only if a name has several definitions in the file."""
+    """Resolve a place, or a symbol in its file, to lines.
+
+    There are several results only if a name has several definitions in the file.
+    """
     place, document = opened(context, given)
     if symbol := symbol or place.symbol:
         if not (definitions := definitions_named(document, symbol)):

@@ -66,7 +66,10 @@ class ReadFileTool(Tool):
         )
 
     def _wanted(self, context: ToolCall, failures: list[UsageError]) -> Iterator[Located]:
-        """One place that fails does not cost the others."""
+        """Yield each place that was asked for.
+
+        An error goes into `failures`, so that one place that fails does not cost the others.
+        """
         if self.path or self.symbol:
             try:
                 yield from map(self._narrowed, self._named(context))

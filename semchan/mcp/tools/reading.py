@@ -30,7 +30,10 @@ def read_places(
     is_listed: bool,
     failures: Sequence[UsageError] = (),
 ) -> Reading:
-    """A cut read goes on with an address if the caller gave a list of them, as `is_listed` says."""
+    """Read places in order, until `most_bytes` are spent.
+
+    A cut read says where to go on: by an address if the caller gave a list of them (`is_listed`).
+    """
     budget, found = min(most_bytes, MAX_BYTES), Reading([], [], list(map(explained, failures)))
     wanted: dict[str, Located] = {}
     for each in places:

@@ -116,7 +116,7 @@ def _definition_lines(definitions: Sequence[Json], context: ToolCall) -> list[st
 
 
 def _heading(entry: _Listed) -> str:
-    """Calls come first, and need none."""
+    """The heading to list a use under. Resolved calls come first, and need none."""
     if entry.depth > 1:
         return f"Uses of {entry.name}:"
     by_role = {"import": "Imports:", "mention": "Mentions:"}

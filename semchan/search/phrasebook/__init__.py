@@ -21,7 +21,7 @@ from semchan.text.words import STOP_WORDS, words
 ROWS_FOLDER = os.path.join(os.path.dirname(__file__), "rows")
 KEYS_PATH = os.path.join(os.path.dirname(__file__), "keys.bin")
 KEY_SCALE = 400
-"""A unit vector's values times this fit in 8 bits."""
+"""The factor by which a unit vector's values are multiplied to be stored in 8 bits."""
 PHRASINGS = (0, 2, 3, 4)
 """The fields that make a row's key."""
 
@@ -43,7 +43,7 @@ class Phrase(NamedTuple):
     code_words: str
     closeness: float
     weight: float
-    """The weights of one lookup add up to 1."""
+    """The row's share of the vote. The weights of one lookup add up to 1."""
 
 
 def nearest_rows(by_table: Vectors, by_transformer: Vectors | None) -> list[Phrase]:
@@ -64,7 +64,7 @@ def nearest_rows(by_table: Vectors, by_transformer: Vectors | None) -> list[Phra
 
 
 def votes(rows: list[Phrase]) -> dict[str, float]:
-    """How much the rows speak for each of their code's words, and for each compound."""
+    """Score each word and compound in the rows' code words by the weights of the rows with it."""
     found: defaultdict[str, float] = defaultdict(float)
     for row in rows:
         compounds = (term for term in row.code_words.split() if len(words(term)) > 1)

@@ -22,7 +22,7 @@ LINE_SIGNATURE = repeat(
 
 
 def line_expression(stop: str = "") -> str:
-    """An expression goes on past a line feed only next to an operator."""
+    """A pattern for an expression that goes on past a line feed only next to an operator."""
     return repeat(
         rf"[^(){{}}\[\];\n=|&+?:.<{stop}]++", r"=>?\s*+", r"(?:\+\+|(?<=[\w>)\]])\?)",
         rf"<(?<=\w<){ANGLES[1:]}", r"[|&+?:.<]\s*+", r"\s++(?=[.?:|&]|(?:else|extends)\b)",
@@ -34,7 +34,7 @@ def modifiers(names: str, *more: str) -> str:
 
 
 def handler(function: str, trailing: str = "") -> str:
-    """A call with a string first and, after a few more arguments, a function."""
+    """A pattern for a call with a string first and, after a few more arguments, a function."""
     argument = repeat(r"[^(){}\[\],;]{1,200}+", PARENS, SQUARES, BRACES, most=8)
     wrapper = r"(?:[\w.]++\(\s*+)??"
     passed = rf"(?:,\s*+{argument}){{0,6}}?,\s*+{wrapper}{function}"

@@ -66,7 +66,7 @@ class _Finder:
                 position = self._type(match, role)
 
     def read_function_expressions(self) -> None:
-        """Named functions in the middle of a line, unless they are bound to another name."""
+        """Add named functions in the middle of a line, unless they are bound to another name."""
         known = {span[1] for span in self.spans}
         for match in compiled(self.syntax.function_expression).finditer(self.text):
             if self.brackets.budget > 0 and match.start(match.lastindex or 0) not in known:
@@ -131,7 +131,7 @@ class _Finder:
         return has_type and text.startswith("=>", stop) and self.syntax.expression_body == "=>"
 
     def _skip_initializers(self, brace: int) -> int:
-        """The body's brace, which in `A() : x{1}, y{2} {` is not the first."""
+        """The offset of the body's brace, which in `A() : x{1}, y{2} {` is not the first."""
         while self.text[brace - 1] not in ") \n\t" and self.brackets.budget > 0:
             after = self.brackets.closer(brace) + 1
             if after <= brace or not compiled(r"\s*+[,{]").match(self.text, after):
@@ -142,7 +142,7 @@ class _Finder:
         return brace
 
     def _bound(self, match: re.Match[str], role: str) -> None:
-        """A function or class expression that is given a name."""
+        """Add a function or class expression that is given a name."""
         end = self.brackets.expression_end(match.end())
         if role == "property":  # In a type, `name: () => T` only describes a function.
             in_type = self.brackets.enclosing(match.end(1)) in self.brackets.types

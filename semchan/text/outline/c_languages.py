@@ -29,7 +29,10 @@ _OPERATOR = r"operator\b\s*+(?:\(\)|\"\" ?\w++|[^\s\w(]{1,3}|[\w:<> *&?\[\]]{1,8
 
 
 def _function(name: str, after: str, *prefixes: str) -> str:
-    """Types and modifiers, a name, and parameters that are followed by one of `after`."""
+    """A pattern for a function's header: types and modifiers, a name, and parameters.
+
+    One of `after` must follow the parameters.
+    """
     word = rf"(?!operator\b)[\w:.]++(?<!:)(?:{SPACE}{ANGLES}(?:(?:::|\.)\w++)?+)?+"
     typed = rf"(?>{word}{_SEPARATOR})(?=[\w~@]|(?<= ){_TUPLE})"
     types = repeat(*prefixes, typed, most=14)

@@ -10,7 +10,7 @@ _MARKER = r"(?m)^(?:(<{7,}+|\|{7,}+|>{7,}+)(?: .*)?|(={7,}+))\r?$"
 
 
 class Conflict(NamedTuple):
-    """The lines of its markers."""
+    """One merge conflict, by the line numbers of its markers."""
 
     start_line: int
     divider_line: int
@@ -19,7 +19,10 @@ class Conflict(NamedTuple):
 
 
 def find_conflicts(text: str) -> Iterator[Conflict]:
-    """A conflict within a conflict has longer markers, and is part of the outer one."""
+    """Find the merge conflicts in a text.
+
+    A conflict within a conflict has longer markers, and is part of the outer one.
+    """
     if "<<<<<<<" not in text:
         return
     line, position = 1, 0
@@ -51,7 +54,10 @@ def first_sides(text: str, conflicts: Sequence[Conflict]) -> str:
 
 
 def span_conflicts(found: list[Definition], conflicts: Sequence[Conflict]) -> list[Definition]:
-    """Give the other sides of a conflict to a definition that runs into it and ends with it."""
+    """Extend each definition that runs into a conflict and ends with its first side.
+
+    It then covers the other sides too.
+    """
     by_last_line = {conflict.divider_line - 1: conflict for conflict in conflicts}
     return [
         each._replace(end_line=conflict.end_line)

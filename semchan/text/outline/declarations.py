@@ -17,7 +17,7 @@ _GO_TYPE = r"(?:\[[^\n{]{0,200}\])?[ \t]++(struct|interface) ?\{"
 
 
 def typedef(start: int, after_keyword: int, brackets: Brackets) -> Iterator[Span]:
-    """The name comes last."""
+    """The span of a C typedef, if its name is found. The name comes last."""
     text = brackets.text
     end = brackets.expression_end(after_keyword)
     tail = max(after_keyword, end - _TYPEDEF_TAIL)
@@ -31,7 +31,7 @@ def typedef(start: int, after_keyword: int, brackets: Brackets) -> Iterator[Span
 
 
 def go_type_kind(text: str, after_name: int) -> str:
-    """In Go the keyword follows the name."""
+    """The kind of a Go type, from the keyword after its name: struct, interface, or else type."""
     keyword = compiled(_GO_TYPE).match(text, after_name)
     return keyword[1] if keyword else "type"
 

@@ -20,7 +20,10 @@ def shortened(text: str) -> str:
 
 
 def handler_name(callee: str, literal: str) -> str:
-    """`literal` comes with its quotes, of whatever kind."""
+    """A name for an anonymous handler, such as `app.get("/users")`.
+
+    `literal` comes with its quotes, of whatever kind.
+    """
     return f'{callee[-MAX_CALLEE:]}("{shortened(literal[1:-1])}")'
 
 

@@ -20,7 +20,10 @@ class Definition(NamedTuple):
 
 
 def nest(spans: list[Span], source: str) -> list[Definition]:
-    """`source` starts with an added line feed, so the feeds before an offset count its line."""
+    """Turn spans into nested definitions, with symbols and line numbers.
+
+    `source` starts with an added line feed, so the feeds before an offset count its line.
+    """
     spans.sort()
     offsets = sorted({offset for span in spans for offset in span[:3]})
     feeds = map(source.count, repeat("\n"), [0, *offsets], offsets)

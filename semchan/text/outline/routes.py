@@ -65,7 +65,7 @@ class Routes:
         return False
 
     def _chain(self, route: str, call: CallSpan) -> Iterator[Span]:
-        """Each `.get(...)` after `route(path)`."""
+        """A handler's span for each call such as `.get(...)` that follows `route(path)`."""
         while self.brackets.budget > 0 and (link := compiled(_LINK).match(self.text, call.after)):
             if link[1] == "route":
                 return
@@ -103,7 +103,10 @@ class Routes:
 
 
 def add_routes(spans: list[Span], source: str, brackets: Brackets) -> list[Span]:
-    """A route replaces the plain handler or the `handler` key that was found for its call."""
+    """Add a file's routes to its spans.
+
+    A route replaces the plain handler or the `handler` key that was found for its call.
+    """
     routes = Routes(source, brackets)
     found = list(routes.find())
     if not found and not routes.keys:

@@ -25,7 +25,10 @@ def may_have_local_handlers(masked: str) -> bool:
 
 
 def wrapped(match: re.Match[str], role: str, is_top: bool, brackets: Brackets) -> Span | None:
-    """`is_top` says that the name is declared at the top level or directly inside a type."""
+    """The span of a function that is named through a wrapping call or an export, or None.
+
+    `is_top` says that the name is declared at the top level or directly inside a type.
+    """
     text = brackets.text
     at, after = match.span(match.lastindex or 0)
     call = compiled(_TO_CALL).match(text, after)

@@ -2,6 +2,7 @@
 
 checklist.py, pattern_tables.py   read the topics and their patterns
 inventory.py                      lists every place that they match, by means of
+    file_scan.py, scan_cache.py       what each file has on its own, kept for the next audit
     pattern_scan.py                   the matching lines
     places.py, arguments.py           what to show of each, and what it is passed
     entry_points.py, wrappers.py      routes with their handlers, and indirect calls

@@ -1,25 +1,22 @@
-"""Take an inventory: scan for patterns, then add the wrappers' calls and the route table.
-
-Patterns and guards are matched in a file as it is. Every place is made from its redacted form.
-"""
+"""Take an inventory: scan the files, then add the wrappers' calls and the route table."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from semchan.audit import changes
-from semchan.audit.arguments import argument_at
-from semchan.audit.baseline import with_aliases
 from semchan.audit.checklist import Topic
 from semchan.audit.entry_points import Matched, entry_places
-from semchan.audit.pattern_scan import PatternMatch, scan_patterns
-from semchan.audit.places import Place, call_place
+from semchan.audit.file_scan import TopicCall, as_call, call_at, place_of, scan_files
+from semchan.audit.pattern_scan import scan_patterns
+from semchan.audit.places import Place
 from semchan.audit.reach import Reach, guarded_routes
 from semchan.audit.routes.table import RouteTable, UrlRule
-from semchan.audit.wrappers import Positions, calls_of, wrapped_parameters
+from semchan.audit.wrappers import Positions, calls_of
 from semchan.embed.builtin import builtin_embedder
+from semchan.forking import forked_map
 from semchan.index.progress import Observer, Progress
 from semchan.matching.guards import Guards
 from semchan.matching.request import Without
@@ -29,12 +26,13 @@ from semchan.names.meanings import Defined
 from semchan.source.kinds import is_test
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
-from semchan.text.lines import Span, has_between
-from semchan.text.statements import Code
+from semchan.text.lines import has_between
 from semchan.workspace.documents import Documents
 
 # A client's `get` calls its `request`, which makes the call.
 _WRAPPER_LEVELS = 5
+# Topics in one process share what it has resolved. A fixed number gives the same report anywhere.
+_FOLLOWERS = 2
 
 
 class Inventory(NamedTuple):
@@ -48,6 +46,16 @@ class Inventory(NamedTuple):
     generated: set[str]
     """The generated files, among those that have places."""
     url_rules: list[UrlRule]
+    too_common: set[str]
+    """The names of wrappers that were followed only in the files that name their class."""
+
+
+class _Followed(NamedTuple):
+    """What following the calls of one topic has found."""
+
+    places: list[Place]
+    url_rules: Sequence[UrlRule] = ()
+    too_common: Sequence[str] = ()
 
 
 class Sources(NamedTuple):
@@ -63,15 +71,17 @@ class Sources(NamedTuple):
     earlier_entries: Sequence[Sequence[Place]] = ()
     """Under a diff, each topic's entry points as they were before it."""
     observer: Observer = Observer()
+    meanwhile: Callable[[], object] = lambda: None
+    """Other work for this process, while its copies follow the calls."""
 
 
 def take_inventory(
     topics: Sequence[Topic], sources: Sources, without: Without, reaching: Collection[str]
 ) -> Inventory:
     """List each topic's places. Those of the `reaching` topics get their chains."""
-    documents, wide, callers, also, checklist, earlier, observer = sources
-    finder = _PlaceFinder(topics, wide, callers, observer)
-    every = _with_steps_from_entry(finder.find(documents), wide)
+    documents, wide, callers, also, checklist, earlier = sources[:6]
+    followed = _find_places(topics, sources)
+    every = _with_steps_from_entry([each.places for each in followed], wide)
     removed, runs, changed, old_paths = _removed(topics, checklist, documents, also)
     found = [[place for place in own if _is_in_scope(place, documents)] for own in every]
     for number, before in enumerate(earlier):
@@ -100,109 +110,82 @@ def take_inventory(
             for p in own
             if not p.removed and wide.is_generated(p.hit.path)
         },
-        finder.url_rules,
+        [rule for each in followed for rule in each.url_rules],
+        {name for each in followed for name in each.too_common},
     )
 
 
 def entry_points(topic: Topic, callers: Callers) -> list[Place]:
     """All of a topic's entry points; empty if it is not a topic that lists them."""
     documents = callers.names.project.documents
-    finder = _PlaceFinder([topic], documents, callers, Observer())
-    return finder.find(documents)[0] if topic.lists_entry_points else []
+    sources = Sources(documents, documents, callers, frozenset(), [topic])
+    return _find_places([topic], sources)[0].places if topic.lists_entry_points else []
 
 
-class _PlaceFinder:
-    """Finds the matches, the calls of the functions that wrap them, and the entry points."""
+def _find_places(topics: Sequence[Topic], sources: Sources) -> list[_Followed]:
+    """Find each topic's matches, the calls of its wrappers, and its entry points."""
+    documents, wide, callers = sources[:3]
+    scans = scan_files(documents, (), topics, sources.observer)
+    leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in topics]
+    if any(leading):
+        scans |= scan_files(wide, documents.scope.types, leading, sources.observer)
+        callers.names.project.use_words({path: scan.words for path, scan in scans.items()})
+    calls: list[list[TopicCall]] = [[] for _ in topics]
+    matches: list[list[Matched]] = [[] for _ in topics]
+    for path, scan in scans.items():
+        for number, call in scan.calls:
+            calls[number].append(call)
+        for match in scan.entry_matches:
+            matches[match.topic].append((path, *match[1:]))
 
-    def __init__(
-        self, topics: Sequence[Topic], wide: Documents, callers: Callers, observer: Observer
-    ) -> None:
-        self._report = observer.progress
-        self.url_rules: list[UrlRule] = []
-        self._topics = topics
-        self._wide = wide
-        self._callers = callers
-        self._places: list[list[Place]] = [[] for _ in topics]
-        self._entries: list[list[Matched]] = [[] for _ in topics]
-        self._wrappers: list[dict[Defined, Positions]] = [{} for _ in topics]
+    def follow(number: int) -> _Followed:
+        if topics[number].lists_entry_points:
+            return _entries(topics[number], matches[number], callers)
+        return _with_wrapper_calls(topics[number], calls[number], wide, callers)
 
-    def find(self, documents: Documents) -> list[list[Place]]:
-        self._scan(documents, (), self._topics)
-        leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in self._topics]
-        if any(leading):
-            self._scan(self._wide, documents.scope.types, leading)
-        for number, topic in enumerate(self._topics):
-            self._report(Progress(number, len(self._topics), "following calls for", "topics"))
-            self._add_callers(number)
-            if topic.lists_entry_points:
-                self._add_entries(number)
-        return self._places
-
-    def _scan(
-        self, documents: Documents, skip: Collection[str], topics: Sequence[Topic | None]
-    ) -> None:
-        done, total = 0, len(documents.scope.types) - len(skip)
-        for batch in batches(documents.each(skip=skip)):
-            self._report(Progress(done, total, "auditing"))
-            done += len(batch)
-            found = scan_patterns(batch, [topic.patterns if topic else () for topic in topics])
-            for path, matches in found.items():
-                for match in matches:
-                    self._add(path, batch[path], match)
-
-    def _add(self, path: str, document: Document, match: PatternMatch) -> None:
-        if self._topics[match.topic].lists_entry_points:
-            self._entries[match.topic].append((path, *match[1:]))
-            return
-        place, argument = _place_of(path, document.redacted, match)
-        self._places[match.topic].append(place)
-        if not (place.in_comment or place.is_sign):
-            self._note_wrapper(match.topic, place, document, argument)
-
-    def _add_entries(self, number: int) -> None:
-        matches, lines = self._entries[number], defaultdict[str, set[int]](set)
-        for path, line, _, pattern in matches:
-            if not pattern.method:
-                lines[path].add(line)
-        table = RouteTable(self._callers, lines)
-        self._places[number] = entry_places(table, matches, self._topics[number].has_route_table)
-        self.url_rules = list(table.url_rules())
-
-    def _note_wrapper(
-        self, number: int, place: Place, document: Document, argument: Code | None
-    ) -> None:
-        topic, (path, line) = self._topics[number], (place.hit.path, place.hit.line)
-        if topic.follows_wrappers and (function := document.function_at(line)):
-            wrappers, wrapper = self._wrappers[number], Defined(path, function)
-            positions = wrapped_parameters(place, document, argument, topic.parameter_words)
-            if positions is not None:
-                wrappers[wrapper] = wrappers.get(wrapper, positions) | positions
-
-    def _add_callers(self, number: int) -> None:
-        places, wrappers = self._places[number], self._wrappers[number]
-        listed, followed = {(place.hit.path, place.hit.line) for place in places}, 0
-        for _ in range(_WRAPPER_LEVELS):
-            fresh, followed = dict(islice(wrappers.items(), followed, None)), len(wrappers)
-            for (path, line, column, name, _), positions in calls_of(self._callers, fresh):
-                if (path, line) not in listed and path in self._wide.scope.types:
-                    listed.add((path, line))
-                    document, span = self._wide.get(path), (column, column + len(name))
-                    place, argument = _call_at(path, document.redacted, line, span, positions)
-                    places.append(place := place._replace(via=name))
-                    self._note_wrapper(number, place, document, argument)
+    found = [_Followed([call.place for call in own]) for own in calls]
+    numbers = [number for number, topic in enumerate(leading) if topic]
+    with forked_map(follow, numbers, _FOLLOWERS) as results:
+        sources.meanwhile()
+        for done, number in enumerate(numbers):
+            sources.observer.progress(Progress(done, len(numbers), "following calls for", "topics"))
+            found[number] = next(results)
+    return found
 
 
-def _place_of(path: str, document: Document, match: PatternMatch) -> tuple[Place, Code | None]:
-    """A match's place, and the main argument of its call."""
-    place, argument = _call_at(path, document, match.line, match.span)
-    return place._replace(risky=match.pattern.risky, is_sign=match.pattern.is_sign), argument
+def _entries(topic: Topic, matches: Sequence[Matched], callers: Callers) -> _Followed:
+    lines = defaultdict[str, set[int]](set)
+    for path, line, _, pattern in matches:
+        if not pattern.method:
+            lines[path].add(line)
+    table = RouteTable(callers, lines)
+    return _Followed(entry_places(table, matches, topic.has_route_table), list(table.url_rules()))
 
 
-def _call_at(
-    path: str, document: Document, line: int, span: Span, positions: Collection[int] = ()
-) -> tuple[Place, Code | None]:
-    argument = argument_at(document, line, span, positions)
-    return with_aliases(call_place(path, document, line, span, argument), document), argument
+def _with_wrapper_calls(
+    topic: Topic, calls: Sequence[TopicCall], wide: Documents, callers: Callers
+) -> _Followed:
+    """Add the calls of the functions that wrap these calls, and of those that wrap them in turn."""
+    places, too_common = [call.place for call in calls], list[str]()
+    listed = {(place.hit.path, place.hit.line) for place in places}
+    wrappers: dict[Defined, Positions] = {}
+    for _ in range(_WRAPPER_LEVELS):
+        followed = len(wrappers)
+        for place, function, passed_on in calls:
+            if function and passed_on is not None:
+                wrapper = Defined(place.hit.path, function)
+                wrappers[wrapper] = wrappers.get(wrapper, passed_on) | passed_on
+        fresh, calls = dict(islice(wrappers.items(), followed, None)), list[TopicCall]()
+        uses, names = calls_of(callers, fresh)
+        too_common += names
+        for (path, line, column, name, _), positions in uses:
+            if (path, line) not in listed and path in wide.scope.types:
+                listed.add((path, line))
+                document, span = wide.get(path), (column, column + len(name))
+                place, argument = call_at(path, document.redacted, line, span, positions)
+                calls.append(as_call(topic, place._replace(via=name), document, argument))
+        places += (call.place for call in calls)
+    return _Followed(places, too_common=too_common)
 
 
 def _with_steps_from_entry(found: list[list[Place]], wide: Documents) -> list[list[Place]]:
@@ -312,7 +295,7 @@ def _removed(
             for match in (each for each in matches if each.line in lost[path]):
                 matched.add((path, match.line))
                 if match.topic < len(topics):
-                    place, _ = _place_of(path, batch[path].redacted, match)
+                    place, _ = place_of(path, batch[path].redacted, match)
                     places[match.topic].append(place._replace(removed=True))
     # A line that a pattern knows belongs to that topic, whatever else it sounds like.
     runs = [r for r in runs if not any((r.hit.path, n) in matched for n, _ in r.hit.in_context())]

@@ -11,6 +11,7 @@ from semchan.source.languages import CONFIG
 from semchan.text.document import Document
 from semchan.text.globs import Globs
 from semchan.text.lines import Span
+from semchan.text.secrets import MAY_BE_LISTED
 
 # A line inside a long string is only text in these. Others keep their HTML and SQL in such strings.
 _PLAIN_STRINGS = ("py", "go", "java", "kotlin", "csharp", "rust")
@@ -39,7 +40,11 @@ def _hard_coded(
     batch: Mapping[str, Document], topics: Sequence[Sequence[Pattern]]
 ) -> Iterator[tuple[str, PatternMatch]]:
     wanted = [(topic, p) for topic, own in enumerate(topics) for p in own if p.hard_coded]
-    for (topic, pattern), (path, document) in product(wanted, batch.items()):
+    if not wanted:
+        return
+    files = list(batch.items())
+    [hinted] = regex.may_match([regex.Texts([d.text for _, d in files])], [MAY_BE_LISTED])
+    for (topic, pattern), (path, document) in product(wanted, (files[n] for n in sorted(hinted))):
         if (
             pattern.suits(document.language)
             and document.language not in CONFIG

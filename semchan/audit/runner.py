@@ -1,8 +1,9 @@
 """Run a checklist through a workspace: one inventory, and one search."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -15,9 +16,9 @@ from semchan.audit.places import Place
 from semchan.audit.ranking import farthest, ranked_places
 from semchan.audit.reach import NO_PROOF
 from semchan.audit.report import ChangeCount, Report, TopicReport
-from semchan.audit.routes.table import UrlRule
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import BUILT_IN, ModelIdentity
+from semchan.forking import forked_map
 from semchan.index.progress import Observer
 from semchan.matching import regex
 from semchan.matching.hits import Answer
@@ -59,15 +60,22 @@ class AuditRequest(NamedTuple):
 
 
 def run_checklist(workspace: Workspace, request: AuditRequest) -> Report:
-    regex.check(request.without)
+    check_aside(request.without)
     with workspace.surveyed():
         return _run(workspace, request)
 
 
+def check_aside(patterns: Sequence[str]) -> None:
+    """Check regular expressions in another process, so that this one can still fork."""
+    with forked_map(regex.check, [patterns] if patterns else [], workers=1) as checked:
+        list(checked)
+
+
 def _run(workspace: Workspace, request: AuditRequest) -> Report:
     topics, is_diff = request.topics, request.filters.diff is not None
-    answers, stale = _search(workspace, request)
-    inventory, documents = _inventory(workspace, request)
+    searched = cache(lambda: _search(workspace, request))
+    inventory, documents = _inventory(workspace, request, meanwhile=searched)
+    answers, stale = searched()
     model = inventory_model = builtin_embedder().identify(None)
     if any(answers):
         model = next(meta.model for r in workspace.repositories if (meta := r.stored_meta()))
@@ -99,14 +107,16 @@ def _run(workspace: Workspace, request: AuditRequest) -> Report:
         list(_scope(request, workspace.settings)),
         coverage.searched,
         count_reasons(coverage.skipped),
-        [*coverage.notes, *stale, *_notes(request, inventory.url_rules)],
+        [*coverage.notes, *stale, *_notes(request, inventory)],
         sections,
         commits if workspace.has_several else {},
         _changes(inventory.changes, sections) if request.filters.diff else None,
     )
 
 
-def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, Documents]:
+def _inventory(
+    workspace: Workspace, request: AuditRequest, meanwhile: Callable[[], object]
+) -> tuple[Inventory, Documents]:
     # Entry points order the places of the other topics, so they are listed even unasked.
     unasked = [t for t in request.checklist if t.lists_entry_points and t not in request.topics]
     also = frozenset(["config"] if request.with_configuration else [])
@@ -119,7 +129,7 @@ def _inventory(workspace: Workspace, request: AuditRequest) -> tuple[Inventory, 
         callers = Callers(stack.enter_context(open_names(workspace, request.within)))
         earlier = _earlier_entries(workspace, request)
         sources = Sources(
-            documents, wide, callers, also, request.checklist, earlier, request.observer
+            documents, wide, callers, also, request.checklist, earlier, request.observer, meanwhile
         )
         reaching = {
             topic.id
@@ -184,9 +194,12 @@ def _named(model: ModelIdentity) -> str:
     return f"{model.name} {model.fingerprint}" if model.name == BUILT_IN else model.name
 
 
-def _notes(request: AuditRequest, rules: Sequence[UrlRule]) -> Iterator[Note]:
+def _notes(request: AuditRequest, inventory: Inventory) -> Iterator[Note]:
+    if names := inventory.too_common:
+        fact = f"calls of {some_of(names)} are listed only from files that name the method's class"
+        yield Note("limit", fact, "`semchan refs CLASS.METHOD` lists them all", "")
     is_about_routes = request.reach != "none" or any(t.lists_entry_points for t in request.topics)
-    if rules and is_about_routes:
+    if (rules := inventory.url_rules) and is_about_routes:
         listed = some_of({f"{kind} at {path}:{line}" for kind, path, line in rules})
         yield Note(
             "guarded", f"these may guard routes too, and are not among their guards: {listed}"

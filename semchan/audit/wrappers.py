@@ -1,14 +1,16 @@
 """Tell the functions that wrap a topic's call, and find their calls."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import NamedTuple
 
 from semchan.audit.arguments import parameters_of, parameters_passed
 from semchan.audit.places import Place
 from semchan.names.callers import Callers
+from semchan.names.languages import forms_of
 from semchan.names.meanings import Defined
 from semchan.names.occurrences import Site
+from semchan.names.uses import Names, Paths
 from semchan.source.kinds import is_test
 from semchan.text.document import Document
 from semchan.text.statements import Code
@@ -18,6 +20,8 @@ from semchan.text.words import words
 _FACTORY_LINES = 4
 # Functions that share a name of several words mostly implement one interface.
 _NAMESAKES_PER_WRAPPER = 4
+MOST_FILES = 400
+"""A method's name that more files have is not followed in all of them, which would take minutes."""
 
 Positions = frozenset[int]
 """Which of a wrapper's arguments decide what the call in it does."""
@@ -61,18 +65,47 @@ def wrapped_parameters(
     return frozenset() if is_factory or is_last_step else None
 
 
-def calls_of(callers: Callers, wrappers: Mapping[Defined, Positions]) -> Iterator[WrapperCall]:
-    """The calls of these wrappers.
+def calls_of(
+    callers: Callers, wrappers: Mapping[Defined, Positions]
+) -> tuple[list[WrapperCall], list[str]]:
+    """Find the calls of these wrappers, and the names that were too common to follow everywhere.
 
-    A guess at a common name is no call: many things have a `get` or a `run`.
+    A guess at a common name counts as no call: many things have a `get` or a `run`.
     """
     names, by_name = callers.names, dict[str, dict[Defined, Positions]]()
     for wrapper, positions in wrappers.items():
         called = callers.called_as(wrapper)
         by_name.setdefault(called.definition.name, {})[called] = positions
+    calls, too_common = [], []
     for name, group in by_name.items():
-        namesakes = len(names.occurrences(name).definitions)
-        is_distinctive = len(words(name)) > 1 and namesakes <= _NAMESAKES_PER_WRAPPER * len(group)
-        for use in names.uses(group):
-            if use.site.role == "call" and (is_distinctive or names.is_likely(use)):
-                yield WrapperCall(use.site, group[use.target])
+        paths, most = _files_to_read(names, name, group), _NAMESAKES_PER_WRAPPER * len(group)
+        too_common += [] if paths is None else [name]
+        for use in names.uses(group, paths):
+            if use.site.role == "call" and (
+                names.is_likely(use)
+                or (len(words(name)) > 1 and not names.has_more_definitions(name, most))
+            ):
+                calls.append(WrapperCall(use.site, group[use.target]))
+    return calls, too_common
+
+
+def _files_to_read(names: Names, name: str, wrappers: Collection[Defined]) -> Paths:
+    """The files that name the wrappers' classes, if very many have their name; else None for all.
+
+    A base class or an interface counts too, unless it is as widespread as `Runnable` or `List`.
+    """
+    project, resolver = names.project, names.resolver
+    paths = project.files_with(name)
+    if len(paths) <= MOST_FILES or not all(forms_of(project.types[w.path]) for w in wrappers):
+        return None
+    owners = {resolver.owner_of(each) for each in wrappers}
+    near = {each.path for each in wrappers}
+    for owner in owners:
+        if owner is None:
+            return None
+        for each in (owner, *names.subtypes(owner)):
+            near.update(project.files_with(each.definition.name))
+        for each in resolver.own_ancestors(owner):
+            naming = project.files_with(each.definition.name)
+            near.update([each.path], naming if len(naming) <= MOST_FILES else ())
+    return tuple(path for path in paths if path in near)

@@ -94,7 +94,9 @@ def open_paths(
 
 def preloaded_search(workspace: "Workspace", request: SearchRequest) -> "Results":
     """Search, with the trees surveyed in a second process while this one imports numpy."""
-    workspace.preload()
-    from semchan.search.searching import search
+    with workspace.surveying():
+        from semchan.search.searching import search
 
+        for repository in workspace.repositories:
+            repository.index.preload()
     return search(workspace, request)

@@ -8,10 +8,11 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from semchan.embed import replies
+from semchan.cache_folder import CHAT_REPLIES
 from semchan.embed.transport import Api, Transport
 from semchan.errors import EmbedError
 from semchan.settings import Endpoint
@@ -166,10 +167,10 @@ class Guesser:
     def guess(self, question: str, languages: Sequence[str]) -> Guess:
         """The model's guess at a question's terms. Raises EmbedError if there is none."""
         prompt = prompt_for(question, languages)
-        path = replies.path_for(self._home, *self._asked, prompt)
-        if (answer := replies.read(path)) is None:
+        path = CHAT_REPLIES.path_for(self._home, *self._asked, prompt)
+        if (answer := _stored_answer(path)) is None:
             answer = self._ask(prompt)
-            replies.keep(self._home, path, answer)
+            CHAT_REPLIES.write(path, json.dumps(answer).encode())
         return self._client.guess_in(answer)
 
     def _ask(self, prompt: str) -> str:
@@ -182,3 +183,11 @@ class Guesser:
         except EmbedError as error:
             self._failure, self._rests_until = str(error), time.monotonic() + REST_SECONDS
             raise
+
+
+def _stored_answer(path: str) -> str | None:
+    """Read an earlier answer; None if it is missing or damaged."""
+    with suppress(OSError, ValueError), open(path, "rb") as file:
+        answer = json.load(file)
+        return answer if isinstance(answer, str) else None
+    return None

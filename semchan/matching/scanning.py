@@ -10,7 +10,7 @@ from semchan.text.document import Document
 from semchan.text.lines import between
 
 # Bounds memory. Each batch costs a few milliseconds more than its text does.
-_BATCH_CHARS = 8_000_000
+BATCH_CHARS = 8_000_000
 
 
 class FileMatches(NamedTuple):
@@ -28,7 +28,7 @@ def batches(documents: Iterable[tuple[str, Document]]) -> Iterator[dict[str, Doc
     for path, document in documents:
         batch[path] = document
         chars += len(document.text)
-        if chars >= _BATCH_CHARS:
+        if chars >= BATCH_CHARS:
             yield batch
             batch, chars = {}, 0
     if batch:

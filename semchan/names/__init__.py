@@ -4,7 +4,7 @@ This is no compiler. It reads what is written nearby, and calls the rest possibl
 
 languages.py                      each language's forms, as data
 expressions.py, declarations.py   read one file with them
-project.py                        finds the files that have a word, or that an import means
+project.py, word_index.py         find the files that have a word, or that an import means
 meanings.py                       what a name can turn out to be
 lookup.py, resolver.py            work that out for one position
 occurrences.py, uses.py           all of a name's places, and which are uses of a definition

@@ -1,9 +1,10 @@
 """Climb from a function to those that call it or pass it on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain, islice
 from os.path import commonpath
 
 from semchan.matching.hits import Match
@@ -20,6 +21,7 @@ from semchan.workspace.documents import Documents
 MOST_CALLERS = 25
 MOST_FUNCTIONS = 400
 _GUESSES_SHOWN = 3
+_FILES_AT_ONCE = 50
 
 
 @dataclass
@@ -95,19 +97,34 @@ class Callers:
 
     def _find(self, function: Defined) -> list[Use]:
         """The calls of a function and its uses as a value, in its own language."""
-        names, language = self.names, self.names.project.types[function.path]
+        return list(self._among(function, lambda target: self.names.uses([target])))
+
+    def first(self, function: Defined, count: int) -> list[Use]:
+        """The first of a function's uses, reading little more than the files that have them."""
+
+        def uses_of(target: Defined) -> Iterator[Use]:
+            paths = tuple(self.names.project.files_with(target.definition.name))
+            for start in range(0, len(paths), _FILES_AT_ONCE):
+                yield from self.names.uses([target], paths[start : start + _FILES_AT_ONCE])
+
+        return list(islice(self._among(function, uses_of), count))
+
+    def _among(
+        self, function: Defined, uses_of: Callable[[Defined], Iterable[Use]]
+    ) -> Iterator[Use]:
         if not is_named(function.definition):
-            return []
-        uses = names.uses([function])
+            return iter(())
+        uses = uses_of(function)
         if (owner := self.called_as(function)) != function:
-            made = [use for use in names.uses([owner]) if use.site.role == "call"]
-            uses = [*made, *(use for use in uses if use.basis == "resolved")]
-        types, platform = names.project.types, platform_of(language)
-        return [
+            made = (use for use in uses_of(owner) if use.site.role == "call")
+            uses = chain(made, (use for use in uses if use.basis == "resolved"))
+        types = self.names.project.types
+        platform = platform_of(types[function.path])
+        return (
             use
             for use in uses
             if use.site.role != "import" and platform_of(types[use.site.path]) == platform
-        ]
+        )
 
     def line_of(self, sites: Sequence[Site], certainty: Certainty) -> UseLine:
         """Make the `UseLine` for sites that are all on one line. The first stands for them."""

@@ -237,8 +237,10 @@ _STATEMENT = words(
     extends implements instanceof throws assert await yield in is as out ref goto break continue
     and or not when default public private protected internal static final readonly const"""
 )
+# The first letter is matched before the tests of its place, so that the engine skips blank text.
 _TYPE_FIRST = (
-    rf"(?<![\w.])(?!{_STATEMENT})(?P<type>[A-Za-z_][\w.]*+(?:{ANGLES})?+\??(?:\[,*\]|\.\.\.)*+\??)"
+    rf"(?P<type>[A-Za-z_](?<![\w.].)(?<=(?!{_STATEMENT}).)[\w.]*+"
+    rf"(?:{ANGLES})?+\??(?:\[,*\]|\.\.\.)*+\??)"
     rf"[ \t]++(?!{words('instanceof is as in and or when')}){_NAME}\s*+"
 )
 _LAMBDA = r"[(,= ](?:\((?P<names>[\w, ]{1,100}+)\)|" + _NAME + r")\s*+"

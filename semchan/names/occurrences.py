@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from semchan.names.declarations import EXPORTED, Declarations, whole_words
-from semchan.names.languages import JAVASCRIPT, KOTLIN, PHP, RUBY, RUST, forms_of, platform_of
+from semchan.names.languages import JAVA, JAVASCRIPT, KOTLIN, PHP, RUBY, RUST, forms_of, platform_of
 from semchan.names.meanings import (
     UNKNOWN,
     UNKNOWN_MEMBER,
@@ -18,6 +18,7 @@ from semchan.names.meanings import (
     Unknown,
     Variable,
 )
+from semchan.names.project import Project
 from semchan.names.resolver import Resolver
 from semchan.text.document import Document
 from semchan.text.outline import Definition
@@ -65,14 +66,16 @@ class Sense(NamedTuple):
 
 
 class Occurrences:
-    def __init__(self, resolver: Resolver, name: str) -> None:
+    def __init__(self, resolver: Resolver, name: str, paths: Sequence[str] | None = None) -> None:
+        """Find them in every file, or only in these `paths`. An alias is followed anywhere."""
         self.definitions: list[Defined] = []
         self.senses: dict[Sense, list[Site]] = {}
         self.mentions: list[Site] = []
         self._resolver, self._project, self._name = resolver, resolver.project, name
         self._words = [name]
         for word in self._words:  # reading one word can add its aliases
-            for path in self._project.files_with(word):
+            is_limited = word == name and paths is not None
+            for path in (paths or ()) if is_limited else self._project.files_with(word):
                 self._read(path, self._project.document(path), word)
         for language, (suffix, form) in _SHORTENED.items():
             if name.endswith(suffix) and name != suffix:
@@ -97,7 +100,7 @@ class Occurrences:
         file = self._project.declarations(path) if forms_of(document.language) else None
         if not (offsets := list(_offsets(document, file, word))):
             return
-        defined = [each for each in document.named(word) if each.kind != "impl"]
+        defined = _definitions_at(document, word, offsets)
         if word == self._name:
             self.definitions += (Defined(path, each) for each in defined)
         own = {_name_at(document, file, each) for each in defined}
@@ -227,7 +230,8 @@ class Occurrences:
             meaning = meaning if count is None else resolver.fitting(meaning, count)
             is_unfit = count is not None and not resolver.takes(meaning.definitions[0], count)
             # A call that no method can take may be an extension's.
-            meaning, count = UNKNOWN_MEMBER if is_unfit and file.forms.extension else meaning, None
+            meaning = UNKNOWN_MEMBER if is_unfit and file.forms.extension else meaning
+            count = count if file.forms is JAVA and not is_unfit else None
         is_named = file.forms.has_fields_apart and code.text.endswith("::", 0, offset)
         role: Role = "call" if is_call or sigil in ("@", "<") else "value"
         return role, Sense(meaning, platform, is_call or is_named, count)
@@ -279,6 +283,21 @@ class Occurrences:
 
 _MENTION: tuple[Role, None] = "mention", None
 _SIGILS = {PHP: ("$",), RUBY: ("@",), JAVASCRIPT: ("#", "$")}
+
+
+def definitions_named(project: Project, name: str) -> Iterator[Defined]:
+    """Every definition of a name. Files are read only as far as the result is."""
+    for path in project.files_with(name):
+        document = project.document(path)
+        offsets = whole_words(document.text, name)
+        yield from (Defined(path, each) for each in _definitions_at(document, name, offsets))
+
+
+def _definitions_at(document: Document, word: str, offsets: Iterable[int]) -> list[Definition]:
+    """The file's definitions of a word. One that has it only in comments needs no outline."""
+    if all(document.masker.kind_at(offset) == "comment" for offset in offsets):
+        return []
+    return [each for each in document.named(word) if each.kind != "impl"]
 
 
 def _offsets(document: Document, file: Declarations | None, word: str) -> Iterator[int]:

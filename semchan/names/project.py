@@ -3,7 +3,7 @@
 import posixpath
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
 from semchan.matching.corpus import may_match
@@ -11,6 +11,7 @@ from semchan.matching.patterns import escaped
 from semchan.names.declarations import Declarations, dotted
 from semchan.names.languages import forms_of, platform_of
 from semchan.names.meanings import MISSING, Defined, Meaning, Module, Outside
+from semchan.names.word_index import FileWords, WordIndex, declared_in, words_of
 from semchan.source.languages import CONFIG
 from semchan.text.document import Document
 from semchan.text.regex_parts import compiled
@@ -20,10 +21,6 @@ from semchan.workspace.documents import Documents
 _FILES_KEPT = 1024
 # Indexing every word takes about as long as this many scans for one.
 _SCANS_IN_MEMORY, _SCANS_OF_FILES = 30, 4
-_WORD_BYTES = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else ord(" ")
-    for byte in range(256)
-)
 _JS_ENDINGS = ("", ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".vue", ".svelte", ".d.ts")
 _NODE_MODULES = frozenset(
     """assert buffer child_process crypto dns events fs http https net os path process querystring
@@ -54,6 +51,17 @@ class Project:
         self._packages = cache(self._read_packages)
         self._scans = 0
         self._held: list[tuple[str, str]] = []
+        self._words: Mapping[str, FileWords] = {}
+        self._word_index: WordIndex | None = None
+
+    def use_words(self, known: Mapping[str, FileWords]) -> None:
+        """Index the words of every file of code. Those that are `known` are not read again."""
+        code = self.types.keys() - self._configuration
+        unknown = self._unheld_texts(skip=known) if known else self.texts()
+        self._words = {path: known[path] for path in code & known.keys()} | {
+            path: words_of(text, self.types[path]) for path, text in unknown
+        }
+        self._word_index = WordIndex(self._words)
 
     def document(self, path: str) -> Document:
         return self.documents.get(path)
@@ -67,8 +75,11 @@ class Project:
         """The files of code that may have this name as a word, in order."""
         word = max(re.findall(r"\w+", name), key=len, default="")
         self._scans += 1
-        if self._scans > (_SCANS_IN_MEMORY if self._held else _SCANS_OF_FILES):
-            return self._files_by_word.get(word.encode(errors="replace"), ())
+        most_scans = _SCANS_IN_MEMORY if self._held else _SCANS_OF_FILES
+        if not self._word_index and self._scans > most_scans:
+            self.use_words({})
+        if self._word_index and word:  # an operator such as Ruby's [] is no word
+            return self._word_index.files_with(word)
         if self._held or not any(
             each.cache.is_resident for each in self.documents.scope.selections
         ):
@@ -82,11 +93,15 @@ class Project:
             yield from self._held
             return
         held, size = [], 0
-        for path, document in self.documents.each(skip=self._configuration):
-            if (size := size + len(document.text)) <= MOST_DOCUMENT_CHARS:
-                held.append((path, document.text))
-            yield path, document.text
+        for path, text in self._unheld_texts():
+            if (size := size + len(text)) <= MOST_DOCUMENT_CHARS:
+                held.append((path, text))
+            yield path, text
         self._held = held if size <= MOST_DOCUMENT_CHARS else []
+
+    def _unheld_texts(self, skip: Iterable[str] = ()) -> Iterator[tuple[str, str]]:
+        documents = self.documents.each(skip=self._configuration.union(skip))
+        return ((path, document.text) for path, document in documents)
 
     @cached_property
     def _configuration(self) -> set[str]:
@@ -94,28 +109,19 @@ class Project:
         selections = self.documents.scope.selections.items()
         return self.types.keys() - {r.folder + p for r, s in selections for p in s.survey.files}
 
-    @cached_property
-    def _files_by_word(self) -> dict[bytes, list[str]]:
-        files: dict[bytes, list[str]] = {}
-        for path, text in self.texts():
-            for word in set(text.encode(errors="replace").translate(_WORD_BYTES).split()):
-                files.setdefault(word, []).append(path)
-        return files
-
-    def _of_platform(self, platform: str) -> Iterator[tuple[str, str]]:
-        own = {t for t in set(self.types.values()) if forms_of(t) and platform_of(t) == platform}
-        return (each for each in self.texts() if self.types[each[0]] in own)
+    def _types_of(self, platform: str) -> set[str]:
+        return {t for t in set(self.types.values()) if forms_of(t) and platform_of(t) == platform}
 
     def _index_declarations(self, platform: str) -> dict[str, list[str]]:
-        """For each name, the files that may declare it.
-
-        Outlines are slow, so the raw text says which files are worth one.
-        """
+        """The files that may declare each name. Outlines are slow, so this reads raw text."""
+        own, types = self._types_of(platform), self.types
+        if self._words:
+            declared = {p: each.declared for p, each in self._words.items() if types[p] in own}
+        else:
+            declared = {p: declared_in(t, types[p]) for p, t in self.texts() if types[p] in own}
         files: dict[str, list[str]] = {}
-        for path, text in self._of_platform(platform):
-            forms = forms_of(self.types[path])
-            declares = forms.declares if forms else ()
-            for name in {name for form in declares for name in compiled(form).findall(text)}:
+        for path in sorted(declared):
+            for name in declared[path]:
                 files.setdefault(name, []).append(path)
         return files
 
@@ -132,8 +138,12 @@ class Project:
 
     def _global_imports(self, platform: str) -> list[str]:
         form = compiled(r"global using\s++(?:static\s++)?([\w.]++)\s*+;")
-        files = self._of_platform(platform) if platform == "csharp" else ()
-        return sorted({dotted(name) for _, text in files for name in form.findall(text)})
+        paths, own = (
+            self.files_with("global") if platform == "csharp" else (),
+            self._types_of(platform),
+        )
+        texts = (self.document(path).text for path in paths if self.types[path] in own)
+        return sorted({dotted(name) for text in texts for name in form.findall(text)})
 
     def _package(self, folder: str) -> dict[str, list[Defined]]:
         """A Go package's top-level definitions and methods, by their symbols."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from semchan.names.declarations import is_type, whole_words
@@ -19,7 +20,7 @@ from semchan.names.languages import (
     platform_of,
 )
 from semchan.names.meanings import Defined, Found, Outside, Unknown
-from semchan.names.occurrences import ANY_PLATFORM, Occurrences, Sense, Site
+from semchan.names.occurrences import ANY_PLATFORM, Occurrences, Sense, Site, definitions_named
 from semchan.names.project import Project
 from semchan.names.resolver import Resolver
 from semchan.text.outline import Definition
@@ -35,6 +36,8 @@ Basis = Literal["resolved", "dispatch", "guess"]
 
 A call through an interface or a base class is a dispatch. An unknown receiver leaves a guess.
 """
+Paths = tuple[str, ...] | None
+"""The files in which to look for a name; None for all."""
 _MOST_SUBTYPES = 200
 # Outlines are slow, so a file gets one only if it may name a base type.
 _BEFORE_A_BASE = (
@@ -71,28 +74,29 @@ class Names:
         self.project = project
         self.resolver = Resolver(project)
         self._filed = cache(self._file)
+        self.has_more_definitions = cache(self._has_more_definitions)
         self._related = cache(self._find_related)
         self.subtypes = cache(self._find_subtypes)
 
     def occurrences(self, name: str) -> Occurrences:
-        return self._filed(name).occurrences
+        return self._filed(name, None).occurrences
 
-    def uses(self, targets: Collection[Defined], with_guesses: bool = True) -> list[Use]:
+    def uses(self, targets: Collection[Defined], paths: Paths = None) -> list[Use]:
         """The uses of these definitions, which share a name, in order of path and line."""
         if not targets:
             return []
-        name = next(iter(targets)).definition.name
-        senses, verdicts = self.occurrences(name).senses, self.verdicts(targets)
+        senses = self._filed(next(iter(targets)).definition.name, paths).occurrences.senses
         return sorted(
             Use(site, basis, target)
-            for sense, (basis, target) in verdicts.items()
-            if with_guesses or basis != "guess"
+            for sense, (basis, target) in self.verdicts(targets, paths).items()
             for site in senses[sense]
         )
 
-    def verdicts(self, targets: Collection[Defined]) -> dict[Sense, tuple[Basis, Defined]]:
+    def verdicts(
+        self, targets: Collection[Defined], paths: Paths = None
+    ) -> dict[Sense, tuple[Basis, Defined]]:
         wanted, verdicts = set(targets), dict[Sense, tuple[Basis, Defined]]()
-        filed = self._filed(next(iter(targets)).definition.name)
+        filed = self._filed(next(iter(targets)).definition.name, paths)
         for target in targets:
             for sense in filed.direct.get(target, ()):
                 assert isinstance(sense.meaning, Found)
@@ -104,7 +108,8 @@ class Names:
         is_open = filed.through and (unsettled is None or not unsettled <= verdicts.keys())
         for target in targets:
             for sense in self._dispatched(filed, target) if is_open else ():
-                verdicts.setdefault(sense, ("dispatch", target))
+                if sense.arguments is None or self.resolver.takes(target, sense.arguments):
+                    verdicts.setdefault(sense, ("dispatch", target))
             for sense in filed.loose:
                 if sense not in verdicts and self._may_mean(sense, target):
                     verdicts[sense] = "guess", target
@@ -112,7 +117,7 @@ class Names:
 
     def is_common(self, name: str) -> bool:
         """Whether a guess that goes by this name alone is worth little."""
-        return len(words(name)) < 2 or len(self.occurrences(name).definitions) > 1
+        return len(words(name)) < 2 or self.has_more_definitions(name, 1)
 
     def is_likely(self, use: Use) -> bool:
         """Whether a use is more than a guess at a common name.
@@ -126,7 +131,7 @@ class Names:
         end = document.offset_of(*use.site[1:3])
         receiver = compiled(_RECEIVER).search(document.text, max(0, end - 120), end)
         if not receiver:
-            return len(self.occurrences(name).definitions) == 1
+            return not self.has_more_definitions(name, 1)
         *outer, _ = use.target.definition.symbol.split(".")
         if not (outer and receiver[1]):  # a builder's type is named where its chain starts
             first = document.offset_of(statement_start(document, use.site.line), 0)
@@ -134,8 +139,11 @@ class Names:
         said = words(receiver[1])
         return bool(said) and words(outer[-1])[-len(said) :] == said
 
-    def _file(self, name: str) -> _Filed:
-        filed = _Filed(Occurrences(self.resolver, name), {}, {}, [], [])
+    def _has_more_definitions(self, name: str, count: int) -> bool:
+        return any(islice(definitions_named(self.project, name), count, None))
+
+    def _file(self, name: str, paths: Paths) -> _Filed:
+        filed = _Filed(Occurrences(self.resolver, name, paths), {}, {}, [], [])
         for sense in filed.occurrences.senses:
             meaning = sense.meaning
             if isinstance(meaning, Found):

@@ -1,16 +1,16 @@
 """A commit's files, read from git's objects. Nothing is checked out, so no filter or hook runs."""
 
-import subprocess
+import os
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cached_property
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cache, cached_property
 from typing import IO, NamedTuple, cast
 
 from semchan.errors import SourceError, UsageError
 from semchan.settings import Settings
 from semchan.source import changes
 from semchan.source.files import FileSkipped, Reader, is_safe_path
-from semchan.source.git import SUBMODULE_MODE, git_for
+from semchan.source.git import SUBMODULE_MODE, Git, git_for
 from semchan.source.listing import Listing
 from semchan.source.paths import is_under
 from semchan.source.survey import Named, Survey
@@ -28,10 +28,11 @@ class _Entry(NamedTuple):
 
 class _Blobs:
     def __init__(
-        self, entries: Mapping[str, _Entry], git: "subprocess.Popen[bytes]", max_bytes: int
+        self, entries: Mapping[str, _Entry], git: Git, stack: ExitStack, max_bytes: int
     ) -> None:
         self._entries = entries
-        self._requests, self._replies = cast(IO[bytes], git.stdin), cast(IO[bytes], git.stdout)
+        # A forked process starts a git of its own, or the replies would get mixed up.
+        self._git_of = cache(lambda _: stack.enter_context(git.started("cat-file", "--batch")))
         self._max_bytes = max_bytes
 
     def stamp(self, path: str) -> str:
@@ -48,11 +49,13 @@ class _Blobs:
 
     def read(self, path: str, head: int | None = None) -> tuple[bytes, str]:
         stamp, (_, blob, size) = self.stamp(path), self._entries[path]
-        self._requests.write(f"{blob}\n".encode())
-        self._requests.flush()
-        if self._replies.readline().split()[1:] != [b"blob", str(size).encode()]:
+        git = self._git_of(os.getpid())
+        requests, replies = cast(IO[bytes], git.stdin), cast(IO[bytes], git.stdout)
+        requests.write(f"{blob}\n".encode())
+        requests.flush()
+        if replies.readline().split()[1:] != [b"blob", str(size).encode()]:
             raise SourceError(f"git cannot read {path} from its objects; try `git fsck`")
-        return self._replies.read(cast(int, size) + 1)[:-1][:head], stamp
+        return replies.read(cast(int, size) + 1)[:-1][:head], stamp
 
 
 class RevisionTree(Tree):
@@ -94,8 +97,8 @@ class RevisionTree(Tree):
 
     @contextmanager
     def open(self) -> Iterator[Reader]:
-        with self._git.started("cat-file", "--batch") as process:
-            yield _Blobs(self._entries, process, self.settings.max_filesize)
+        with ExitStack() as stack:
+            yield _Blobs(self._entries, self._git, stack, self.settings.max_filesize)
 
     def _listing(self) -> AbstractContextManager[Listing]:
         absent = {

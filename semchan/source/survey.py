@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from semchan.settings import UNTRACKED_CODE, Settings
 from semchan.source.files import FileSkipped, Reader
@@ -52,6 +52,15 @@ class Survey(NamedTuple):
     def paths(self) -> list[str]:
         """Every path in the survey, searched or not."""
         return [*self.files, *self.skipped]
+
+    def packed(self) -> tuple[Any, ...]:
+        """The survey in plain tuples, which pickle several times faster."""
+        return list(self.files), list(map(tuple, self.files.values())), *self[1:]
+
+    @classmethod
+    def unpacked(cls, packed: tuple[Any, ...]) -> "Survey":
+        paths, files, *rest = packed
+        return cls(dict(zip(paths, map(SourceFile._make, files), strict=True)), *rest)
 
 
 class Named(NamedTuple):

@@ -1,16 +1,19 @@
 """One file's text, with its lines, its comments and strings, and the definitions in it."""
 
+import marshal
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, count, repeat
+from operator import add
+from typing import Any, NamedTuple, TypeVar
 
 from semchan.text.lines import Lines, split_lines
-from semchan.text.masking import Kind, Masker
+from semchan.text.masking import Kind, Masker, Region
 from semchan.text.outline import Definition, outline
 from semchan.text.secrets import SecretValue, find_secrets, hidden
 
+_Row = TypeVar("_Row", bound=tuple[Any, ...])
 FUNCTION_KINDS = ("function", "handler", "property", "macro")
 
 
@@ -22,16 +25,35 @@ class Section(NamedTuple):
     definition: Definition | None
 
 
+class Analysis(NamedTuple):
+    """What is slow to work out about a text, packed so that it is small and quick to store."""
+
+    masks: bytes
+    outline: bytes
+    secrets: bytes
+    """Empty if they have not been looked for."""
+
+
 class Document:
     """One file's text and structure. Lines count from 1, and columns and offsets from 0."""
 
-    def __init__(self, text: str, language: str, joints: Sequence[int] = ()) -> None:
+    def __init__(
+        self, text: str, language: str, joints: Sequence[int] = (), known: Analysis | None = None
+    ) -> None:
         """`joints` are the offsets of spaces that stand for line feeds, as in a notebook."""
         self.text = text
         self.language = language
         self.joints = joints
+        self._known = known
         self.original: Document | None = None
         """If secrets are hidden in this one, the document that has them."""
+
+    def analysis(self) -> Analysis:
+        """Mask and outline the text, for another Document of it to start with."""
+        masks = _plain(self.masker.regions), self.masker.comments
+        secrets = marshal.dumps(_plain(self.secrets)) if "secrets" in vars(self) else b""
+        outlined = _plain(self.definitions_and_variables)
+        return Analysis(marshal.dumps(masks), marshal.dumps(outlined), secrets)
 
     @cached_property
     def lines(self) -> Lines:
@@ -50,6 +72,8 @@ class Document:
 
     @cached_property
     def secrets(self) -> list[SecretValue]:
+        if self._known and self._known.secrets:
+            return _named(SecretValue, marshal.loads(self._known.secrets))
         return find_secrets(self.unjoined.text, self.language, self.masker)
 
     @property
@@ -87,7 +111,7 @@ class Document:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return list(accumulate((len(line) + 1 for line in self.lines), initial=0))
+        return list(map(add, accumulate(map(len, self.lines), initial=0), count()))
 
     @property
     def unjoined(self) -> "Document":
@@ -99,12 +123,18 @@ class Document:
         return Document(self._at_joints(self.text, "\n"), self.language)
 
     def _at_joints(self, text: str, character: str) -> str:
+        if not self.joints:
+            return text
         starts, ends = [0, *(joint + 1 for joint in self.joints)], [*self.joints, len(text)]
         return character.join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
     @cached_property
     def masker(self) -> Masker:
-        return Masker(self.unjoined.text, self.language)
+        masker = Masker(self.unjoined.text, self.language)
+        if self._known:
+            regions, masker.comments = marshal.loads(self._known.masks)
+            masker.regions = _named(Region, regions)
+        return masker
 
     @cached_property
     def _masked(self) -> str:
@@ -112,6 +142,8 @@ class Document:
 
     @cached_property
     def definitions_and_variables(self) -> list[Definition]:
+        if self._known:
+            return _named(Definition, marshal.loads(self._known.outline))
         return outline(self.text, self.language, self._masked)
 
     @cached_property
@@ -168,3 +200,12 @@ class Document:
         starts = sorted(innermost)
         ends = [start - 1 for start in [*starts[1:], past_the_end]]
         return starts, list(map(Section, starts, ends, map(innermost.get, starts)))
+
+
+def _plain(rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    return list(map(tuple, rows))
+
+
+def _named(kind: type[_Row], rows: Iterable[tuple[Any, ...]]) -> list[_Row]:
+    # Several times quicker than the class's own constructor.
+    return list(map(tuple.__new__, repeat(kind), rows))

@@ -110,15 +110,17 @@ class Masker:
         found = list(self._unused())
         in_markup = "xml" if self._language in _COMPONENTS else "markup"
         is_template = self._syntax == "markup" or self._language == "html"
+        may_hold_a_comment = compiled(_MAY_HOLD_A_COMMENT).search
         for region in self.regions:
             start, end, kind, _ = region
-            if kind == "markup":
+            if kind == "string":
+                if end - start > 6 and may_hold_a_comment(self._text, start, end):
+                    found += self._comments_in_string(region)
+            elif kind == "markup":
                 for comment in _pattern_of(in_markup).finditer(self._text, start, end):
                     found += self._inert(*comment.span(), is_template=in_markup == "markup")
-            elif kind == "comment":
+            else:
                 found += self._inert(start, end, is_template)
-            elif end - start > 6 and compiled(_MAY_HOLD_A_COMMENT).search(self._text, start, end):
-                found += self._comments_in_string(region)
         apart: list[Span] = []
         for start, end in sorted(found):
             if not apart or start >= apart[-1][1]:

@@ -6,7 +6,7 @@ Hiding a harmless value costs little, so more is hidden than is listed.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from semchan.text.lines import Span
@@ -22,18 +22,34 @@ _SHELLS = ("sh", "docker", "bat", "hash")
 _KINDS_OF_KEY = (
     "api|app|access|private|secret|security|signing|encryption|master|licen[sc]e|auth|jwt|client"
 )
+# A password or a statement's value is at most this far from its hint.
+_LOOK_AHEAD = 400
 _STRONG_WORDS = (
     rf"(?:{_KINDS_OF_KEY})[-_. ]?key|secret|passw(?:or)?d|passphrase|pwd|token|credential"
     r"|(?:(?<![a-z])|(?<=db)|(?-i:(?=P)))pass(?![a-z])|authorization|hmac"
 )
 _WEAK_WORDS = r"salt|(?<![a-z])(?:pw|dsn|auth)(?![a-z])|[-_.]key(?![a-z])|(?-i:(?<=[a-z])Key)"
 # Each name, URL or token below has one of these. Finding them is many times quicker than a pattern.
-_NAME_HINTS = b"secret pass pw token credential salt key dsn auth hmac"
-_TOKEN_HINTS = b"""bearer basic :// akia _live_ ghp_ gho_ ghu_ ghs_ ghr_ _pat_ glpat- xox eyj @tcp
-    @unix identified sshpass -u"""
-_LONGEST_NAME = 40
-# A URL's password ends within this many characters of its hint, and so does a statement's value.
-_LOOK_AHEAD = 400
+# With each stands how many characters before it the match can start.
+_NAME_HINTS = dict.fromkeys(b"secret pass pw token credential salt dsn auth hmac".split(), 0) | {
+    b"key": len("encryption_")
+}
+_TOKEN_HINTS = dict.fromkeys(
+    b"bearer basic :// akia glpat- xox eyj identified sshpass".split(), 0
+) | {
+    b"_live_": len("sk"),
+    b"_pat_": len("github"),
+    b"-u": 1,
+    b"@tcp": _LOOK_AHEAD,
+    b"@unix": _LOOK_AHEAD,
+    **dict.fromkeys(b"ghp_ gho_ ghu_ ghs_ ghr_".split(), 0),
+}
+MAY_BE_LISTED = (
+    rf"(?i)(?:{_KINDS_OF_KEY})[-_. ]?key|secret|pass(?:w|phrase|[^a-z]|$)|pwd|token|credential"
+    r"|authorization|hmac|://\S*@|bearer |basic |@tcp|@unix|identified by|(?:^|\s)-u|akia"
+    r"|gh[pousr]_|_pat_|glpat-|xox|k_live_|eyj"
+)
+"""For the engine in `matching`: a file without a match has no secret that an audit lists."""
 # After these words a name is still that of the secret itself, unlike token_url or password_field.
 _SUFFIX = r"base|value|string|bytes|hash|b64|hex|prod(?:uction)?|dev|test|staging|live|default|\d++"
 _NAME = (
@@ -74,7 +90,7 @@ _TOKENS = (
 )
 _STATEMENT = r"(?:[^\n]*[(\[{,=|?:][ \t]*+\n){0,3}[^\n]*+"
 _WORD = r"[^\s\"'`\\;&,<>()=:{}\[\]]{6,}+"
-_MIXED = r"\d[A-Za-z]{1,8}+\d"
+_MIXED = r"[0-9][A-Za-z]{1,8}+[0-9]"
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]*+-----((?:[^-]++|-(?!-)){1,200}+)"
 _PLACEHOLDER = (
     r"(?i)true|false|yes|no|on|off|none|null|nil|read|write|[01*|>]|\W*+|bearer ?|basic ?|token ?"
@@ -124,25 +140,19 @@ def hidden(text: str, secrets: list[SecretValue]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _hinted(text: str, wanted: bytes) -> Iterator[Span]:
-    """The stretches of text around the hints, apart and in order."""
-    folded = text.encode("ascii", "replace").lower()
-    hints = sorted(each.start() for hint in wanted.split() for each in re.finditer(hint, folded))
-    start = end = 0
-    for hint in hints:
-        if hint - 16 > end:
-            yield start, end
-            start = hint - 16
-        end = hint + 8
-    yield start, end
-
-
-def _matches_near(pattern: str, text: str, hints: bytes, longest: int) -> Iterator[re.Match[str]]:
-    """The matches that start near one of the hints."""
-    for start, end in _hinted(text, hints):
-        for cut_off in compiled(pattern).finditer(text, start, end + longest * (start < end)):
-            if cut_off.start() < end and (match := compiled(pattern).match(text, cut_off.start())):
-                yield match
+def _matches_near(pattern: str, text: str, hints: Mapping[bytes, int]) -> Iterator[re.Match[str]]:
+    """The matches that start at one of the hints or shortly before it, apart and in order."""
+    folded, starts = text.encode("ascii", "replace").lower(), set[int]()
+    for hint, before in hints.items():
+        at, done = folded.find(hint), 0
+        while at >= 0:
+            starts.update(range(max(done, at - before), done := at + 1))
+            at = folded.find(hint, done)
+    match, end = compiled(pattern).match, 0
+    for start in sorted(starts):
+        if start >= end and (found := match(text, start)):
+            end = found.end()
+            yield found
 
 
 class _CodeReader:
@@ -156,11 +166,11 @@ class _CodeReader:
         self._starts = [each.start for each in self._strings]
 
     def secrets(self) -> Iterator[SecretValue]:
-        for token in _matches_near(_TOKENS, self._text, _TOKEN_HINTS, _LOOK_AHEAD):
+        for token in _matches_near(_TOKENS, self._text, _TOKEN_HINTS):
             start, end = token.span(token.lastindex or 0)
             if not compiled(_PLACEHOLDER).fullmatch(self._text, start, end):
                 yield from self._fixed_parts(start, end, token.start())
-        for name in _matches_near(_NAME, self._text, _NAME_HINTS, _LONGEST_NAME):
+        for name in _matches_near(_NAME, self._text, _NAME_HINTS):
             kind = self._masker.kind_at(name.start())
             if kind != "comment":
                 yield from self._next_string(name)

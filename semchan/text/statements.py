@@ -12,7 +12,8 @@ MOST_LINES = 200
 _MOST_CHARS = 8000
 _IMPORT = re.compile(r"\n[ \t]*+(?:import|from|use|using|require|package|namespace|#include)\b")
 _CHAINED = re.compile(r"\s*(?:\??\.|->)\w")
-_OPENER, _CLOSER = re.compile(r"[(\[{]"), re.compile(r"[)\]}]")
+_AS_PARENTHESES = bytes.maketrans(b"[{", b"((")
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"()[]{}\n")
 _PUNCTUATION = re.compile(r"[()\[\]{},]")
 _STRING = re.compile(r"([\"'`])\1{2}\s+\1{3}|([\"'`])\s*\2")
 
@@ -58,9 +59,9 @@ def statement_end(document: Document, line: int) -> int:
 @lru_cache(maxsize=4)  # a file's statements are read together
 def _depths(document: Document) -> tuple[list[int], list[int]]:
     """For each line: how many brackets are open after it, and the fewest from there on."""
-    opened = (
-        len(_OPENER.findall(code)) - len(_CLOSER.findall(code)) for code in document.code_lines
-    )
+    text = "\n".join(document.code_lines).encode(errors="replace")
+    brackets = text.translate(_AS_PARENTHESES, _NOT_BRACKETS).split(b"\n")
+    opened = [2 * line.count(b"(") - len(line) if line else 0 for line in brackets]
     depths = list(accumulate(opened, initial=0))
     return depths, list(accumulate(reversed(depths), min))[::-1]
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from semchan.source.survey import Survey
 from semchan.source.tree import Tree
 from semchan.source.watch import Watch
-from semchan.text.document import Document
+from semchan.text.document import Analysis, Document
 
 _Value = TypeVar("_Value")
 # With its lines and its outline, a document takes some six bytes for each character.
@@ -25,6 +25,8 @@ class LoadedFile(NamedTuple):
     document: Document
     has_bad_bytes: bool
     is_truncated: bool
+    stamp: str
+    """The file's stamp when it was read; empty if it cannot be trusted."""
 
 
 class _Keeper:
@@ -50,8 +52,10 @@ class TreeCache(_Keeper):
         super().__init__()
         self.tree = tree
         self.is_resident = is_resident
-        self.prefetched: Callable[[], Survey | None] | None = None
-        """If set, a function that supplies the next survey."""
+        self.prefetched: Survey | None = None
+        """The next request's survey, if it was made ahead of time."""
+        self.analyses: dict[str, tuple[str, Analysis]] = {}
+        """By path: the stamp and the analysis of each file that an audit has scanned."""
         self._held = threading.local()
         self._watch: Watch | None = None
         self._latest: tuple[tuple[object, ...], object, Any] | None = None
@@ -63,8 +67,8 @@ class TreeCache(_Keeper):
         held: Survey | None = getattr(self._held, "survey", None)
         if held or only is not None:
             return held or self.tree.survey(only)
-        collect, self.prefetched = self.prefetched, None
-        if collect and (survey := collect()):
+        survey, self.prefetched = self.prefetched, None
+        if survey:
             return survey
         if self.tree.revision:
             return self.kept(self.tree.survey)

@@ -13,7 +13,7 @@ from semchan.source.content import searchable_text
 from semchan.source.files import FileSkipped, Reader, blob_id
 from semchan.source.survey import Skip, SourceFile
 from semchan.text.display import plural, some_of
-from semchan.text.document import Document
+from semchan.text.document import Analysis, Document
 from semchan.text.outline import has_conflict, is_cut_short
 from semchan.workspace.caches import LoadedFile, TreeCache
 from semchan.workspace.diff import Diff
@@ -50,6 +50,16 @@ class Coverage(NamedTuple):
     notes: Sequence[Note]
 
 
+class FileReading(NamedTuple):
+    """What reading one file has revealed."""
+
+    stamp: str = ""
+    """The file's stamp at the time; empty if it cannot be trusted."""
+    skip: Skip | None = None
+    has_bad_bytes: bool = False
+    flaws: tuple[Note, ...] = ()
+
+
 class Documents:
     """One request's reader. Paths are from the workspace's root.
 
@@ -65,9 +75,7 @@ class Documents:
         self.diff: Diff | None = None
         self._stack = ExitStack()
         self._readers: dict[Repository, Reader] = {}
-        self._unreadable: dict[str, Skip] = {}
-        self._with_bad_bytes: set[str] = set()
-        self._flawed: dict[Note, set[str]] = {}
+        self.readings: dict[str, FileReading] = {}
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -86,7 +94,7 @@ class Documents:
         """Every file that can be read, in order."""
         for path in sorted(path for path in self.scope.types if path not in skip):
             document = self._read(path)
-            if path not in self._unreadable:
+            if not self.readings[path].skip:
                 yield path, document
 
     def skipped(self, kinds: Sequence[str]) -> Iterator[tuple[str, Skip, Document]]:
@@ -106,12 +114,23 @@ class Documents:
 
     def adopt_findings(self, wider: "Documents") -> None:
         """Take over what another reader has learned of this one's files."""
-        own = self.scope.types
-        self._unreadable |= {path: skip for path, skip in wider._unreadable.items() if path in own}
-        self._with_bad_bytes |= wider._with_bad_bytes & own.keys()
-        for note, paths in wider._flawed.items():
-            if shared := paths & own.keys():
-                self._flawed.setdefault(note, set()).update(shared)
+        self.readings |= {p: each for p, each in wider.readings.items() if p in self.scope.types}
+
+    def learn(self, path: str, reading: FileReading, analysis: Analysis) -> None:
+        """Take over what another process, or an earlier one, has found in a file."""
+        repository, own_path = self.scope.locate(path)
+        self.readings[path] = reading
+        repository.cache.analyses[own_path] = reading.stamp, analysis
+
+    def stamp(self, path: str) -> str:
+        """A file's stamp, which changes with its content; empty if the file cannot be read."""
+        repository, own_path = self.scope.locate(path)
+        if file := self.scope.selections[repository].survey.files.get(own_path):
+            return file.stamp
+        try:
+            return self._readers[repository].stamp(own_path)
+        except FileSkipped:
+            return ""
 
     def is_generated(self, path: str) -> bool:
         repository, own_path = self.scope.locate(path)
@@ -127,32 +146,20 @@ class Documents:
         file = selection.survey.files.get(own_path) or SourceFile(type_name, "")
         try:
             if loaded := load(repository.cache, self._readers[repository], own_path, file, record):
-                self._note_flaws(path, loaded)
+                self.readings[path] = _reading_of(loaded)
                 return loaded.document
         except FileSkipped as error:
             if record is None or record.skipped:
-                self._unreadable[path] = selection.survey.skip_for(own_path, error, type_name)
+                skip = selection.survey.skip_for(own_path, error, type_name)
+                self.readings[path] = FileReading(skip=skip)
                 return Document("", "")
         # Line numbers in the index are those of the text that it was made from.
         assert record
         self.stale.add(path)
+        self.readings[path] = FileReading()
         with repository.using_index():
             self.snapshots[repository].check()
             return Document(self.snapshots[repository].store.text_of(record.id), type_name)
-
-    def _note_flaws(self, path: str, loaded: LoadedFile) -> None:
-        document = loaded.document
-        if loaded.has_bad_bytes:
-            self._with_bad_bytes.add(path)
-        flaws = {
-            _JOINED: bool(document.joints),
-            _TRUNCATED: loaded.is_truncated,
-            _CONFLICTED: has_conflict(document.text),
-            _CUT_SHORT: is_cut_short(document.text, document.language),
-        }
-        for note, applies in flaws.items():
-            if applies:
-                self._flawed.setdefault(note, set()).add(path)
 
     @cached_property
     def coverage(self) -> Coverage:
@@ -162,7 +169,8 @@ class Documents:
         skipped.
         """
         assert not self._readers
-        skipped, searched = self.scope.skipped() | self._unreadable, dict(self.scope.types)
+        unreadable = {path: each.skip for path, each in self.readings.items() if each.skip}
+        skipped, searched = self.scope.skipped() | unreadable, dict(self.scope.types)
         for path in skipped:
             searched.pop(path, None)
         return Coverage(len(searched), skipped, list(self._notes(searched, skipped)))
@@ -176,9 +184,11 @@ class Documents:
         yield from Selector(self.scope.filters, settings.added_types).scope_notes(searched, skipped)
         yield from coverage.gap_notes(skipped)
         flawed = {r.folder + p: each for r, s in selections.items() for p, each in s.flawed.items()}
-        if garbled := self._with_bad_bytes | {p for p, r in flawed.items() if r.has_bad_bytes}:
+        garbled = {path for path, each in self.readings.items() if each.has_bad_bytes}
+        if garbled := garbled | {path for path, each in flawed.items() if each.has_bad_bytes}:
             yield coverage.bad_bytes_note(garbled, settings.encoding)
-        for note, paths in sorted(self._flawed.items()):
+        for note in sorted({note for each in self.readings.values() for note in each.flaws}):
+            paths = {path for path, each in self.readings.items() if note in each.flaws}
             yield note._replace(fact=note.fact.format(some_of(paths)))
         yield from coverage.refused_notes([path for path, r in flawed.items() if r.refused])
         if lacking := self.diff and self.diff.lacking:
@@ -191,6 +201,17 @@ class Documents:
             yield from coverage.skipped_notes(skipped)
 
 
+def _reading_of(loaded: LoadedFile) -> FileReading:
+    document = loaded.document
+    flaws = {
+        _JOINED: bool(document.joints),
+        _TRUNCATED: loaded.is_truncated,
+        _CONFLICTED: has_conflict(document.text),
+        _CUT_SHORT: is_cut_short(document.text, document.language),
+    }
+    return FileReading(loaded.stamp, None, loaded.has_bad_bytes, tuple(filter(flaws.get, flaws)))
+
+
 def load(
     cache: TreeCache, files: Reader, path: str, file: SourceFile, record: FileRecord | None = None
 ) -> LoadedFile | None:
@@ -201,8 +222,10 @@ def load(
     if record and not (stamp and stamp == record.stamp) and blob_id(data) != record.sha1:
         return None
     decoded = searchable_text(data, file.type, cache.tree.settings.encoding)
-    document = Document(decoded.text, file.type, decoded.joints)
-    loaded = LoadedFile(document, decoded.has_bad_bytes, decoded.is_truncated)
+    analysed_at, analysis = cache.analyses.get(path, ("", None))
+    known_analysis = analysis if stamp and analysed_at == stamp else None
+    document = Document(decoded.text, file.type, decoded.joints, known_analysis)
+    loaded = LoadedFile(document, decoded.has_bad_bytes, decoded.is_truncated, stamp)
     if stamp:
         cache.add_file(path, stamp, loaded)
     return loaded

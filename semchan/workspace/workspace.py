@@ -10,11 +10,11 @@ from copy import copy
 from typing import TYPE_CHECKING, TypeVar
 
 from semchan.errors import RefusedError, UnlistedError, UsageError
+from semchan.forking import forked_map
 from semchan.index.progress import Observer, UpdateCounts
 from semchan.source.changes import commit_id
 from semchan.source.coverage import skip_note
 from semchan.source.files import FileSkipped
-from semchan.source.prefetch import prefetch_surveys
 from semchan.source.revision import RevisionTree
 from semchan.source.survey import Skip, Survey
 from semchan.source.tree import Tree
@@ -56,12 +56,14 @@ class Workspace:
             for tree in trees
         ]
 
-    def preload(self) -> None:
-        """For a process that is about to search: survey the trees while the index loads."""
-        surveys = prefetch_surveys([repository.tree for repository in self.repositories])
-        for repository, survey in zip(self.repositories, surveys, strict=True):
-            repository.cache.prefetched = survey
-            repository.index.preload()
+    @contextmanager
+    def surveying(self) -> Iterator[None]:
+        """Survey the trees in a second process while the block runs, for the next request."""
+        trees = [repository.tree for repository in self.repositories]
+        with forked_map(lambda tree: tree.survey().packed(), trees, workers=1) as surveys:
+            yield
+            for repository, packed in zip(self.repositories, surveys, strict=True):
+                repository.cache.prefetched = Survey.unpacked(packed)
 
     @contextmanager
     def surveyed(self) -> Iterator[dict[str, Survey]]:

@@ -1,19 +1,29 @@
 """An audit's work grows with its input, and no faster. Work is counted in calls, not seconds."""
 
 import cProfile
+import os
 import tracemalloc
+from unittest.mock import Mock
 
 import pytest
 
 from semchan.audit.checklist import BUILT_IN, pick, read_checklist
 from semchan.audit.runner import AuditRequest, run_checklist
+from semchan.cache_folder import AUDIT_SCANS
 from semchan.index.progress import Observer
 from tests.support.indexes import workspace_of
 from tests.support.repos import Repo
 from tools.speed.growth import INPUTS
 
 
+@pytest.fixture(autouse=True)
+def in_one_process(monkeypatch):
+    """The work of a forked process would not be counted."""
+    monkeypatch.setattr("os.fork", Mock(side_effect=BlockingIOError))
+
+
 def audited(repo, topics, without=()):
+    AUDIT_SCANS.remove_all(os.environ["SEMCHAN_HOME"])
     listed = read_checklist(BUILT_IN)
     request = AuditRequest(listed, pick(listed, topics.split(",")), without=without)
     return run_checklist(workspace_of(repo), request).sections[0].places

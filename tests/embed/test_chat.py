@@ -2,8 +2,9 @@ import time
 
 import pytest
 
+from semchan.cache_folder import CHAT_REPLIES
 from semchan.embed import chat as chat_module
-from semchan.embed import replies, transport
+from semchan.embed import transport
 from semchan.embed.chat import Guesser
 from semchan.errors import EmbedError, UsageError
 from semchan.settings import Endpoint, Secret
@@ -211,13 +212,13 @@ def test_a_damaged_or_unwritable_store_costs_only_a_request(chat, guesser, tmp_p
     [file] = (tmp_path / "chat").iterdir()
     file.write_bytes(b'"back\xff')
     assert ask(guesser()) == WORDS
-    replies.remove_all(str(tmp_path))
+    CHAT_REPLIES.remove_all(str(tmp_path))
     (tmp_path / "chat").touch()
     assert ask(guesser()) == WORDS
 
 
 def test_the_store_is_bounded(guesser, tmp_path, monkeypatch):
-    monkeypatch.setattr(replies, "_MOST_KEPT", 4)
+    monkeypatch.setattr("semchan.embed.chat.CHAT_REPLIES", CHAT_REPLIES._replace(most_files=4))
     for number in range(9):
         ask(guesser(), f"question {number}")
     assert len(list((tmp_path / "chat").iterdir())) <= 4

@@ -722,6 +722,29 @@ user.name == 1
 """,
 )
 case(
+    "java dispatch by the number of arguments",
+    "Pipe.send",
+    """
+== Sink.java
+interface Sink {
+    void send(String text);
+    void send(String text, int times);
+}
+== Pipe.java
+abstract class Pipe implements Sink {
+    public void send(String text) {}
+}
+== Use.java
+class Use {
+    void go(Sink sink) {
+        sink.send("a");  // P
+        sink.send("a", 2);
+    }
+}
+""",
+)
+
+case(
     "PHP's closures and callables",
     "Keep.stash",
     """

@@ -301,7 +301,7 @@ class CodeReader:
         is_extended = first.startswith("this ")
         position = number - (is_extended or bool(re.fullmatch(r"[&\w ]*\b(?:self|cls)", first)))
         is_left_out = True
-        for use in self.callers.of(Defined(file.path, function))[:_MOST_CALLERS]:
+        for use in self.callers.first(Defined(file.path, function), _MOST_CALLERS):
             path, line, column, _, role = use.site
             if role == "call" and self.names.is_likely(use) and forms_of(self.project.types[path]):
                 links, index = self.chain_at(

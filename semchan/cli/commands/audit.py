@@ -46,13 +46,12 @@ def run(arguments: Audit, home: str) -> bool:
         check_writable(output)
     baseline = None if arguments.baseline is None else read_baseline(arguments.baseline)
     with open_paths(arguments, home, arguments.operands) as (workspace, filters):
-        workspace.preload()
-        from semchan.audit.runner import AuditRequest, run_checklist  # not before `preload` forks
-        from semchan.matching import regex
+        with workspace.surveying():
+            from semchan.audit.runner import AuditRequest, check_aside, run_checklist
 
         own = [p for topic in listed for p in topic.patterns] if arguments.checklist else []
         regexes = {text for each in own for text in (each.regex, each.unless, each.file_has)}
-        regex.check(sorted(regexes - {""}))
+        check_aside(sorted(regexes - {""}))
         update = not arguments.no_update
         request = AuditRequest(listed, topics, filters, arguments.top, update, without, baseline)
         if arguments.reach:

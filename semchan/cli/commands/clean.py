@@ -5,9 +5,9 @@ import os
 import shutil
 from contextlib import AbstractContextManager, suppress
 
+from semchan.cache_folder import AUDIT_SCANS, CHAT_REPLIES
 from semchan.cli import console
 from semchan.cli.flags.commands import Clean
-from semchan.embed import replies
 from semchan.embed.identity import BUILT_IN
 from semchan.embed.transformer.location import MODELS, SUGGESTED, WEIGHTS_NAME, cache_path
 from semchan.errors import StorageError, UsageError
@@ -40,11 +40,16 @@ def run(arguments: Clean, home: str) -> bool:
     else:
         for root in _roots(arguments.operands):
             _remove_indexes(_indexes_of(home, root), f"of {root}")
-    # It holds vectors of every repository's code, and is quick to fill again.
+    _remove_caches(home)
+    return True
+
+
+def _remove_caches(home: str) -> None:
+    """These tell of every repository's code and of what was asked, and are quick to fill again."""
     with suppress(FileNotFoundError):
         os.remove(cache_path(home))
-    replies.remove_all(home)  # they tell what was asked, and belong to no one repository
-    return True
+    for folder in (AUDIT_SCANS, CHAT_REPLIES):
+        folder.remove_all(home)
 
 
 def _roots(paths: list[str]) -> list[str]:
@@ -111,8 +116,8 @@ def _remove_indexes(indexes: list[str], whose: str) -> None:
 
 def _clean_home(home: str) -> None:
     _remove_indexes(_indexes_in(home), f"in {home}")
-    replies.remove_all(home)
-    for name in (WEIGHTS_NAME, os.path.basename(cache_path(home)), SUGGESTED):
+    _remove_caches(home)
+    for name in (WEIGHTS_NAME, SUGGESTED):
         with suppress(FileNotFoundError):
             os.remove(os.path.join(home, MODELS, name))
     runtimes = os.path.join(home, RUNTIMES)

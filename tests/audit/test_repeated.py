@@ -1,0 +1,149 @@
+"""An audit keeps what it found in each file and forks. Neither may change a report."""
+
+import os
+import time
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+
+from semchan.audit import file_scan
+from semchan.audit.checklist import BUILT_IN, pick, read_checklist
+from semchan.audit.runner import AuditRequest, run_checklist
+from semchan.audit.wrappers import MOST_FILES
+from semchan.cache_folder import AUDIT_SCANS
+from tests.support.audits import lines, report, topic
+from tests.support.indexes import workspace_of
+from tests.support.repos import Repo
+
+FILES = {
+    "shell.py": "import os\n\n\ndef run_shell(command):\n    os.system(command)\n",
+    "jobs.py": "from shell import run_shell\n\n\ndef tidy(name):\n    run_shell('rm ' + name)\n",
+    "app.py": "from flask import Flask\napp = Flask(__name__)\n\n\n"
+    "@app.get('/a')\ndef a():\n    password = 'k3J9xQ2mZ7pL'\n",
+    "latin.py": b"import os\nos.system('caf\xe9')\n",
+    "deploy.yml": "privileged: true\n",
+}
+
+
+def settle():
+    """Nothing is kept of a file that changed within a clock tick of being read."""
+    time.sleep(0.06)
+
+
+def kept():
+    return list(Path(os.environ["SEMCHAN_HOME"], AUDIT_SCANS.name).glob("*"))
+
+
+@pytest.fixture
+def repo(tmp_path):
+    AUDIT_SCANS.remove_all(os.environ["SEMCHAN_HOME"])
+    made = Repo(tmp_path / "repo", FILES)
+    settle()
+    return made
+
+
+@pytest.fixture
+def scanned(repo, monkeypatch):
+    """Audits in this process, and gives the files that were matched against the patterns."""
+    real, listed = file_scan.scan_patterns, read_checklist(BUILT_IN)
+    monkeypatch.setattr("os.fork", Mock(side_effect=BlockingIOError))
+
+    def audit():
+        paths = []
+        monkeypatch.setattr(
+            file_scan, "scan_patterns", lambda batch, own: paths.extend(batch) or real(batch, own)
+        )
+        run_checklist(workspace_of(repo), AuditRequest(listed, pick(listed, ["commands"])))
+        return paths
+
+    return audit
+
+
+def test_only_changed_files_are_scanned_again(repo, scanned):
+    assert scanned() == sorted(FILES)
+    assert scanned() == []
+    repo.write({"jobs.py": "import os\n"})
+    settle()
+    assert scanned() == ["jobs.py"]
+    assert scanned() == []
+
+
+def test_a_second_report_is_the_same_with_its_notes(repo):
+    first = report(repo, "-k0")
+    assert kept() and any("latin.py" in note for note in first["notes"])
+    assert report(repo, "-k0") == first
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"shell.py": "import os\n\n\ndef run_shell(command):\n    print(command)\n"},
+        {"shell.py": FILES["shell.py"].replace("system", "sistem")},
+        {"shell.py": "\n\n" + FILES["shell.py"]},
+        {"more.py": "import shell\nshell.run_shell(input())\n"},
+        {"app.py": FILES["app.py"].replace("/a", "/b")},
+        {"deploy.yml": "privileged: false\n"},
+        {"jobs.py": b"\0binary"},
+    ],
+)
+def test_a_report_after_an_edit_is_that_of_a_first_audit(repo, edit):
+    before = report(repo, "-k0")
+    repo.add(edit)
+    after = report(repo, "-k0")
+    AUDIT_SCANS.remove_all(os.environ["SEMCHAN_HOME"])
+    assert after == report(repo, "-k0")
+    assert after["topics"] != before["topics"]
+
+
+def test_other_patterns_or_another_encoding_are_scanned_for_anew(repo, tmp_path):
+    checklist = tmp_path / "own.toml"
+    for pattern, path in (("Flask", "app.py"), ("tidy", "jobs.py")):
+        checklist.write_text(f'[[topic]]\nid = "own"\npatterns = ["{pattern}"]\nwrappers = false\n')
+        assert {p for p, _ in lines(topic(repo, "own", "--checklist", checklist))} == {path}
+    assert "café" not in str(topic(repo, "commands"))
+    assert "café" in str(topic(repo, "commands", "-E", "latin-1"))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-9], lambda b: b"", lambda b: b.replace(b"rm", b"ls")]
+)
+def test_a_damaged_cache_changes_nothing(repo, damage):
+    first = topic(repo, "commands")
+    [file] = kept()
+    file.write_bytes(damage(file.read_bytes()))
+    assert topic(repo, "commands") == first
+
+
+def test_the_cache_is_private_and_clean_removes_it(repo):
+    topic(repo, "commands")
+    assert [file.stat().st_mode & 0o077 for file in kept()] == [0]
+    assert repo.run("clean").returncode == 0
+    assert not kept()
+
+
+def test_a_revision_is_read_rightly_by_several_processes(tmp_path):
+    filler = "x = 1\n" * 8000
+    repo = Repo(tmp_path, {f"m{n}.py": f"os.system(c{n})\n{filler}" for n in range(50)})
+    repo.commit({"m0.py": ""})
+    found = topic(repo, "commands", "--rev", "HEAD~")["results"]
+    assert {hit["path"]: hit["text"].split()[0] for hit in found} == {
+        f"m{n}.py": f"os.system(c{n})" for n in range(50)
+    }
+
+
+def test_a_method_with_a_widespread_name_is_followed_less_far_and_that_is_said(tmp_path):
+    files = {
+        "shell.py": "import os\nclass Shell:\n    def run(self, command):\n"
+        "        os.system(command)\nshared = Shell()\n",
+        "near.py": "from shell import Shell\nShell().run(input())\n",
+        "far.py": "from shell import shared\nshared.run(input())\n",
+    }
+    repo = Repo(tmp_path, files)
+    assert lines(topic(repo, "commands")) == [("far.py", 2), ("near.py", 2), ("shell.py", 4)]
+    assert not report(repo, "--topic", "commands")["notes"]
+    repo.add({f"other/m{n}.py": "# run\n" for n in range(MOST_FILES)})
+    assert lines(topic(repo, "commands")) == [("near.py", 2), ("shell.py", 4)]
+    [note] = report(repo, "--topic", "commands")["notes"]
+    assert "calls of run are listed only from" in note and "semchan refs" in note
+    assert "far.py" in repo.run("refs", "Shell.run").stdout

@@ -11,7 +11,7 @@ from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError, UsageError
-from semchan.index import checksums, folders, lance
+from semchan.index import checksums, coarse, folders, lance
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta, write_meta
 from semchan.index.plan import Plan, choose_chunking, plan_update
 from semchan.index.progress import Observer, UpdateCounts
@@ -249,6 +249,8 @@ class TreeIndex:
                 # LanceDB trusts its own metadata, and damage there can end the process.
                 _check(meta, self._table_of(meta), checksums.QUICK_BYTES)
                 store = Store.open(self.folder, name, version, meta.chunk_count(), writable=False)
+                if meta.table.has_text_index and coarse.FILE_NAME in meta.checksums:
+                    store.use_coarse_vectors(meta.model.dimensions)
                 self._cached_store = key, store
         except BaseException:
             os.close(pin)

@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from semchan.embed.base import Vectors
 from semchan.errors import DamagedIndexError
-from semchan.index import lance, predicates
+from semchan.index import checksums, coarse, lance, predicates
+from semchan.index.coarse import CoarseVectors, VectorRows
 from semchan.index.predicates import Subset
-from semchan.index.resident import ResidentVectors
 from semchan.index.rows import Row
 from semchan.text.chunks import Chunk, join_chunks
 
@@ -29,9 +29,6 @@ _COMPRESSED = _IN_BLOCKS | {"lance-encoding:compression": "zstd"}
 _MOST_BLOCKED_DIMENSIONS = 1024
 # Queries that share a scan decode the vectors once, but one scan uses one core.
 _VECTORS_IN_A_SCAN = 16
-# Loading the vectors into memory costs about as much as this many scans.
-_SEARCHES_BEFORE_LOADING = 4
-_MOST_RESIDENT_BYTES = 256 * 1024 * 1024
 # Either scan rounds. With a few more rows, both have the same nearest ones by exact distance.
 _SPARE_ROWS = 16
 
@@ -79,8 +76,7 @@ class Store:
         self.name = name
         self._folder = folder
         self._table = table
-        self._resident: ResidentVectors | None = None
-        self._vectors_searched = 0
+        self._coarse: CoarseVectors | None = None
 
     @classmethod
     def _create(cls, folder: str, reader: pa.RecordBatchReader) -> Self:
@@ -136,6 +132,25 @@ class Store:
         options = {"replace": True, "wait_timeout": None, "name": None, "train": True}
         lance.run(lambda: self._table.create_index("terms", index=lance.FTS(), **options))
 
+    def write_coarse_vectors(self) -> None:
+        batches = map(_vector_rows, self._streamed(["file_id", "vector"]))
+        coarse.write(checksums.table_path(self._folder, self.name), self.version(), batches)
+
+    def use_coarse_vectors(self, dimensions: int) -> None:
+        """Scan the coarse copy from now on, in place of the table's own vectors."""
+        with lance.translated_errors():
+            vectors = CoarseVectors(checksums.table_path(self._folder, self.name), dimensions)
+        if vectors.version != self.version():
+            ids = (each["_rowid"].to_numpy().astype(np.int64) for each in self._streamed([]))
+            vectors.catch_up(np.concatenate([np.zeros(0, np.int64), *ids]), self._vectors_of)
+        self._coarse = vectors
+
+    def _vectors_of(self, row_ids: list[int]) -> Iterator[VectorRows]:
+        query = self._table.take_row_ids(row_ids)
+        query.select_columns(["file_id", "vector"])
+        query.with_row_id()
+        return map(_vector_rows, lance.run(lambda: lance.read_batches(query)))
+
     def copy(self) -> Self:
         """A new table of the live rows, streamed so that memory stays flat."""
         reader = lance.run(lambda: self._table.query().execute_to_reader(_COPY_ROWS, None))
@@ -190,20 +205,7 @@ class Store:
     ) -> list[StoreResult]:
         if among and not among.wanted:
             return [StoreResult([], True, 2.0) for _ in queries]
-        self._vectors_searched += sum(each.by_vector for each in queries)
-        if self._resident is None and self._vectors_searched >= _SEARCHES_BEFORE_LOADING:
-            self._resident = self._load_vectors(len(queries[0].vector))
         return lance.run(lambda: self._search(queries, among, limit))
-
-    def _load_vectors(self, dimensions: int) -> ResidentVectors | None:
-        rows = lance.run(lambda: self._table.count_rows(None))
-        if rows * dimensions > _MOST_RESIDENT_BYTES:
-            return None
-        batches = (
-            (batch["_rowid"].to_numpy(), batch["file_id"].to_numpy(), _matrix(batch["vector"]))
-            for batch in self._streamed(["file_id", "vector"])
-        )
-        return ResidentVectors(rows, dimensions, batches)
 
     async def _search(
         self, queries: Sequence[StoreQuery], among: Subset | None, limit: int
@@ -240,8 +242,9 @@ class Store:
         self, queries: Sequence[StoreQuery], among: Subset | None, limit: int
     ) -> list[list[int]]:
         vectors = [each.vector for each in queries if each.by_vector]
-        if self._resident and vectors:
-            found = iter(self._resident.nearest(np.array(vectors), among, limit))
+        if self._coarse and vectors:
+            await asyncio.sleep(0)  # the full-text searches start first, and run meanwhile
+            found = iter(self._coarse.nearest(np.array(vectors), among, limit))
         else:
             where, starts = among.sql if among else None, range(0, len(vectors), _VECTORS_IN_A_SCAN)
             scans = (
@@ -280,6 +283,12 @@ class Store:
                 rows += map(Row, *(batch[name].to_pylist() for name in Row._fields))
                 vectors.append(_matrix(batch["vector"]))
         return positions, rows, np.concatenate(vectors or [np.zeros(0)], dtype=np.float32)
+
+
+def _vector_rows(batch: pa.RecordBatch) -> VectorRows:
+    return VectorRows(
+        batch["_rowid"].to_numpy(), batch["file_id"].to_numpy(), _matrix(batch["vector"])
+    )
 
 
 def _matrix(column: pa.FixedSizeListArray) -> np.ndarray:

@@ -17,7 +17,7 @@ import numpy as np
 from semchan.embed.base import EmbedDocuments
 from semchan.embed.builtin import builtin_embedder
 from semchan.errors import DamagedIndexError
-from semchan.index import checksums, folders, lance
+from semchan.index import checksums, coarse, folders, lance
 from semchan.index.meta import ASCII, FileRecord, Meta, write_meta
 from semchan.index.plan import Plan, fitting_encodings, needs_compaction
 from semchan.index.progress import Meter, Observer, UpdateCounts
@@ -186,23 +186,27 @@ class Update:
         if not self._table.has_text_index:
             self._open()
             self._save_progress()  # the embedding is safe, should the next step be killed
-            self._index_text()
+            self._build_indexes()
         elif self._store:
             rows = sum(record.chunks for record in self._files.values())
-            if self._always_compacts or needs_compaction(self._table, rows, self._bytes_on_disk()):
+            is_due = self._always_compacts or coarse.FILE_NAME not in self._checksums
+            if is_due or needs_compaction(self._table, rows, self._bytes_on_disk()):
                 self._save_progress()
                 # The copy gets checksums of its own, which would vouch for any damage in it.
                 if name := checksums.damaged_file(self._before.checksums, self._path()):
                     raise DamagedIndexError(f"the table's file {name} is damaged")
                 self._store, self._checksums = self._store.copy(), {}
-                self._index_text()
+                self._build_indexes()
         meta = self._commit()
         folders.remove_other_tables(self._folder, self._table.name)
         return meta
 
-    def _index_text(self) -> None:
+    def _build_indexes(self) -> None:
         lance.release_memory()
         self._open().build_text_index()
+        self._open().write_coarse_vectors()
+        # A killed run may have left an earlier one, which a commit has recorded since.
+        self._checksums = {n: each for n, each in self._checksums.items() if n != coarse.FILE_NAME}
         lance.release_memory()
         self._table = self._table._replace(
             has_text_index=True, fresh_bytes=self._bytes_on_disk(), edits=0, churn=0

@@ -138,7 +138,9 @@ class _Searcher:
             )
             for n in waiting
         ]
-        for n, alone in zip(waiting, self._retriever.fetch(probes, POOL), strict=True):
+        # Without a guess, only the nearest distance is wanted.
+        limit = POOL if any(plans[n].guess for n in waiting) else 1
+        for n, alone in zip(waiting, self._retriever.fetch(probes, limit), strict=True):
             plans[n] = self._expanded(plans[n], alone)
         return plans
 

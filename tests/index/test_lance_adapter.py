@@ -53,15 +53,18 @@ def test_both_searches_agree_with_the_public_api(repo):
 
 
 @pytest.mark.parametrize(("wanted", "limit"), [(range(90), 7), (range(41, 90), 7), (range(9), 99)])
-def test_every_way_to_scan_finds_the_same_rows(tmp_path, monkeypatch, wanted, limit):
-    monkeypatch.setattr("semchan.index.store._SEARCHES_BEFORE_LOADING", 71)
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_every_way_to_scan_finds_the_same_rows(tmp_path, wanted, limit, is_edited):
     where = predicates.subset("file_id", wanted, range(90))
     vectors = normalise(np.random.default_rng(0).standard_normal((90, 16), np.float32))
     store = Store.create(str(tmp_path), 16)
     for start in (0, 30, 60):
+        store.write_coarse_vectors()
         rows = [Row(n, 1, 1, -1, "x", "", "x") for n in range(start, start + 30)]
         store.add(rows, ["a"] * 30, vectors[start : start + 30])
-    store.delete([3, 50])
+    store.delete([3, 50, 63])
+    if not is_edited:
+        store.write_coarse_vectors()
     probes = [StoreQuery(vectors[n], n != 9, "") for n in (50, *range(3, 70, 2), 50)]
 
     def ids(catch):
@@ -69,9 +72,9 @@ def test_every_way_to_scan_finds_the_same_rows(tmp_path, monkeypatch, wanted, li
 
     together = list(map(ids, store.search(probes, where, limit)))
     assert together == [ids(*store.search([probe], where, limit)) for probe in probes]
-    assert store._resident is None
+    store.use_coarse_vectors(16)
+    store._scan = None
     assert together == list(map(ids, store.search(probes, where, limit)))
-    assert store._resident
     assert [bool(found) for found, _ in together] == [probe.by_vector for probe in probes]
 
 

@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, tee
 from pathlib import Path
+from statistics import mean
 
+from semchan.cache_folder import AUDIT_SCANS
 from semchan.embed.transformer.location import cache_path
 from semchan.index.folders import folder_bytes
 from tools.speed import corpora
@@ -58,6 +61,22 @@ def row(name: str, ours: float, theirs: float, unit: str, against: str) -> None:
     print(f"  {name:26}{figures}{ours / theirs:6.2f} of {against}", flush=True)
 
 
+@contextmanager
+def editing(folder: Path) -> Iterator[Callable[[], None]]:
+    """Give a function that edits the middle file of code. The file is restored afterwards."""
+    code = sorted(path for ending in ("php", "java") for path in folder.rglob(f"*.{ending}"))
+    file = code[len(code) // 2]
+    original = file.read_bytes()
+
+    def edit() -> None:
+        file.write_bytes(original + f"// {os.urandom(8).hex()}\n".encode())
+
+    try:
+        yield edit
+    finally:
+        file.write_bytes(original)
+
+
 class Bench:
     def __init__(self, pyz: Path, semble: Path, scratch: Path) -> None:
         self.semchan = [sys.executable, str(pyz)]
@@ -97,35 +116,14 @@ class Bench:
             "index size", *(folder_bytes(str(cache)) / 1e6 for cache in self.caches), "MB", "semble"
         )
 
-        code = sorted(name for name in counts if name.endswith((".php", ".java")))
-        edited = folder / code[len(code) // 2]
-        original = edited.read_bytes()
-
-        def search(tool: int, edit: bool) -> Cost:
-            if edit:
-                edited.write_bytes(original + f"// {os.urandom(8).hex()}\n".encode())
+        def search(tool: int, edit: Callable[[], None]) -> Cost:
+            edit()
             return run([*self.commands[tool], QUERIES[1]], folder)
 
-        try:
-            for name, edit in (("later search", False), ("search after an edit", True)):
-                ours, theirs = medians(searches, partial(search, 0, edit), partial(search, 1, edit))
+        with editing(folder) as edit:
+            for name, step in (("later search", lambda: None), ("search after an edit", edit)):
+                ours, theirs = medians(searches, *(partial(search, t, step) for t in (0, 1)))
                 row(name, ours.seconds, theirs.seconds, "s", "semble")
-        finally:
-            edited.write_bytes(original)
-
-        sentences = cycle(QUERIES)
-
-        def rescored() -> Cost:
-            Path(cache_path(os.environ["SEMCHAN_HOME"])).unlink(missing_ok=True)
-            return run([*self.semchan, "grep", next(sentences)], folder)
-
-        ours, theirs = medians(searches, rescored, partial(search, 1, False))
-        row("a new sentence, rescored", ours.seconds, theirs.seconds, "s", "semble")
-        row("peak memory, rescoring", ours.megabytes, theirs.megabytes, "MB", "semble")
-
-        audit = partial(run, [*self.semchan, "audit"], folder)
-        ours, theirs = medians(3, audit, partial(search, 1, False))
-        row("a whole audit", ours.seconds, theirs.seconds, "s", "a later semble search")
 
     def in_server(self, folder: Path) -> None:
         server = Server(self.semchan, folder)
@@ -154,21 +152,40 @@ class Bench:
         for name, (ours, theirs) in trials.items():
             row(f"{name} in a running server", ours.seconds, theirs.seconds, "s", "ripgrep")
 
-    def against(self, previous: Path, folder: Path, builds: int) -> None:
-        """It gets a home of its own, since it cannot read this build's indexes."""
-        home = Path(f"{os.environ['SEMCHAN_HOME']}-previous")
-        command = ["env", f"SEMCHAN_HOME={home}", sys.executable, str(previous), "grep"]
-        run([*command, "--help"], folder)
+    def against(self, previous: Path, folder: Path, audits: int) -> None:
+        """The previous release gets a home of its own. Both have their index at the start."""
+        homes = os.environ["SEMCHAN_HOME"], f"{os.environ['SEMCHAN_HOME']}-previous"
+        programs = self.semchan, ["env", f"SEMCHAN_HOME={homes[1]}", sys.executable, str(previous)]
 
-        def first_search() -> Cost:
-            shutil.rmtree(home / "indexes", ignore_errors=True)
-            return run([*command, QUERIES[0]], folder)
+        def anew(release: int, *arguments: str) -> Cost:
+            """Run it with nothing left of earlier rescoring or audits."""
+            Path(cache_path(homes[release])).unlink(missing_ok=True)
+            AUDIT_SCANS.remove_all(homes[release])
+            return run([*programs[release], *arguments], folder)
 
-        ours, theirs = medians(builds, partial(self.first_search, 0, folder), first_search)
-        row("first search", ours.seconds, theirs.seconds, "s", "the previous release")
-        searches = (partial(run, [*c, QUERIES[1]], folder) for c in (self.commands[0], command))
-        ours, theirs = medians(15, *searches)
+        def both(repeats: int, *arguments: str) -> list[Cost]:
+            return medians(repeats, *(partial(anew, release, *arguments) for release in (0, 1)))
+
+        both(1, "grep", QUERIES[0])
+        ours, theirs = both(15, "grep", "--fast", QUERIES[1])
         row("later search", ours.seconds, theirs.seconds, "s", "the previous release")
+        sentences = list(zip(*(both(3, "grep", query) for query in QUERIES), strict=True))
+        seconds = (mean(cost.seconds for cost in own) for own in sentences)
+        row("a new sentence", *seconds, "s", "the previous release")
+        peaks = (max(cost.megabytes for cost in own) for own in sentences)
+        row("its peak memory", *peaks, "MB", "the previous release")
+
+        with editing(folder) as edit:
+
+            def after_an_edit() -> Cost:
+                edit()
+                return run([*self.semchan, "audit"], folder)
+
+            first, second = (partial(anew, release, "audit") for release in (0, 1))
+            ours, again, theirs = medians(audits, first, after_an_edit, second)
+        row("a whole audit", ours.seconds, theirs.seconds, "s", "the previous release")
+        row("its peak memory", ours.megabytes, theirs.megabytes, "MB", "the previous release")
+        row("again, after an edit", again.seconds, ours.seconds, "s", "the first")
 
     def scaling(self, tenth: Path, whole: Path) -> None:
         costs = []

@@ -48,6 +48,10 @@ UNUSED = re.compile(
 )
 
 
+# These only attach docstrings to numpy's functions, which takes a tenth of its import.
+EMPTIED = ("numpy/_core/_add_newdocs.py", "numpy/_core/_add_newdocs_scalars.py")
+
+
 def commit_of(project: Path) -> str:
     """The checkout's commit, with `.dirty` if it has changes. Empty outside a checkout."""
 
@@ -71,7 +75,7 @@ def is_shipped(name: str) -> bool:
 
 def unpack_wheels(cache: Path, platform: str, python: str) -> Path:
     """The shipped files of one Python's wheels. Kept between builds."""
-    key = hashlib.sha256(LOCK.read_bytes() + UNUSED.pattern.encode()).hexdigest()[:12]
+    key = hashlib.sha256(LOCK.read_bytes() + f"{UNUSED.pattern}{EMPTIED}".encode()).hexdigest()[:12]
     target = cache / f"{platform}-{python}-{key}"
     if not target.exists():
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
@@ -86,6 +90,8 @@ def unpack_wheels(cache: Path, platform: str, python: str) -> Path:
                     wheel.extractall(
                         Path(scratch, "files"), [n for n in wheel.namelist() if is_shipped(n)]
                     )
+            for name in EMPTIED:
+                Path(scratch, "files", name).write_bytes(b"")
             Path(scratch, "files").rename(target)
     return target
 

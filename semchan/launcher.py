@@ -113,7 +113,7 @@ def _unpack(archive_path: str, tag: str, scratch: str) -> None:
             path = os.path.join(scratch, pair[1])
             homes.make_private(os.path.dirname(path))
             with archive.open(pair[0]) as source, open(path, "wb") as target:
-                shutil.copyfileobj(source, target, 1 << 20)
+                shutil.copyfileobj(source, target)
 
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
             list(pool.map(extract, wanted))

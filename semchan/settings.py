@@ -1,7 +1,13 @@
 """The resolved settings that a workspace runs with, and the limits that nobody can set."""
 
 import os
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
+
+Mode = Literal["hybrid", "vector", "keyword"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+DEFAULT_MODE: Mode = "hybrid"
+Effort = Literal["fast", "normal", "deep"]
+"""What the transformer rescores: nothing, a sentence's first hits, or more hits of any query."""
 
 # Tracked code is always searched. Each of these widens that.
 ALSO_KINDS = ("config", "docs", "styles", "vendored", "untracked", "other")

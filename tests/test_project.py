@@ -13,7 +13,7 @@ from tests.support.repos import PROJECT
 
 LAYERS = (
     "__main__ launcher cli mcp audit search names matching workspace index embed source "
-    "text cache_folder forking settings errors notes home __version__ full_version"
+    "text cache_folder forking tuples settings errors notes home __version__ full_version"
 ).split()
 
 

@@ -16,7 +16,7 @@ from semchan.embed.transformer.tokenizer import Tokenizer
 from semchan.embed.transformer.weights import Weights
 from semchan.search.phrasebook import KEY_SCALE, KEYS_PATH, PHRASINGS, ROWS_FOLDER
 
-_MOST_TOKENS, _BATCH = 64, 24
+_MOST_TOKENS = 64
 
 
 def read_rows() -> dict[str, list[list[str]]]:
@@ -41,9 +41,7 @@ def digest(texts: list[str]) -> str:
 
 def encode(texts: list[str], weights: Weights) -> np.ndarray:
     tokenizer = Tokenizer(weights.lines("tokens"), weights.lines("merges"))
-    ids = [tokenizer.encode(text, _MOST_TOKENS) for text in texts]
-    order = np.argsort(list(map(len, ids)), kind="stable")
-    return forward(weights, [ids[position] for position in order], _BATCH)[np.argsort(order)]
+    return forward(weights, [tokenizer.encode(text, _MOST_TOKENS) for text in texts])
 
 
 def keys_of(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:

@@ -38,9 +38,9 @@ def wants_colour(choice: str, is_terminal: bool) -> bool:
 
 def describe_progress(progress: Progress, seconds: float) -> str:
     done, total, task, unit, chars_to_send = progress
-    text = f"{task} {int(done):,}/{total:,} {unit}"
+    text = f"{task} {int(done):,}/{total:,} {unit}" if unit else task
     text += f", about {amount(chars_to_send)} to send in all" * bool(chars_to_send)
-    if done and seconds:
+    if unit and done and seconds:
         rate = done / seconds
         minutes, left = divmod(round((total - done) / rate), 60)
         text += f", {rate:,.{int(rate < 10)}f} {unit}/s, {minutes}:{left:02} left"
@@ -63,9 +63,10 @@ class ProgressLine:
 
     def update(self, progress: Progress) -> None:
         now = time.monotonic()
+        interval = _REDRAW_SECONDS if self._redraws else _LOG_SECONDS
         if progress.task != self._task:
             self._task, self._started = progress.task, now
-        interval = _REDRAW_SECONDS if self._redraws else _LOG_SECONDS
+            interval = 0 if self._is_drawn else interval  # its next report may be long in coming
         if progress.chars_to_send and progress.done and self._shown <= self._started:
             interval = min(interval, _FIRST_ESTIMATE_SECONDS)
         if now - self._shown >= interval:

@@ -95,8 +95,10 @@ def open_paths(
 def preloaded_search(workspace: "Workspace", request: SearchRequest) -> "Results":
     """Search, with the trees surveyed in a second process while this one imports numpy."""
     with workspace.surveying():
-        from semchan.search.searching import search
-
         for repository in workspace.repositories:
             repository.index.preload()
+        from semchan.embed.builtin import builtin_embedder
+        from semchan.search.searching import search
+
+        builtin_embedder()
     return search(workspace, request)

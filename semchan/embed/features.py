@@ -1,5 +1,6 @@
 """Which rows of the built-in table a text selects. Training and search share these rules."""
 
+from array import array
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -19,13 +20,17 @@ class Vocabulary:
         return word in self._rows
 
     def rows_of(self, text: str) -> set[int]:
-        return set().union(*map(self._of_token.__getitem__, set(tokens(text))))
+        return set(array("I", self.packed_rows_of(text)))
 
-    def _rows_of_token(self, token: bytes) -> tuple[int, ...]:
+    def packed_rows_of(self, text: str) -> bytes:
+        """The rows of a text as 32-bit numbers, some of them more than once."""
+        return b"".join(map(self._of_token.__getitem__, tokens(text)))
+
+    def _rows_of_token(self, token: bytes) -> bytes:
         found = []
         for word in token_words(token):
             found += [self._rows[word]] if word in self._rows else self._stand_ins_of(word)
-        return tuple(found)
+        return array("I", found).tobytes()
 
     def _stand_ins(self, word: str) -> list[int]:
         """The rows for an unknown word: another form of it, or two words that it runs together."""

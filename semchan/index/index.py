@@ -11,7 +11,7 @@ from semchan.embed.base import Embedder
 from semchan.embed.builtin import builtin_embedder
 from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError, UsageError
-from semchan.index import checksums, coarse, folders, lance
+from semchan.index import checksums, coarse, folders
 from semchan.index.meta import Meta, TableState, meta_signature, read_meta, write_meta
 from semchan.index.plan import Plan, choose_chunking, plan_update
 from semchan.index.progress import Observer, UpdateCounts
@@ -100,11 +100,12 @@ class TreeIndex:
         return meta.model if meta else None
 
     def preload(self) -> None:
-        """Load LanceDB, the built-in model and meta.json while another process surveys the tree."""
-        lance.extension()
-        builtin_embedder()
+        """Open the stored index, which needs no survey and so can be done while one is made."""
         with suppress(StorageError, OSError):  # the search will meet it again, and say so
-            self._meta()
+            meta = self._meta()
+            if meta and meta.table.has_text_index and (opened := self._opened(meta)):
+                opened[0].warm_up()
+                os.close(opened[1])
 
     def as_stored(self, survey: Survey) -> Snapshot:
         while True:
@@ -240,6 +241,12 @@ class TreeIndex:
             return None
 
     def _snapshot(self, meta: Meta, survey: Survey) -> Snapshot | None:
+        if (opened := self._opened(meta)) is None:
+            return None
+        return Snapshot(meta, survey, opened[0], self._table_of(meta), opened[1])
+
+    def _opened(self, meta: Meta) -> tuple[Store, int] | None:
+        """The table, and a descriptor that keeps it on disk; None if it is gone."""
         name, version = key = meta.table[:2]
         pin = folders.pin_table(self.folder, name)
         if pin is None:
@@ -255,7 +262,7 @@ class TreeIndex:
         except BaseException:
             os.close(pin)
             raise
-        return Snapshot(meta, survey, self._cached_store[1], self._table_of(meta), pin)
+        return self._cached_store[1], pin
 
 
 def vectors_in_use(folder: str, meta: Meta) -> set[int]:

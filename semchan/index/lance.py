@@ -13,6 +13,7 @@ import re
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -83,8 +84,8 @@ def _loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
-    """Run an asynchronous LanceDB operation, and wait for its result.
+def start(operation: Callable[[], Awaitable[_Result]]) -> Future[_Result]:
+    """Start an operation on LanceDB's event loop.
 
     The extension's futures need a running loop when they are made, hence the callable.
     """
@@ -92,8 +93,13 @@ def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
     async def inside_loop() -> _Result:
         return await operation()
 
+    return asyncio.run_coroutine_threadsafe(inside_loop(), _loop())
+
+
+def run(operation: Callable[[], Awaitable[_Result]]) -> _Result:
+    """Run an operation on LanceDB's event loop, and wait for its result."""
     with translated_errors():
-        return asyncio.run_coroutine_threadsafe(inside_loop(), _loop()).result()
+        return start(operation).result()
 
 
 def arrow_array(values: np.ndarray) -> pa.Array:

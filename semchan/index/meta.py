@@ -5,6 +5,7 @@ import os
 import zlib
 from typing import Any, NamedTuple
 
+from semchan import tuples
 from semchan.embed.identity import ModelIdentity
 from semchan.errors import DamagedIndexError, StorageError
 from semchan.index.checksums import Checksums
@@ -83,14 +84,15 @@ def read_meta(folder: str) -> Meta | None:
         if content[-_CHECKSUM_BYTES:] != _CHECKSUM % zlib.crc32(content[:-_CHECKSUM_BYTES]):
             raise ValueError("wrong checksum")
         fields = migrate(fields)
+        if set(map(len, fields["files"].values())) - {len(FileRecord._fields)}:
+            raise ValueError("wrong number of fields")
+        records = tuples.named(FileRecord, fields["files"].values())
         return Meta(
             fields["root"],
             ModelIdentity(**fields["model"]),
             Chunking(**fields["chunking"]),
             TableState(**fields["table"]),
-            dict(
-                zip(fields["files"], map(FileRecord._make, fields["files"].values()), strict=True)
-            ),
+            dict(zip(fields["files"], records, strict=True)),
             {name: (size, crc) for name, (size, crc) in fields["checksums"].items()},
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

@@ -9,6 +9,7 @@ class Progress(NamedTuple):
     total: int
     task: str = "indexing"
     unit: str = "files"
+    """What is counted; empty for a step that has nothing to count."""
     chars_to_send: int = 0
     """An estimate of the characters that the whole update sends to an endpoint."""
 

@@ -7,6 +7,7 @@ Compaction copies the live rows into a new table.
 import asyncio
 import os
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -195,6 +196,15 @@ class Store:
         query.with_row_id()
         with lance.translated_errors():
             yield from lance.run(lambda: query.execute_to_reader(_COPY_ROWS, None))
+
+    def warm_up(self) -> None:
+        """Start a small search that nobody waits for: LanceDB's first is several times slower."""
+
+        async def search() -> None:
+            with suppress(BaseException):  # a Rust panic is no Exception
+                await asyncio.gather(self._matching("0", None, 1), self._take({0}))
+
+        lance.start(search)
 
     def verify(self, dimensions: int) -> None:
         """Run both searches, so that damage shows now."""

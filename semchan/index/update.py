@@ -20,7 +20,7 @@ from semchan.errors import DamagedIndexError
 from semchan.index import checksums, coarse, folders, lance
 from semchan.index.meta import ASCII, FileRecord, Meta, write_meta
 from semchan.index.plan import Plan, fitting_encodings, needs_compaction
-from semchan.index.progress import Meter, Observer, UpdateCounts
+from semchan.index.progress import Meter, Observer, Progress, UpdateCounts
 from semchan.index.store import Store
 from semchan.index.workers import Job, Prepared, Source, prepare, prepare_in_workers, worker_count
 from semchan.source.content import searchable_text
@@ -119,7 +119,7 @@ class Update:
             if writing:
                 writing.result()
         del batch, prepared, writing
-        meta = self._finish()
+        meta = self._finish(observer)
         return meta, UpdateCounts(indexed, sum(self._before.files[p].chunks > 0 for p in plan.gone))
 
     def _batches(self, plan: Plan, survey: Survey, files: Reader) -> Iterator[_Batch]:
@@ -182,11 +182,11 @@ class Update:
         if self._store and time.monotonic() - self._committed_at > interval:
             self._save_progress()
 
-    def _finish(self) -> Meta:
+    def _finish(self, observer: Observer) -> Meta:
         if not self._table.has_text_index:
             self._open()
             self._save_progress()  # the embedding is safe, should the next step be killed
-            self._build_indexes()
+            self._build_indexes(observer)
         elif self._store:
             rows = sum(record.chunks for record in self._files.values())
             is_due = self._always_compacts or coarse.FILE_NAME not in self._checksums
@@ -196,12 +196,13 @@ class Update:
                 if name := checksums.damaged_file(self._before.checksums, self._path()):
                     raise DamagedIndexError(f"the table's file {name} is damaged")
                 self._store, self._checksums = self._store.copy(), {}
-                self._build_indexes()
+                self._build_indexes(observer)
         meta = self._commit()
         folders.remove_other_tables(self._folder, self._table.name)
         return meta
 
-    def _build_indexes(self) -> None:
+    def _build_indexes(self, observer: Observer) -> None:
+        observer.progress(Progress(len(self._files), len(self._files), "indexing the words", ""))
         lance.release_memory()
         self._open().build_text_index()
         self._open().write_coarse_vectors()

@@ -37,6 +37,10 @@ _PACKAGE_NAMES = {
 }
 
 
+class _Declared(dict[str, tuple[str | None, tuple[str, ...]]]):
+    """By path: a file's stamp, and the names that it may declare."""
+
+
 class Project:
     def __init__(self, documents: Documents) -> None:
         self.documents = documents
@@ -114,16 +118,23 @@ class Project:
 
     def _index_declarations(self, platform: str) -> dict[str, list[str]]:
         """The files that may declare each name. Outlines are slow, so this reads raw text."""
-        own, types = self._types_of(platform), self.types
-        if self._words:
-            declared = {p: each.declared for p, each in self._words.items() if types[p] in own}
-        else:
-            declared = {p: declared_in(t, types[p]) for p, t in self.texts() if types[p] in own}
-        files: dict[str, list[str]] = {}
-        for path in sorted(declared):
-            for name in declared[path]:
+        own, files = self._types_of(platform), dict[str, list[str]]()
+        for path in sorted(path for path, name in self.types.items() if name in own):
+            for name in (
+                self._words[path].declared if path in self._words else self._declared_in(path)
+            ):
                 files.setdefault(name, []).append(path)
         return files
+
+    def _declared_in(self, path: str) -> tuple[str, ...]:
+        """The names that a file may declare. A server keeps them until the file changes."""
+        repository, own_path = self.documents.scope.locate(path)
+        kept = repository.cache.kept(_Declared)
+        stamp, names = kept.get(own_path, (None, ()))
+        if stamp != self.documents.stamp(path):
+            names = declared_in(self.document(path).text, self.types[path])
+            kept[own_path] = self.documents.readings[path].stamp or None, names
+        return names
 
     def _declared(self, platform: str, name: str) -> dict[str, list[Defined]]:
         """The definitions of this name that other files can reach, by their qualified names."""

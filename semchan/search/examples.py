@@ -7,8 +7,9 @@ from semchan.errors import UsageError
 from semchan.names.languages import CONSTRUCTORS
 from semchan.search.request import Example, LineRange
 from semchan.settings import MAX_QUERY_CHARS
-from semchan.source.changes import RevisionRange, commit_id, parse_range
+from semchan.source.changes import commit_id
 from semchan.source.kinds import is_test, kind_of
+from semchan.source.ranges import RevisionRange, parse_range
 from semchan.text.chunks import Chunking, chunk_text
 from semchan.text.diffs import Edit
 from semchan.text.display import plural, some_of

@@ -10,8 +10,8 @@ from functools import lru_cache
 from semchan.index.rows import Row
 from semchan.search.candidates import Candidate, FileFacts
 from semchan.search.query import ParsedQuery
-from semchan.search.request import Mode
 from semchan.search.roles import ASKED_FOR_BY, role_of
+from semchan.settings import Mode
 from semchan.text.statements import import_share
 from semchan.text.words import stem, words
 

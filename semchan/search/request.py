@@ -2,18 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 from semchan.errors import UsageError
 from semchan.matching.request import ContextLines, Without
-from semchan.settings import MAX_QUERY_CHARS
+from semchan.settings import DEFAULT_MODE, MAX_QUERY_CHARS, Effort, Mode
 from semchan.workspace.filters import Filters
 
-Mode = Literal["hybrid", "vector", "keyword"]
-MODES: tuple[Mode, ...] = get_args(Mode)
-DEFAULT_MODE: Mode = "hybrid"
-Effort = Literal["fast", "normal", "deep"]
-"""What the transformer rescores: nothing, a sentence's first hits, or more hits of any query."""
 DEFAULT_TOP = 10
 # Ten are enough, and each costs the full-text search a posting list.
 MOST_TERMS, _LONGEST_TERM = 100, 120

@@ -21,8 +21,8 @@ from semchan.errors import UsageError
 from semchan.home import make_private
 from semchan.index.rows import path_label
 from semchan.search.grouping import Choice, discount_repeats
-from semchan.search.request import Effort, Mode, Query, Question
-from semchan.settings import Settings
+from semchan.search.request import Query, Question
+from semchan.settings import Effort, Mode, Settings
 from semchan.text.encoded import without_encoded_runs
 from semchan.text.outline import Definition
 from semchan.text.words import token_words, tokens

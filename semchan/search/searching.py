@@ -25,10 +25,10 @@ from semchan.search.expansion import Expander, Expansion, blended, stems_of
 from semchan.search.grouping import Choice
 from semchan.search.query import ParsedQuery, is_foreign, is_prose, parse_query
 from semchan.search.ranking import rank
-from semchan.search.request import Example, Mode, Query, Question, SearchRequest
+from semchan.search.request import Example, Query, Question, SearchRequest
 from semchan.search.rescoring import Rescorer
 from semchan.search.retrieval import Retriever
-from semchan.settings import MAX_RESULTS
+from semchan.settings import MAX_RESULTS, Mode
 from semchan.source.languages import main_languages
 from semchan.text.words import words
 from semchan.workspace.documents import Documents
@@ -196,7 +196,9 @@ class _Searcher:
 
     def _expanded(self, plan: _Plan, alone: Candidates) -> _Plan:
         def encode(text: str) -> Vectors | None:
-            is_available = self._is_built_in and self._rescorer.is_available(self._request.effort)
+            effort = self._request.effort
+            is_wanted = effort == "deep" or len(text.split()) >= rescoring.FEWEST_WORDS
+            is_available = is_wanted and self._is_built_in and self._rescorer.is_available(effort)
             return self._rescorer.encode(text) if is_available else None
 
         unrelated, with_rows = self._retriever.model.unrelated, self._uses_phrasebook(plan)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
+from semchan import tuples
 from semchan.settings import UNTRACKED_CODE, Settings
 from semchan.source.files import FileSkipped, Reader
 from semchan.source.kinds import CODE_CONTENT, holds_code, kind_of, script_type
@@ -55,12 +56,12 @@ class Survey(NamedTuple):
 
     def packed(self) -> tuple[Any, ...]:
         """The survey in plain tuples, which pickle several times faster."""
-        return list(self.files), list(map(tuple, self.files.values())), *self[1:]
+        return list(self.files), tuples.plain(self.files.values()), *self[1:]
 
     @classmethod
     def unpacked(cls, packed: tuple[Any, ...]) -> "Survey":
         paths, files, *rest = packed
-        return cls(dict(zip(paths, map(SourceFile._make, files), strict=True)), *rest)
+        return cls(dict(zip(paths, tuples.named(SourceFile, files), strict=True)), *rest)
 
 
 class Named(NamedTuple):

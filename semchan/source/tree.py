@@ -9,6 +9,7 @@ from semchan.source import changes
 from semchan.source.files import Files, Reader
 from semchan.source.git import git_for
 from semchan.source.listing import Listing, listing_of
+from semchan.source.ranges import RevisionRange
 from semchan.source.survey import Named, Survey, survey_files
 
 
@@ -45,7 +46,7 @@ class Tree(ABC):
     def merge_base(self, revision: str, flag: str = "--changed") -> str:
         return changes.merge_base(self.root, revision, self.revision or "HEAD", flag)
 
-    def diff_base(self, revisions: changes.RevisionRange) -> str:
+    def diff_base(self, revisions: RevisionRange) -> str:
         if revisions.from_merge_base:
             return self.merge_base(revisions.base, "--diff")
         return changes.commit_id(self.root, revisions.base, "--diff")

@@ -2,18 +2,18 @@
 
 import marshal
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, count, repeat
+from itertools import accumulate, count
 from operator import add
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
+from semchan import tuples
 from semchan.text.lines import Lines, split_lines
 from semchan.text.masking import Kind, Masker, Region
 from semchan.text.outline import Definition, outline
 from semchan.text.secrets import SecretValue, find_secrets, hidden
 
-_Row = TypeVar("_Row", bound=tuple[Any, ...])
 FUNCTION_KINDS = ("function", "handler", "property", "macro")
 
 
@@ -50,9 +50,9 @@ class Document:
 
     def analysis(self) -> Analysis:
         """Mask and outline the text, for another Document of it to start with."""
-        masks = _plain(self.masker.regions), self.masker.comments
-        secrets = marshal.dumps(_plain(self.secrets)) if "secrets" in vars(self) else b""
-        outlined = _plain(self.definitions_and_variables)
+        masks = tuples.plain(self.masker.regions), self.masker.comments
+        secrets = marshal.dumps(tuples.plain(self.secrets)) if "secrets" in vars(self) else b""
+        outlined = tuples.plain(self.definitions_and_variables)
         return Analysis(marshal.dumps(masks), marshal.dumps(outlined), secrets)
 
     @cached_property
@@ -73,7 +73,7 @@ class Document:
     @cached_property
     def secrets(self) -> list[SecretValue]:
         if self._known and self._known.secrets:
-            return _named(SecretValue, marshal.loads(self._known.secrets))
+            return tuples.named(SecretValue, marshal.loads(self._known.secrets))
         return find_secrets(self.unjoined.text, self.language, self.masker)
 
     @property
@@ -96,7 +96,8 @@ class Document:
 
     def is_comment(self, line: int) -> bool:
         """Whether the line has a comment and nothing else."""
-        return bool(self.lines[line - 1].strip()) and not self.uncommented.line(line)
+        text, start = self.lines[line - 1], self.offset_of(line, 0)
+        return bool(text.strip()) and self.masker.uncommented[start : start + len(text)].isspace()
 
     def line(self, number: int) -> str:
         """One line; empty past the end."""
@@ -133,7 +134,7 @@ class Document:
         masker = Masker(self.unjoined.text, self.language)
         if self._known:
             regions, masker.comments = marshal.loads(self._known.masks)
-            masker.regions = _named(Region, regions)
+            masker.regions = tuples.named(Region, regions)
         return masker
 
     @cached_property
@@ -143,7 +144,7 @@ class Document:
     @cached_property
     def definitions_and_variables(self) -> list[Definition]:
         if self._known:
-            return _named(Definition, marshal.loads(self._known.outline))
+            return tuples.named(Definition, marshal.loads(self._known.outline))
         return outline(self.text, self.language, self._masked)
 
     @cached_property
@@ -200,12 +201,3 @@ class Document:
         starts = sorted(innermost)
         ends = [start - 1 for start in [*starts[1:], past_the_end]]
         return starts, list(map(Section, starts, ends, map(innermost.get, starts)))
-
-
-def _plain(rows: Iterable[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    return list(map(tuple, rows))
-
-
-def _named(kind: type[_Row], rows: Iterable[tuple[Any, ...]]) -> list[_Row]:
-    # Several times quicker than the class's own constructor.
-    return list(map(tuple.__new__, repeat(kind), rows))

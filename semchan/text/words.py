@@ -80,8 +80,11 @@ def token_words(token: bytes) -> list[str]:
     return found
 
 
+_WORDS = Memo(token_words)
+
+
 def words(text: str) -> list[str]:
-    return [word for token in tokens(text) for word in token_words(token)]
+    return [word for token in tokens(text) for word in _WORDS[token]]
 
 
 @lru_cache(maxsize=70_000)

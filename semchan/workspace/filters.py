@@ -6,10 +6,10 @@ from typing import NamedTuple
 from semchan.errors import UsageError
 from semchan.notes import Note
 from semchan.source import coverage
-from semchan.source.changes import RevisionRange
 from semchan.source.kinds import is_test
 from semchan.source.languages import TYPES, type_named
 from semchan.source.paths import is_under
+from semchan.source.ranges import RevisionRange
 from semchan.source.survey import Skip
 from semchan.text.globs import Globs
 

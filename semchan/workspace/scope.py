@@ -41,6 +41,8 @@ class Scope:
 
     def copies_of(self, path: str) -> list[str]:
         content = self.content_id(path)
+        if sum(selection.contents[content] for selection in self.selections.values()) < 2:
+            return []
         copies = (
             repository.folder + own_path
             for repository, selection in self.selections.items()

@@ -1,8 +1,10 @@
 """Select one repository's share of a request: the files that pass, and those left out."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from operator import attrgetter
 
 from semchan.index import predicates
 from semchan.index.meta import FileRecord
@@ -60,6 +62,11 @@ class Selection:
         for path in self.types:
             paths.setdefault(self.records[path].sha1, []).append(path)
         return paths
+
+    @cached_property
+    def contents(self) -> Counter[str]:
+        """How many of the index's files have each content. It is quick, and mostly enough."""
+        return Counter(map(attrgetter("sha1"), self.records.values()))
 
 
 def select(

@@ -180,4 +180,5 @@ def test_progress_gives_a_rate_and_the_time_left(repo, endpoint):
         == "indexing 200/2,000 files, 20 files/s, 1:30 left"
     )
     endpoint.fault = lambda inputs: time.sleep(0.15)  # a quick run draws no progress
-    assert " left" in repo.on_terminal("index", env=endpoint.env)
+    shown = repo.on_terminal("index", env=endpoint.env)
+    assert " left" in shown and "indexing the words\r" in shown

@@ -12,9 +12,6 @@ from semchan.text.display import plural
 def run(arguments: Index, home: str) -> bool:
     started = time.monotonic()
     with open_workspace(arguments, home, locate_whole(arguments)) as (workspace, _):
-        with workspace.surveying():
-            for repository in workspace.repositories:
-                repository.index.preload()
         changes = workspace.refresh(arguments.rebuild)
     now = workspace.status()
     print(

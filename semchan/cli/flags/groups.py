@@ -3,9 +3,16 @@
 from semchan.cli.flags import values
 from semchan.cli.flags.base import Flags, choice, comma_list, constant, repeated, switch, value
 from semchan.cli.flags.values import number, whole_number
-from semchan.search.request import DEFAULT_MODE, MODES, Effort
-from semchan.settings import ALSO_KINDS, DEFAULT_MAX_FILESIZE, MAX_RESULTS, Endpoint
-from semchan.source.changes import parse_range
+from semchan.settings import (
+    ALSO_KINDS,
+    DEFAULT_MAX_FILESIZE,
+    DEFAULT_MODE,
+    MAX_RESULTS,
+    MODES,
+    Effort,
+    Endpoint,
+)
+from semchan.source.ranges import parse_range
 
 _ENDPOINT = Endpoint("")
 _FAST: Effort = "fast"

@@ -1,13 +1,11 @@
 """ModernBERT's forward pass, from token ids to the first token's vector.
 
-All texts of a call share the cost of widening each layer's weights. By default they go through a
-layer one by one, because BLAS rounds a row by where it stands, and a search's vectors must not
-depend on each other.
+Texts go through a layer together, since one large product is half again as quick as many small.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 
@@ -20,6 +18,10 @@ _LAYERS, _HEADS = 12, 12
 _HEAD_WIDTH = WIDTH // _HEADS
 _GLOBAL_EVERY = 3
 _LOCAL_REACH = 64
+# BLAS rounds a row by its place in a tile of this many. Each text starts a tile, so that its vector
+# does not depend on the other texts.
+_TILE_ROWS = 12
+_BATCH_ROWS = 360
 _ROPE_BASE = {True: 80_000.0, False: 10_000.0}
 
 
@@ -55,20 +57,21 @@ def _attention_weights(weights: Weights, layer: int) -> Vectors:
     return matrix
 
 
-def _attend(qkv: Vectors, length: int, is_global: bool, rows: int) -> Vectors:
-    """Self-attention for the first `rows` tokens of each text, in a batch of equal lengths."""
-    heads = qkv.reshape(-1, length, 3, _HEADS, _HEAD_WIDTH)
-    heads[:, :, :2].view(np.complex64)[:] *= _rotations(is_global)[:length, None, None]
-    queries, keys, values = heads.transpose(2, 0, 3, 1, 4)
+def _attend(qkv: Vectors, is_global: bool, rows: int) -> Vectors:
+    """Self-attention for the first `rows` tokens of one text."""
+    length = len(qkv)
+    heads = qkv.reshape(length, 3, _HEADS, _HEAD_WIDTH)
+    heads[:, :2].view(np.complex64)[:] *= _rotations(is_global)[:length, None, None]
+    queries, keys, values = heads.transpose(1, 2, 0, 3)
     # Keys run down the rows, because numpy reduces faster across rows than along them.
-    scores = keys @ queries[:, :, :rows].swapaxes(2, 3)
+    scores = keys @ queries[:, :rows].swapaxes(1, 2)
     if not is_global and length > _LOCAL_REACH + 1:
         scores += _local_mask()[:length, :rows]
-    scores -= scores.max(axis=2, keepdims=True)
+    scores -= scores.max(axis=1, keepdims=True)
     np.exp(scores, out=scores)
-    mixed: Vectors = scores.swapaxes(2, 3) @ values
-    mixed /= scores.sum(axis=2)[..., None]
-    return mixed.swapaxes(1, 2).reshape(-1, WIDTH)
+    mixed: Vectors = scores.swapaxes(1, 2) @ values
+    mixed /= scores.sum(axis=1)[..., None]
+    return mixed.swapaxes(0, 1).reshape(-1, WIDTH)
 
 
 def _gated_gelu(x: Vectors, gate: Vectors) -> Vectors:
@@ -87,7 +90,15 @@ def _gated_gelu(x: Vectors, gate: Vectors) -> Vectors:
     return result
 
 
-def _apply_layer(weights: Weights, layer: int, states: list[Vectors], lengths: list[int]) -> None:
+def _starts(lengths: Iterable[int]) -> list[int]:
+    """The first row of each text in a batch, and then the number of rows."""
+    return list(accumulate((length + -length % _TILE_ROWS for length in lengths), initial=0))
+
+
+def _apply_layer(
+    weights: Weights, layer: int, states: list[Vectors], batches: list[list[int]]
+) -> None:
+    """Advance each batch's state. `batches` has the lengths of their texts."""
     attention_gain = weights.floats(f"layers.{layer}.attn_norm") if layer else None
     qkv = _attention_weights(weights, layer)
     output, gain, wide, narrow = (
@@ -95,28 +106,33 @@ def _apply_layer(weights: Weights, layer: int, states: list[Vectors], lengths: l
         for name in ("attn.Wo", "mlp_norm", "mlp.Wi", "mlp.Wo")
     )
     up, gate = np.split(wide, 2)
-    for position, (x, length) in enumerate(zip(states, lengths, strict=True)):
-        normed = x if attention_gain is None else _layer_norm(x, attention_gain)
+    for position, (x, lengths) in enumerate(zip(states, batches, strict=True)):
+        projected = (x if attention_gain is None else _layer_norm(x, attention_gain)) @ qkv.T
         # Only the first token is read from the last layer.
-        rows = 1 if layer == _LAYERS - 1 else length
-        x = (
-            x[:: length // rows]
-            + _attend(normed @ qkv.T, length, layer % _GLOBAL_EVERY == 0, rows) @ output.T
-        )
+        wanted = [1] * len(lengths) if layer == _LAYERS - 1 else lengths
+        kept, mixed = np.zeros((2, _starts(wanted)[-1], WIDTH), np.float32)
+        texts = zip(_starts(lengths), lengths, _starts(wanted), wanted, strict=False)
+        for start, length, target, rows in texts:
+            own = projected[start : start + length]
+            kept[target : target + rows] = x[start : start + rows]
+            mixed[target : target + rows] = _attend(own, layer % _GLOBAL_EVERY == 0, rows)
+        x = kept + mixed @ output.T
         normed = _layer_norm(x, gain)
         x += np.float32(0.5) * (_gated_gelu(normed @ up.T, normed @ gate.T) @ narrow.T)
         states[position] = x
 
 
-def forward(weights: Weights, texts: Sequence[Sequence[int]], batch: int = 1) -> Vectors:
-    """A unit vector for each text. Up to `batch` neighbours of one length go through together."""
-    runs = [list(run) for _, run in groupby(texts, len)]
-    batches = [run[at : at + batch] for run in runs for at in range(0, len(run), batch)]
+def forward(weights: Weights, texts: Sequence[Sequence[int]]) -> Vectors:
+    """A unit vector for each text."""
+    placed = zip(_starts(map(len, texts)), texts, strict=False)
+    runs = groupby(placed, lambda pair: pair[0] // _BATCH_ROWS)
+    batches = [[ids for _, ids in run] for _, run in runs]
     first_gain, last_gain = weights.floats("embeddings.norm"), weights.floats("final_norm")
-    states = [
-        _layer_norm(weights.floats("embeddings.tok_embeddings", np.ravel(ids)), first_gain)
-        for ids in batches
-    ]
+    states = []
+    for batch in batches:
+        padded = [each for ids in batch for each in (*ids, *[0] * (-len(ids) % _TILE_ROWS))]
+        embedded = weights.floats("embeddings.tok_embeddings", np.array(padded))
+        states.append(_layer_norm(embedded, first_gain))
     for layer in range(_LAYERS):
-        _apply_layer(weights, layer, states, [len(each[0]) for each in batches])
-    return np.concatenate([normalise(_layer_norm(x, last_gain)) for x in states])
+        _apply_layer(weights, layer, states, [list(map(len, batch)) for batch in batches])
+    return np.concatenate([normalise(_layer_norm(x[::_TILE_ROWS], last_gain)) for x in states])

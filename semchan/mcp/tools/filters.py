@@ -5,9 +5,9 @@ from semchan.mcp.places import parse_place
 from semchan.mcp.service import Service
 from semchan.mcp.tools.arguments import Arguments, integer, text, texts
 from semchan.settings import MAX_LISTED_LINES
-from semchan.source.changes import parse_range
 from semchan.source.kinds import kind_of
 from semchan.source.languages import type_named
+from semchan.source.ranges import parse_range
 from semchan.workspace.filters import Filters, known_types
 
 MAX_TOP_K = 100

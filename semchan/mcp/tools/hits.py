@@ -27,7 +27,8 @@ from semchan.mcp.tools.locating import Located
 from semchan.mcp.tools.reading import PART, PART_EXTRAS, read_places
 from semchan.search.answers import weakness
 from semchan.search.highlights import highlights
-from semchan.search.request import DEFAULT_TOP, Effort, Mode, Query, SearchRequest
+from semchan.search.request import DEFAULT_TOP, Query, SearchRequest
+from semchan.settings import Effort, Mode
 from semchan.text.display import plural, some_of, visible
 
 # In compact form the longest previews are cropped until the answer has this much for each hit.

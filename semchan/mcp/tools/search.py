@@ -14,8 +14,8 @@ from semchan.mcp.tools.base import Outcome, ToolCall
 from semchan.mcp.tools.filters import MAX_TOP_K
 from semchan.mcp.tools.hits import FindsHits
 from semchan.mcp.tools.locating import Located, around_hit, around_matches
-from semchan.search.request import MODES, MOST_TERMS, Mode, Question, checked_terms, checked_text
-from semchan.settings import MAX_LISTED_LINES
+from semchan.search.request import MOST_TERMS, Question, checked_terms, checked_text
+from semchan.settings import MAX_LISTED_LINES, MODES, Mode
 
 _MOST_QUERIES, _MOST_READ, _MOST_CONTEXT, _RUNNERS_UP = 8, 5, 50, 5
 

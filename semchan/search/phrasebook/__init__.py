@@ -50,7 +50,8 @@ def nearest_rows(by_table: Vectors, by_transformer: Vectors | None) -> list[Phra
     """The rows nearest to a question's vectors, nearest first."""
     try:
         files, closeness = _closeness(by_table, by_transformer)
-        numbers = np.argsort(-closeness, kind="stable")[:_NEAREST_ROWS]
+        near = np.flatnonzero(closeness >= np.partition(closeness, -_NEAREST_ROWS)[-_NEAREST_ROWS])
+        numbers = near[np.argsort(-closeness[near], kind="stable")[:_NEAREST_ROWS]]
         rows = [_row(files, number) for number in numbers.tolist()]
     except (OSError, ValueError, LookupError) as error:
         raise EmbedError(
@@ -100,7 +101,9 @@ def _closeness(by_table: Vectors, by_transformer: Vectors | None) -> tuple[dict[
             query[:split] = _TRANSFORMER_SHARE * normalise((by_transformer - mean[:split])[None])[0]
         blocks = iter(lambda: file.read(_BLOCK_ROWS * width), b"")
         keys = (np.frombuffer(block, np.int8).reshape(-1, width) for block in blocks)
-        closeness: Vectors = np.concatenate([each.astype(np.float32) @ query for each in keys])
+        used = slice(split if by_transformer is None else 0, None)
+        parts = [each[:, used].astype(np.float32) @ query[used] for each in keys]
+        closeness: Vectors = np.concatenate(parts)
     closeness /= KEY_SCALE
     return header["files"], closeness - (_TABLE_FLATTERY if by_transformer is None else 0)
 

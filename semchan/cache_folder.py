@@ -53,4 +53,4 @@ def _remove(files: list[str]) -> None:
 
 # The longest batch of questions fits in the half that stays. At a block each, that is 80 MB.
 CHAT_REPLIES = CacheFolder("chat", "reply-", 20_000)
-AUDIT_SCANS = CacheFolder("audits", "scan-", 16)
+AUDITS = CacheFolder("audits", "audit-", 32)

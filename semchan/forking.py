@@ -1,5 +1,6 @@
 """Spread work over copies of this process, which start with all that it has read and imported."""
 
+import gc
 import os
 import pickle
 import signal
@@ -66,6 +67,7 @@ def _work(
 ) -> NoReturn:
     try:
         os.close(reader)
+        gc.disable()  # it would copy all shared memory, to free little in so short a life
         from concurrent.futures import ThreadPoolExecutor
 
         # A thread writes, so that a full pipe does not hold up the next item.

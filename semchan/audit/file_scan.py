@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from semchan.audit.arguments import argument_at
 from semchan.audit.baseline import with_aliases
+from semchan.audit.caches import ScanCache
 from semchan.audit.checklist import Topic
 from semchan.audit.pattern_scan import PatternMatch, scan_patterns
 from semchan.audit.places import Place, call_place
-from semchan.audit.scan_cache import ScanCache
 from semchan.audit.wrappers import Positions, wrapped_parameters
 from semchan.forking import forked_map
 from semchan.index.progress import Observer, Progress
@@ -64,9 +64,9 @@ def scan_files(
     with forked_map(lambda batch: _scan(documents, batch, topics), batches, workers) as results:
         for _ in batches:
             observer.progress(Progress(len(scans), len(stamps), "auditing"))
-            found = next(results)
-            cache.add({path: (scan.reading.stamp, scan) for path, scan in found.items()})
-            scans |= found
+            for path, scan in next(results).items():
+                scans[path] = scan
+                cache.add(path, scan.reading.stamp, scan)
     cache.save()
     for path, scan in scans.items():
         documents.learn(path, scan.reading, scan.analysis)

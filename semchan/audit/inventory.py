@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from semchan.audit import changes
+from semchan.audit.caches import NameCache
 from semchan.audit.checklist import Topic
 from semchan.audit.entry_points import Matched, entry_places
 from semchan.audit.file_scan import TopicCall, as_call, call_at, place_of, scan_files
@@ -23,6 +24,7 @@ from semchan.matching.request import Without
 from semchan.matching.scanning import batches
 from semchan.names.callers import Callers
 from semchan.names.meanings import Defined
+from semchan.names.occurrences import KeptFiles
 from semchan.source.kinds import is_test
 from semchan.text.diffs import Edit
 from semchan.text.document import Document
@@ -129,7 +131,6 @@ def _find_places(topics: Sequence[Topic], sources: Sources) -> list[_Followed]:
     leading = [t if t.follows_wrappers or t.lists_entry_points else None for t in topics]
     if any(leading):
         scans |= scan_files(wide, documents.scope.types, leading, sources.observer)
-        callers.names.project.use_words({path: scan.words for path, scan in scans.items()})
     calls: list[list[TopicCall]] = [[] for _ in topics]
     matches: list[list[Matched]] = [[] for _ in topics]
     for path, scan in scans.items():
@@ -138,18 +139,30 @@ def _find_places(topics: Sequence[Topic], sources: Sources) -> list[_Followed]:
         for match in scan.entry_matches:
             matches[match.topic].append((path, *match[1:]))
 
-    def follow(number: int) -> _Followed:
-        if topics[number].lists_entry_points:
-            return _entries(topics[number], matches[number], callers)
-        return _with_wrapper_calls(topics[number], calls[number], wide, callers)
-
     found = [_Followed([call.place for call in own]) for own in calls]
-    numbers = [number for number, topic in enumerate(leading) if topic]
+    if not (numbers := [number for number, topic in enumerate(leading) if topic]):
+        return found
+    callers.names.project.use_words({path: scan.words for path, scan in scans.items()})
+    stamps = {path: scan.reading.stamp for path, scan in scans.items()}
+    cache = NameCache(callers.names.project, stamps, leading)
+    callers.names.kept = cache.kept
+
+    def follow(number: int) -> tuple[_Followed, KeptFiles]:
+        """Also give what this has added to the cache, since it runs in another process."""
+        topic, known = topics[number], len(cache.kept)
+        if topic.lists_entry_points:
+            followed = _entries(topic, matches[number], callers)
+        else:
+            followed = _with_wrapper_calls(topic, calls[number], wide, callers)
+        return followed, dict(islice(cache.kept.items(), known, None))
+
     with forked_map(follow, numbers, _FOLLOWERS) as results:
         sources.meanwhile()
         for done, number in enumerate(numbers):
             sources.observer.progress(Progress(done, len(numbers), "following calls for", "topics"))
-            found[number] = next(results)
+            found[number], added = next(results)
+            cache.kept |= added
+    cache.save()
     return found
 
 

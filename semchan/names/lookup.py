@@ -48,15 +48,18 @@ def remembered(fallback: object) -> Callable[[_Method], _Method]:
     def decorate(method: _Method) -> _Method:
         @wraps(method)
         def wrapper(self: "Lookup", *arguments: Hashable) -> object:
-            key = method, *arguments
-            if key not in self.known:
+            key, project = (method, *arguments), self.project
+            if (entry := self.known.get(key)) is None:
                 if self.steps >= _MOST_STEPS:
                     return fallback
-                self.known[key] = fallback
+                self.known[key] = fallback, ()
+                outer, project.consulted = project.consulted, set()
                 self.steps += 1
-                self.known[key] = method(self, *arguments)
+                entry = self.known[key] = method(self, *arguments), tuple(project.consulted)
                 self.steps -= 1
-            return self.known[key]
+                project.consulted = outer
+            project.consulted.update(entry[1])
+            return entry[0]
 
         return cast(_Method, wrapper)
 
@@ -67,7 +70,8 @@ class Lookup(ABC):
     def __init__(self, project: Project) -> None:
         self.project = project
         self.file = project.declarations
-        self.known: dict[Hashable, object] = {}
+        self.known: dict[Hashable, tuple[object, tuple[str, ...]]] = {}
+        """Each remembered result, with the files that were consulted for it."""
         self.steps = 0
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """Find every place where a name is written, under any alias, and what it means there."""
 
+import pickle
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -65,9 +66,28 @@ class Sense(NamedTuple):
     """Whether the language, or the way the name is written, allows no more than a guess."""
 
 
+class _InFile(NamedTuple):
+    """What one file has of one word."""
+
+    definitions: list[Defined]
+    sites: list[tuple[Site, Sense | None]]
+    """A site with no sense is a mention."""
+    aliases: list[str]
+
+
+KeptFiles = dict[tuple[str, str, str], tuple[tuple[str, ...], bytes]]
+"""By name, word and path: the files that were consulted, and what was found there, pickled."""
+
+
 class Occurrences:
-    def __init__(self, resolver: Resolver, name: str, paths: Sequence[str] | None = None) -> None:
-        """Find them in every file, or only in these `paths`. An alias is followed anywhere."""
+    def __init__(
+        self, resolver: Resolver, name: str, paths: Sequence[str] | None, kept: KeptFiles | None
+    ) -> None:
+        """Find them in every file, or only in these `paths`. An alias is followed anywhere.
+
+        What is `kept` is not worked out again, and the rest is added to it.
+        """
+        self._kept = kept
         self.definitions: list[Defined] = []
         self.senses: dict[Sense, list[Site]] = {}
         self.mentions: list[Site] = []
@@ -76,7 +96,7 @@ class Occurrences:
         for word in self._words:  # reading one word can add its aliases
             is_limited = word == name and paths is not None
             for path in (paths or ()) if is_limited else self._project.files_with(word):
-                self._read(path, self._project.document(path), word)
+                self._read(path, word)
         for language, (suffix, form) in _SHORTENED.items():
             if name.endswith(suffix) and name != suffix:
                 self._read_shortened(language, name.removesuffix(suffix), form)
@@ -96,39 +116,51 @@ class Occurrences:
         if word not in (*self._words, "default", "exports") and len(self._words) < _MOST_ALIASES:
             self._words.append(word)
 
-    def _read(self, path: str, document: Document, word: str) -> None:
-        file = self._project.declarations(path) if forms_of(document.language) else None
-        if not (offsets := list(_offsets(document, file, word))):
-            return
-        defined = _definitions_at(document, word, offsets)
+    def _read(self, path: str, word: str) -> None:
+        definitions, sites, aliases = self._kept_or_found(path, word)
         if word == self._name:
-            self.definitions += (Defined(path, each) for each in defined)
-        own = {_name_at(document, file, each) for each in defined}
-        if file and file.forms is JAVASCRIPT:
-            self._follow_default(file)
-        for offset in (each for each in offsets if each not in own):
-            role, sense = self._sense(path, document, file, offset, word)
-            site = Site(path, *document.position_of(offset), word, role)
+            self.definitions += definitions
+        if (definitions or sites) and forms_of(self._project.types[path]) is JAVASCRIPT:
+            self._follow_default(self._project.declarations(path))
+        for site, sense in sites:
             if sense and (word == self._name or self._is_named(sense.meaning)):
                 self.senses.setdefault(sense, []).append(site)
-                if file and self._is_named(sense.meaning):
-                    self._follow_alias(file, offset, site)
             elif word == self._name:
                 self.mentions.append(site)
+        for alias in aliases:
+            self._add_alias(alias)
+
+    def _kept_or_found(self, path: str, word: str) -> _InFile:
+        if self._kept is None:
+            return self._find(path, word)
+        if (key := (self._name, word, path)) in self._kept:
+            found: _InFile = pickle.loads(self._kept[key][1])
+            return found
+        self._project.consulted = set()
+        found = self._find(path, word)
+        self._kept[key] = tuple(self._project.consulted), pickle.dumps(found)
+        return found
+
+    def _find(self, path: str, word: str) -> _InFile:
+        document = self._project.document(path)
+        file = self._project.declarations(path) if forms_of(document.language) else None
+        offsets = list(_offsets(document, file, word))
+        defined = _definitions_at(document, word, offsets)
+        found = _InFile([Defined(path, each) for each in defined], [], [])
+        own = {_name_at(document, file, each) for each in defined}
+        for offset in (each for each in offsets if each not in own):
+            role, sense = self._sense(path, document, file, offset, word)
+            found.sites.append(
+                (site := Site(path, *document.position_of(offset), word, role), sense)
+            )
+            if file and sense and self._is_named(sense.meaning):
+                found.aliases.extend(_aliases_at(file, offset, site))
+        return found
 
     def _is_named(self, meaning: Meaning) -> bool:
         if isinstance(meaning, Found):
             return meaning.definitions[0].definition.name == self._name
         return isinstance(meaning, Unknown) and meaning.name == self._name
-
-    def _follow_alias(self, file: Declarations, offset: int, site: Site) -> None:
-        text = file.code.text
-        if site.role == "import" and (binding := file.binding_at(offset)):
-            self._add_alias(binding.name.removeprefix(EXPORTED))
-        elif site.role == "value" and not file.document.function_at(site.line):
-            renamed = compiled(_BEFORE_A_RENAMED).search(text, max(0, offset - 120), offset)
-            if renamed and compiled(_AFTER_A_RENAMED).match(text, offset + len(site.name)):
-                self._add_alias(renamed[1])
 
     def _follow_default(self, file: Declarations) -> None:
         """If the file's default export is the name sought, add its importers' names as aliases.
@@ -283,6 +315,17 @@ class Occurrences:
 
 _MENTION: tuple[Role, None] = "mention", None
 _SIGILS = {PHP: ("$",), RUBY: ("@",), JAVASCRIPT: ("#", "$")}
+
+
+def _aliases_at(file: Declarations, offset: int, site: Site) -> Iterator[str]:
+    """The other name that an import or an assignment gives to the one at this offset, if any."""
+    text = file.code.text
+    if site.role == "import" and (binding := file.binding_at(offset)):
+        yield binding.name.removeprefix(EXPORTED)
+    elif site.role == "value" and not file.document.function_at(site.line):
+        renamed = compiled(_BEFORE_A_RENAMED).search(text, max(0, offset - 120), offset)
+        if renamed and compiled(_AFTER_A_RENAMED).match(text, offset + len(site.name)):
+            yield renamed[1]
 
 
 def definitions_named(project: Project, name: str) -> Iterator[Defined]:

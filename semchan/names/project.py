@@ -28,6 +28,7 @@ _NODE_MODULES = frozenset(
 )
 # What these return is of their arguments' types.
 _GENERIC_GO_PACKAGES = ("slices", "maps", "cmp", "iter", "lo", "sync")
+_TSCONFIG = r"[tj]sconfig[\w.]*\.json"
 _CRATE_ROOTS = ("lib.rs", "main.rs")
 # Each gives the name by which other code imports the folder that it lies in.
 _PACKAGE_NAMES = {
@@ -45,10 +46,12 @@ class Project:
     def __init__(self, documents: Documents) -> None:
         self.documents = documents
         self.types = documents.scope.types
-        self.declarations = lru_cache(_FILES_KEPT)(self._declarations)
+        self.consulted: set[str] = set()
+        """The files that have been asked about. A caller swaps it to learn what a result needs."""
+        self._declarations_of = lru_cache(_FILES_KEPT)(self._declarations)
         self.files_with = cache(self._files_with)
-        self.declared = cache(self._declared)
-        self.package = cache(self._package)
+        self._declared_as = cache(self._declared)
+        self._package_in = cache(self._package)
         self.global_imports = cache(self._global_imports)
         self._declaring = cache(self._index_declarations)
         self._module = cache(self._find_module)
@@ -68,7 +71,28 @@ class Project:
         self._word_index = WordIndex(self._words)
 
     def document(self, path: str) -> Document:
+        self.consulted.add(path)
         return self.documents.get(path)
+
+    def declarations(self, path: str) -> Declarations:
+        self.consulted.add(path)
+        return self._declarations_of(path)
+
+    def declared(self, platform: str, name: str) -> dict[str, list[Defined]]:
+        """The definitions of this name that other files can reach, by their qualified names."""
+        self.consulted.update(self._declaring(platform).get(name, ()))
+        return self._declared_as(platform, name)
+
+    def package(self, folder: str) -> dict[str, list[Defined]]:
+        """A Go package's top-level definitions and methods, by their symbols."""
+        self.consulted.update(self._go_files.get(folder, ()))
+        return self._package_in(folder)
+
+    def layout(self) -> object:
+        """All that a name's meaning can depend on, besides the text of the files consulted."""
+        declared = {path: sorted(each.declared) for path, each in self._words.items()}
+        manifests = [self.document(path).text for path in self._manifest_paths]
+        return self.types, declared, manifests, self.global_imports("csharp")
 
     def _declarations(self, path: str) -> Declarations:
         forms = forms_of(self.types[path])
@@ -137,7 +161,6 @@ class Project:
         return names
 
     def _declared(self, platform: str, name: str) -> dict[str, list[Defined]]:
-        """The definitions of this name that other files can reach, by their qualified names."""
         found: dict[str, list[Defined]] = {}
         for path in self._declaring(platform).get(name, ()):
             file = self.declarations(path)
@@ -157,7 +180,6 @@ class Project:
         return sorted({dotted(name) for text in texts for name in form.findall(text)})
 
     def _package(self, folder: str) -> dict[str, list[Defined]]:
-        """A Go package's top-level definitions and methods, by their symbols."""
         found: dict[str, list[Defined]] = {}
         for path in self._go_files.get(folder, ()):
             for each in self.document(path).definitions_and_variables:
@@ -286,7 +308,8 @@ class Project:
 
     @cached_property
     def _manifest_paths(self) -> list[str]:
-        return sorted(path for path in self.types if path.endswith((".mod", ".json", ".toml")))
+        form = "|".join([_TSCONFIG, *map(re.escape, _PACKAGE_NAMES)])
+        return sorted(p for p in self.types if re.fullmatch(form, posixpath.basename(p)))
 
     def _read_packages(self, manifest: str) -> dict[str, str]:
         """The folder of each package that the repository has, by its name."""
@@ -304,7 +327,7 @@ class Project:
     def _javascript_aliases(self) -> dict[str, list[tuple[str, str]]]:
         """By the folder of a tsconfig.json: each prefix of an import, and the path it means."""
         aliases: dict[str, list[tuple[str, str]]] = {}
-        for folder, text in self._manifests(r"[tj]sconfig[\w.]*\.json"):
+        for folder, text in self._manifests(_TSCONFIG):
             base = re.search(r'"baseUrl"\s*:\s*"([^"]*)"', text)
             paths = re.search(r'"paths"\s*:\s*\{([^}]*)', text)
             pairs = re.findall(r'"([^"*]+)\*?"\s*:\s*\[\s*"([^"*]*)', paths[1] if paths else "")

@@ -20,7 +20,14 @@ from semchan.names.languages import (
     platform_of,
 )
 from semchan.names.meanings import Defined, Found, Outside, Unknown
-from semchan.names.occurrences import ANY_PLATFORM, Occurrences, Sense, Site, definitions_named
+from semchan.names.occurrences import (
+    ANY_PLATFORM,
+    KeptFiles,
+    Occurrences,
+    Sense,
+    Site,
+    definitions_named,
+)
 from semchan.names.project import Project
 from semchan.names.resolver import Resolver
 from semchan.text.outline import Definition
@@ -73,6 +80,8 @@ class Names:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.resolver = Resolver(project)
+        self.kept: KeptFiles | None = None
+        """If set, it holds what earlier requests have resolved, and gets what this one does."""
         self._filed = cache(self._file)
         self.has_more_definitions = cache(self._has_more_definitions)
         self._related = cache(self._find_related)
@@ -143,7 +152,7 @@ class Names:
         return any(islice(definitions_named(self.project, name), count, None))
 
     def _file(self, name: str, paths: Paths) -> _Filed:
-        filed = _Filed(Occurrences(self.resolver, name, paths), {}, {}, [], [])
+        filed = _Filed(Occurrences(self.resolver, name, paths, self.kept), {}, {}, [], [])
         for sense in filed.occurrences.senses:
             meaning = sense.meaning
             if isinstance(meaning, Found):

@@ -9,7 +9,7 @@ import pytest
 
 from semchan.audit.checklist import BUILT_IN, pick, read_checklist
 from semchan.audit.runner import AuditRequest, run_checklist
-from semchan.cache_folder import AUDIT_SCANS
+from semchan.cache_folder import AUDITS
 from semchan.index.progress import Observer
 from tests.support.indexes import workspace_of
 from tests.support.repos import Repo
@@ -23,7 +23,7 @@ def in_one_process(monkeypatch):
 
 
 def audited(repo, topics, without=()):
-    AUDIT_SCANS.remove_all(os.environ["SEMCHAN_HOME"])
+    AUDITS.remove_all(os.environ["SEMCHAN_HOME"])
     listed = read_checklist(BUILT_IN)
     request = AuditRequest(listed, pick(listed, topics.split(",")), without=without)
     return run_checklist(workspace_of(repo), request).sections[0].places

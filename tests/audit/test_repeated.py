@@ -11,7 +11,8 @@ from semchan.audit import file_scan
 from semchan.audit.checklist import BUILT_IN, pick, read_checklist
 from semchan.audit.runner import AuditRequest, run_checklist
 from semchan.audit.wrappers import MOST_FILES
-from semchan.cache_folder import AUDIT_SCANS
+from semchan.cache_folder import AUDITS
+from semchan.names.occurrences import Occurrences
 from tests.support.audits import lines, report, topic
 from tests.support.indexes import workspace_of
 from tests.support.repos import Repo
@@ -32,12 +33,12 @@ def settle():
 
 
 def kept():
-    return list(Path(os.environ["SEMCHAN_HOME"], AUDIT_SCANS.name).glob("*"))
+    return list(Path(os.environ["SEMCHAN_HOME"], AUDITS.name).glob("*"))
 
 
 @pytest.fixture
 def repo(tmp_path):
-    AUDIT_SCANS.remove_all(os.environ["SEMCHAN_HOME"])
+    AUDITS.remove_all(os.environ["SEMCHAN_HOME"])
     made = Repo(tmp_path / "repo", FILES)
     settle()
     return made
@@ -91,9 +92,73 @@ def test_a_report_after_an_edit_is_that_of_a_first_audit(repo, edit):
     before = report(repo, "-k0")
     repo.add(edit)
     after = report(repo, "-k0")
-    AUDIT_SCANS.remove_all(os.environ["SEMCHAN_HOME"])
+    AUDITS.remove_all(os.environ["SEMCHAN_HOME"])
     assert after == report(repo, "-k0")
     assert after["topics"] != before["topics"]
+
+
+_JAVA = {
+    "Shell.java": "class Shell {\n  void run(String s) {\n    new ProcessBuilder(s);\n  }\n}\n",
+    "Safe.java": "class Safe { void run(String line) {} }\n",
+    "Base.java": "class Base {\n    Safe tool() { return null; }\n}\n",
+    "Middle.java": "class Middle extends Base {}\n",
+    # The second use finds the first one's results remembered.
+    **{
+        f"{name}.java": f"class {name} extends Middle {{\n  void f() {{ tool().run(s); }}\n}}\n"
+        for name in ("A", "B")
+    },
+}
+_GO = {
+    "go.mod": "module example.org/other\n",
+    "sh/a.go": 'package sh\n\nimport "os/exec"\n\nfunc Run(line string) {\n\texec.Command(line)\n}\n',
+    "main.go": 'package main\n\nimport "example.org/app/sh"\n\nfunc main() {\n\tsh.Run(s)\n}\n',
+}
+_CSHARP = {
+    "Shell.cs": "namespace Tools;\nclass Shell {\n  static void Run(string line) {\n"
+    "    Process.Start(line);\n  }\n  static void Run() {}\n}\n",
+    "Usings.cs": "using static Tools.Shell;\n",
+    "Use.cs": "class Use {\n  void Go(string s) {\n    Run(s);\n  }\n}\n",
+}
+FAR_EDITS = {
+    "an inherited method's type": (
+        _JAVA,
+        {"Base.java": _JAVA["Base.java"].replace("Safe", "Shell")},
+        ["A.java", "B.java"],
+    ),
+    "a class that appears in an old file": (
+        _JAVA | {"Middle.java": "class Unused {}\n"},
+        {"Middle.java": "class Middle {\n    Shell tool() { return null; }\n}\n"},
+        ["A.java", "B.java"],
+    ),
+    "a module's name": (_GO, {"go.mod": "module example.org/app\n"}, ["main.go"]),
+    "a global import": (_CSHARP, {"Usings.cs": "global " + _CSHARP["Usings.cs"]}, ["Use.cs"]),
+}
+
+
+@pytest.mark.parametrize("name", FAR_EDITS)
+def test_an_edit_reaches_the_unchanged_files_whose_names_depend_on_it(tmp_path, name):
+    files, edit, callers = FAR_EDITS[name]
+    repo = Repo(tmp_path, files)
+    settle()
+
+    def wrapper_calls():
+        return sorted(hit["path"] for hit in topic(repo, "commands")["results"] if hit.get("via"))
+
+    assert wrapper_calls() == []
+    repo.write(edit)
+    assert wrapper_calls() == callers
+
+
+def test_names_are_resolved_again_only_where_an_edit_can_matter(repo, scanned, monkeypatch):
+    real, paths = Occurrences._find, []
+    monkeypatch.setattr(Occurrences, "_find", lambda *given: paths.append(given[1]) or real(*given))
+    scanned()
+    assert {"shell.py", "jobs.py"} <= set(paths)
+    repo.write({"jobs.py": "\n" + FILES["jobs.py"]})
+    settle()
+    paths.clear()
+    scanned()
+    assert set(paths) == {"jobs.py"}
 
 
 def test_other_patterns_or_another_encoding_are_scanned_for_anew(repo, tmp_path):
@@ -110,14 +175,15 @@ def test_other_patterns_or_another_encoding_are_scanned_for_anew(repo, tmp_path)
 )
 def test_a_damaged_cache_changes_nothing(repo, damage):
     first = topic(repo, "commands")
-    [file] = kept()
-    file.write_bytes(damage(file.read_bytes()))
+    assert len(kept()) == 2
+    for file in kept():
+        file.write_bytes(damage(file.read_bytes()))
     assert topic(repo, "commands") == first
 
 
 def test_the_cache_is_private_and_clean_removes_it(repo):
     topic(repo, "commands")
-    assert [file.stat().st_mode & 0o077 for file in kept()] == [0]
+    assert {file.stat().st_mode & 0o077 for file in kept()} == {0}
     assert repo.run("clean").returncode == 0
     assert not kept()
 

@@ -13,7 +13,7 @@ from itertools import cycle, tee
 from pathlib import Path
 from statistics import mean
 
-from semchan.cache_folder import AUDIT_SCANS
+from semchan.cache_folder import AUDITS
 from semchan.embed.transformer.location import cache_path
 from semchan.index.folders import folder_bytes
 from tools.speed import corpora
@@ -160,7 +160,7 @@ class Bench:
         def anew(release: int, *arguments: str) -> Cost:
             """Run it with nothing left of earlier rescoring or audits."""
             Path(cache_path(homes[release])).unlink(missing_ok=True)
-            AUDIT_SCANS.remove_all(homes[release])
+            AUDITS.remove_all(homes[release])
             return run([*programs[release], *arguments], folder)
 
         def both(repeats: int, *arguments: str) -> list[Cost]:

@@ -5,7 +5,7 @@ import os
 import shutil
 from contextlib import AbstractContextManager, suppress
 
-from semchan.cache_folder import AUDIT_SCANS, CHAT_REPLIES
+from semchan.cache_folder import AUDITS, CHAT_REPLIES
 from semchan.cli import console
 from semchan.cli.flags.commands import Clean
 from semchan.embed.identity import BUILT_IN
@@ -48,7 +48,7 @@ def _remove_caches(home: str) -> None:
     """These tell of every repository's code and of what was asked, and are quick to fill again."""
     with suppress(FileNotFoundError):
         os.remove(cache_path(home))
-    for folder in (AUDIT_SCANS, CHAT_REPLIES):
+    for folder in (AUDITS, CHAT_REPLIES):
         folder.remove_all(home)
 
 

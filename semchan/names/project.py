@@ -38,7 +38,7 @@ _PACKAGE_NAMES = {
 }
 
 
-class _Declared(dict[str, tuple[str | None, tuple[str, ...]]]):
+class _DeclaredNames(dict[str, tuple[str | None, tuple[str, ...]]]):
     """By path: a file's stamp, and the names that it may declare."""
 
 
@@ -153,7 +153,7 @@ class Project:
     def _declared_in(self, path: str) -> tuple[str, ...]:
         """The names that a file may declare. A server keeps them until the file changes."""
         repository, own_path = self.documents.scope.locate(path)
-        kept = repository.cache.kept(_Declared)
+        kept = repository.cache.kept(_DeclaredNames)
         stamp, names = kept.get(own_path, (None, ()))
         if stamp != self.documents.stamp(path):
             names = declared_in(self.document(path).text, self.types[path])

@@ -110,7 +110,7 @@ _JAVA = {
 }
 _GO = {
     "go.mod": "module example.org/other\n",
-    "sh/a.go": 'package sh\n\nimport "os/exec"\n\nfunc Run(line string) {\n\texec.Command(line)\n}\n',
+    "sh/a.go": 'package sh\n\nimport "os/exec"\n\nfunc Run(s string) {\n\texec.Command(s)\n}\n',
     "main.go": 'package main\n\nimport "example.org/app/sh"\n\nfunc main() {\n\tsh.Run(s)\n}\n',
 }
 _CSHARP = {

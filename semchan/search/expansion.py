@@ -1,7 +1,7 @@
 """Add the words that the code probably uses to a question, and decide how far to trust them.
 
 The terms come from the asker, else from a chat model, else from the phrasebook. They count in the
-question's vector and in a full-text search of their own. docs/quality.md shows what they are worth.
+question's vector and in a full-text search of their own. docs/quality.md gives their effect.
 """
 
 import re

@@ -1,6 +1,6 @@
 """Score candidates: a weighted sum of signals, each from 0 to 1, then a few discounts.
 
-Their weights are here. docs/quality.md shows what each one is worth.
+Their weights are here. docs/quality.md describes each.
 """
 
 import math

@@ -1,6 +1,6 @@
 """Have a transformer read a query's first hits, and mix in its judgement.
 
-docs/quality.md shows what these choices are worth.
+docs/quality.md gives the reasons for these choices.
 """
 
 import os

@@ -3,8 +3,10 @@
 import json
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from uuid import uuid4
+
+from tests.support.json_handler import JsonHandler
 
 
 def completion(content, finish_reason="stop", **fields):
@@ -34,7 +36,7 @@ class FakeChat(ThreadingHTTPServer):
         """Clients that time out hang up."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(JsonHandler):
     def do_POST(self):
         payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers, payload))
@@ -44,16 +46,7 @@ class _Handler(BaseHTTPRequestHandler):
             while not self.server.closing.wait(0.05):
                 self.wfile.write(b" ")
             return
-        status, body, *headers = reply
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
-        self.send_response(status)
-        for name, value in dict(*headers, **{"Content-Length": len(data)}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
+        self.respond(*reply)
 
 
 @contextmanager

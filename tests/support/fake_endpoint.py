@@ -3,7 +3,7 @@
 import json
 import random
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from semchan.embed.builtin import builtin_embedder
 from semchan.index.progress import Observer
 from semchan.settings import Endpoint
 from tests.support.indexes import random_code, workspace_of
+from tests.support.json_handler import JsonHandler
 
 
 class FakeEndpoint(ThreadingHTTPServer):
@@ -46,7 +47,7 @@ class FakeEndpoint(ThreadingHTTPServer):
         """Clients that time out hang up."""
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(JsonHandler):
     def do_POST(self):
         payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers, payload))
@@ -56,16 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if fault is None:
             self.server.embedded += payload["input"]
-        status, body, *headers = fault or (200, self.server.reply(payload["input"]))
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
-        self.send_response(status)
-        for name, value in dict(*headers, **{"Content-Length": len(data)}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
+        self.respond(*(fault or (200, self.server.reply(payload["input"]))))
 
 
 def through(repo, endpoint, notes=None, home=None, **settings):

@@ -80,7 +80,7 @@ class Similar(Search):
     )
 
     title = "what"
-    fix = value("--fix COMMIT", "in place of FILE:LINE: the code that COMMIT mended", str, None)
+    fix = value("--fix COMMIT", "in place of FILE:LINE: the code that COMMIT fixed", str, None)
 
 
 class Refs(Command, Where, Json, Colour, WhichFiles):

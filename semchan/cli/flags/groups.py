@@ -207,7 +207,7 @@ class Embedding(Flags):
     )
     embed_retries = value(
         "--embed-retries N",
-        "further attempts after a passing failure (5)",
+        "further attempts after a temporary failure (5)",
         whole_number(0, 100),
         _ENDPOINT.retries,
     )

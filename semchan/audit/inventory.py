@@ -33,7 +33,7 @@ from semchan.workspace.documents import Documents
 
 # A client's `get` calls its `request`, which makes the call.
 _WRAPPER_LEVELS = 5
-# Topics in one process share what it has resolved. A fixed number gives the same report anywhere.
+# Topics in one process share what it has resolved, so more processes would mostly repeat work.
 _FOLLOWERS = 2
 
 

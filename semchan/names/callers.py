@@ -104,8 +104,11 @@ class Callers:
 
         def uses_of(target: Defined) -> Iterator[Use]:
             paths = tuple(self.names.project.files_with(target.definition.name))
+            seen: set[Use] = set()  # an alias is followed from each file that has it
             for start in range(0, len(paths), _FILES_AT_ONCE):
-                yield from self.names.uses([target], paths[start : start + _FILES_AT_ONCE])
+                uses = self.names.uses([target], paths[start : start + _FILES_AT_ONCE])
+                yield from (use for use in uses if use not in seen)
+                seen.update(uses)
 
         return list(islice(self._among(function, uses_of), count))
 

@@ -40,6 +40,11 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 # Each step takes a few frames of Python's stack.
 _MOST_STEPS = 60
 _MOST_ANCESTORS = 200
+CUT_SHORT = "/"
+"""Stands among the files consulted for a result that met a cycle or the limit of steps.
+
+Such a result depends on what was looked up first, so it must not be kept. No file has this path.
+"""
 
 
 def remembered(fallback: object) -> Callable[[_Method], _Method]:
@@ -51,8 +56,9 @@ def remembered(fallback: object) -> Callable[[_Method], _Method]:
             key, project = (method, *arguments), self.project
             if (entry := self.known.get(key)) is None:
                 if self.steps >= _MOST_STEPS:
+                    project.consulted.add(CUT_SHORT)
                     return fallback
-                self.known[key] = fallback, ()
+                self.known[key] = fallback, (CUT_SHORT,)
                 outer, project.consulted = project.consulted, set()
                 self.steps += 1
                 entry = self.known[key] = method(self, *arguments), tuple(project.consulted)

@@ -22,8 +22,8 @@ _SHELLS = ("sh", "docker", "bat", "hash")
 _KINDS_OF_KEY = (
     "api|app|access|private|secret|security|signing|encryption|master|licen[sc]e|auth|jwt|client"
 )
-# A password or a statement's value is at most this far from its hint.
-_LOOK_AHEAD = 400
+# A password, or the statement after a secret's name, is read for this many characters at most.
+_MOST_CHARS = 400
 _STRONG_WORDS = (
     rf"(?:{_KINDS_OF_KEY})[-_. ]?key|secret|passw(?:or)?d|passphrase|pwd|token|credential"
     r"|(?:(?<![a-z])|(?<=db)|(?-i:(?=P)))pass(?![a-z])|authorization|hmac"
@@ -40,8 +40,8 @@ _TOKEN_HINTS = dict.fromkeys(
     b"_live_": len("sk"),
     b"_pat_": len("github"),
     b"-u": 1,
-    b"@tcp": _LOOK_AHEAD,
-    b"@unix": _LOOK_AHEAD,
+    b"@tcp": _MOST_CHARS,
+    b"@unix": _MOST_CHARS,
     **dict.fromkeys(b"ghp_ gho_ ghu_ ghs_ ghr_".split(), 0),
 }
 MAY_BE_LISTED = (
@@ -84,7 +84,7 @@ _CONVERSION = (
 _TOKENS = (
     r"(?i:://[^\s/:@\"']{0,200}+:(?!\d++/)([^\s\"']{1,400})@|://([\w-]{16,}+)@)"
     r"|\b(?i:Bearer|Basic) (?=[\w.~+/-]*(?:\d|=(?![\w\"'\\])))([\w.~+/=-]{6,}+)"
-    r"|:([^\s\"':@]{1,400}+)@(?:tcp|unix)\(|(?i:identified by) '([^']++)"
+    r"|:([^\s\"':@]{1,400}+)@(?:tcp|unix)\(|(?i:identified by) '([^'\n]++)"
     r"|(?:\s-u ?[\w.-]++:|sshpass -p ?)([^\s\"']++)"
     r"|\b(?:AKIA|gh[pousr]_|github_pat_|glpat-|xox[abpr]-|[sr]k_live_|eyJ)([\w.-]{16,}+)"
 )
@@ -140,19 +140,33 @@ def hidden(text: str, secrets: list[SecretValue]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _matches_near(pattern: str, text: str, hints: Mapping[bytes, int]) -> Iterator[re.Match[str]]:
-    """The matches that start at one of the hints or shortly before it, apart and in order."""
+def _starts(text: str, hints: Mapping[bytes, int]) -> list[int]:
+    """The offsets at one of the hints or shortly before it, in order."""
     folded, starts = text.encode("ascii", "replace").lower(), set[int]()
     for hint, before in hints.items():
         at, done = folded.find(hint), 0
         while at >= 0:
             starts.update(range(max(done, at - before), done := at + 1))
             at = folded.find(hint, done)
-    match, end = compiled(pattern).match, 0
-    for start in sorted(starts):
-        if start >= end and (found := match(text, start)):
-            end = found.end()
-            yield found
+    return sorted(starts)
+
+
+def _names_in(text: str) -> Iterator[re.Match[str]]:
+    match, end = compiled(_NAME).match, 0
+    for start in _starts(text, _NAME_HINTS):
+        if start >= end and (name := match(text, start)):
+            end = name.end()
+            yield name
+
+
+def _tokens_in(text: str) -> Iterator[re.Match[str]]:
+    """Find the tokens, also inside each other: a stray quote can make a match run on."""
+    match, ends = compiled(_TOKENS).match, dict[str, int]()
+    for start in _starts(text, _TOKEN_HINTS):
+        # A long word is not read again for each repeat of its own start.
+        if start >= ends.get(kind := text[start : start + 3], 0) and (token := match(text, start)):
+            ends[kind] = 0 if " " in token[token.lastindex or 0] else token.end()
+            yield token
 
 
 class _CodeReader:
@@ -166,11 +180,11 @@ class _CodeReader:
         self._starts = [each.start for each in self._strings]
 
     def secrets(self) -> Iterator[SecretValue]:
-        for token in _matches_near(_TOKENS, self._text, _TOKEN_HINTS):
+        for token in _tokens_in(self._text):
             start, end = token.span(token.lastindex or 0)
             if not compiled(_PLACEHOLDER).fullmatch(self._text, start, end):
                 yield from self._fixed_parts(start, end, token.start())
-        for name in _matches_near(_NAME, self._text, _NAME_HINTS):
+        for name in _names_in(self._text):
             kind = self._masker.kind_at(name.start())
             if kind != "comment":
                 yield from self._next_string(name)
@@ -185,7 +199,7 @@ class _CodeReader:
         text = self._masker.uncommented
         first = max(name.start() - 40, text.rfind("\n", max(0, name.start() - 40), name.start()), 0)
         start = first if "==" in text[first : name.start()] else name.end()
-        rest = compiled(_STATEMENT).match(text, name.end(), name.end() + _LOOK_AHEAD)
+        rest = compiled(_STATEMENT).match(text, name.end(), name.end() + _MOST_CHARS)
         for word in compiled(_WORD).finditer(
             text, max(start, self._read_to), rest.end() if rest else 0
         ):

@@ -149,6 +149,22 @@ def test_an_edit_reaches_the_unchanged_files_whose_names_depend_on_it(tmp_path, 
     assert wrapper_calls() == callers
 
 
+def test_what_a_cycle_of_imports_cut_short_is_not_kept(tmp_path):
+    files = {
+        "core.py": "import os\ndef run(command):\n    os.system(command)\n",
+        "other.py": "def run(x):\n    pass\n",
+        "a.py": "from b import *\nfrom core import *\n",
+        "b.py": "from a import *\n",
+        "use_a.py": "from a import run\nrun(input())\n",
+        "use_b.py": "from b import run\nrun(input())\n",
+    }
+    repo = Repo(tmp_path, files)
+    settle()
+    topic(repo, "commands")
+    repo.write({"use_a.py": "pass\n"})
+    assert lines(topic(repo, "commands")) == [("core.py", 3), ("use_b.py", 2)]
+
+
 def test_names_are_resolved_again_only_where_an_edit_can_matter(repo, scanned, monkeypatch):
     real, paths = Occurrences._find, []
     monkeypatch.setattr(Occurrences, "_find", lambda *given: paths.append(given[1]) or real(*given))

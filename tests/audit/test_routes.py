@@ -820,3 +820,14 @@ def test_a_guarded_route_is_left_out(title, tmp_path):
     ending, code = SHUT[title]
     assert "/shut" in table(tmp_path / "all", {f"a.{ending}": code})[0]
     assert table(tmp_path / "open", {f"a.{ending}": code}, ("guard",)) == []
+
+
+def test_calls_under_an_alias_count_once_among_a_functions_first_callers(tmp_path):
+    app = "from flask import Flask\napp = Flask(__name__)\n"
+    aliased = app + "from shared import register as mount\nmount(app, '/same')\n"
+    files = {f"m{n:03}.py": "# register\n" if n % 5 else aliased for n in range(120)} | {
+        "shared.py": "from flask import Flask\ndef view():\n    pass\n"
+        "def register(app, prefix):\n    app.add_url_rule(prefix + '/x', view_func=view)\n",
+        "z.py": app + "from shared import register\nregister(app, '/admin')\n",
+    }
+    assert {row.split()[1] for row in table(tmp_path, files)} == {"/same/x", "/admin/x"}

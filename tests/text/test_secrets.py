@@ -157,3 +157,14 @@ def test_other_values_stay_as_they_are(language, text):
 def test_a_path_near_a_key_is_no_secret():
     code = 'urls = [\n    path("ping/<slug:ping_key>/", a),\n    path("api/v1/", b),\n]\n'
     assert Document(code, "py").redacted.text == code
+
+
+@pytest.mark.parametrize("gap", ["\n", "; "])
+@pytest.mark.parametrize(
+    "later", ["run(\"create user app identified by 'VALUE'\")", 'url = "postgres://app:VALUE@db"']
+)
+def test_a_stray_quote_does_not_swallow_a_later_secret(gap, later):
+    code = "run('create user bob identified by ' + pw)" + gap + later.replace("VALUE", "letmein99")
+    document = Document(code, "py")
+    assert "letmein99" not in document.redacted.text
+    assert any(code.startswith("letmein99", s.start) and s.listed_at for s in document.secrets)

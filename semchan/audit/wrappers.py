@@ -21,7 +21,7 @@ _FACTORY_LINES = 4
 # Functions that share a name of several words mostly implement one interface.
 _NAMESAKES_PER_WRAPPER = 4
 MOST_FILES = 400
-"""A method's name that more files have is not followed in all of them, which would take minutes."""
+"""Beyond this many files with a method's name, following it in them all would take minutes."""
 
 Positions = frozenset[int]
 """Which of a wrapper's arguments decide what the call in it does."""
@@ -90,9 +90,10 @@ def calls_of(
 
 
 def _files_to_read(names: Names, name: str, wrappers: Collection[Defined]) -> Paths:
-    """The files that name the wrappers' classes, if very many have their name; else None for all.
+    """Where to look for these wrappers' calls: None for everywhere, unless the name is common.
 
-    A base class or an interface counts too, unless it is as widespread as `Runnable` or `List`.
+    Then it is the files that also name a wrapper's class or a subclass. A base type counts too,
+    unless it is itself widespread, as `Runnable` is in the JDK.
     """
     project, resolver = names.project, names.resolver
     paths = project.files_with(name)

@@ -171,12 +171,11 @@ class Project:
         return found
 
     def _global_imports(self, platform: str) -> list[str]:
+        if platform != "csharp":
+            return []
         form = compiled(r"global using\s++(?:static\s++)?([\w.]++)\s*+;")
-        paths, own = (
-            self.files_with("global") if platform == "csharp" else (),
-            self._types_of(platform),
-        )
-        texts = (self.document(path).text for path in paths if self.types[path] in own)
+        own = self._types_of(platform)
+        texts = (self.document(p).text for p in self.files_with("global") if self.types[p] in own)
         return sorted({dotted(name) for text in texts for name in form.findall(text)})
 
     def _package(self, folder: str) -> dict[str, list[Defined]]:

@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from semchan.cache_folder import AUDITS
 from tools.checkouts import commit_all
-from tools.speed.measure import run
+from tools.speed.measure import Cost, run
 
 
 def _each(count: int, text: str) -> str:
@@ -69,6 +70,11 @@ INPUTS = {
 }
 
 
+def _first_audit(command: list[str], folder: Path) -> Cost:
+    AUDITS.remove_all(os.environ["SEMCHAN_HOME"])
+    return run(command, folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pyz", type=Path, default=Path("semchan.pyz"))
@@ -83,7 +89,7 @@ def main() -> None:
                     Path(scratch, path).write_text(text)
                 commit_all(Path(scratch))
                 command = [*program, "audit", "--topic", topic, "--without", "auth"]
-                runs.append(min(run(command, Path(scratch)) for _ in range(3)))
+                runs.append(min(_first_audit(command, Path(scratch)) for _ in range(3)))
         (seconds, megabytes), (more_seconds, more_megabytes) = runs
         ratios = f"{more_seconds / seconds:.2f}, {more_megabytes / megabytes:.2f}"
         print(f"{name:24}{size:6}{seconds:9.2f}{megabytes:6.0f}   {ratios}")

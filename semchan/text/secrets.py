@@ -140,15 +140,17 @@ def hidden(text: str, secrets: list[SecretValue]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _starts(text: str, hints: Mapping[bytes, int]) -> list[int]:
+def _starts(text: str, hints: Mapping[bytes, int]) -> Iterator[int]:
     """The offsets at one of the hints or shortly before it, in order."""
-    folded, starts = text.encode("ascii", "replace").lower(), set[int]()
+    # A byte marks each one. In a file full of hints, a set would take sixty times the memory.
+    folded, marks = text.encode("ascii", "replace").lower(), bytearray(len(text))
     for hint, before in hints.items():
-        at, done = folded.find(hint), 0
+        at = folded.find(hint)
         while at >= 0:
-            starts.update(range(max(done, at - before), done := at + 1))
-            at = folded.find(hint, done)
-    return sorted(starts)
+            first = max(0, at - before)
+            marks[first : at + 1] = b"x" * (at + 1 - first)
+            at = folded.find(hint, at + 1)
+    return map(re.Match.start, re.finditer(b"x", marks))
 
 
 def _names_in(text: str) -> Iterator[re.Match[str]]:

@@ -65,7 +65,7 @@ class Selection:
 
     @cached_property
     def contents(self) -> Counter[str]:
-        """How many of the index's files have each content. It is quick, and mostly enough."""
+        """How many indexed files have each content. That rules out copies without listing paths."""
         return Counter(map(attrgetter("sha1"), self.records.values()))
 
 

@@ -1,6 +1,10 @@
+import tracemalloc
+
 import pytest
 
+from semchan.matching import regex
 from semchan.text.document import Document
+from semchan.text.secrets import MAY_BE_LISTED
 
 LISTED = [
     ("rust", 'const API_TOKEN: &str = "VALUE";'),
@@ -116,6 +120,8 @@ def test_a_secret_is_hidden_and_columns_stay(language, text, value, is_listed):
     assert value not in document.redacted.text
     assert list(map(len, document.redacted.lines)) == list(map(len, document.lines))
     assert any(each.listed_at is not None for each in document.secrets) == is_listed
+    if is_listed:  # an audit looks for secrets only in the files that this matches
+        assert regex.may_match([regex.Texts([document.text])], [MAY_BE_LISTED]) == [{0}]
 
 
 @pytest.mark.parametrize(
@@ -168,3 +174,13 @@ def test_a_stray_quote_does_not_swallow_a_later_secret(gap, later):
     document = Document(code, "py")
     assert "letmein99" not in document.redacted.text
     assert any(code.startswith("letmein99", s.start) and s.listed_at for s in document.secrets)
+
+
+def test_a_file_full_of_hints_takes_little_memory():
+    document = Document("@tcp                \n" * 10_000, "py")
+    assert not Document("@tcp", "py").secrets  # this compiles the patterns
+    tracemalloc.start()
+    assert not document.secrets
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert most < 10 * len(document.text)
